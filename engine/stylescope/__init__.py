@@ -1,0 +1,1 @@
+"""How text embeddings respond to authorial style, and how closely LLMs imitate an author."""

@@ -1,0 +1,22 @@
+"""The one error that users are meant to see, and help with wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A fault in what the user gave. The message names the file, id or key, and the remedy."""
+
+
+def listing(names: Iterable[object], most: int = 5) -> str:
+    """Quote the first few names and count the rest."""
+    quoted = [f"'{name}'" for name in names]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def suggestion(name: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the valid names nearest to a mistyped one."""
+    folded = {choice.casefold(): choice for choice in valid}
+    near = [folded[match] for match in get_close_matches(name.casefold(), folded)]
+    return f"Did you mean {listing(near)}?" if near else f"Choose from {listing(folded.values(), 15)}."

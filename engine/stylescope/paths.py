@@ -1,0 +1,18 @@
+"""Where stylescope's own files are."""
+
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+_PACKAGE = Path(__file__).parent
+
+
+def packaged_conf() -> Path:
+    """The Hydra configs: beside the code in a checkout, inside the package in a wheel."""
+    checkout = _PACKAGE.parents[1]
+    return checkout / "conf" if _PACKAGE.parent.name == "engine" else _PACKAGE / "conf"
+
+
+def default_cache() -> Path:
+    """The user's cache folder, for vectors, parses and downloads."""
+    return user_cache_path("stylescope", appauthor=False)

@@ -1,0 +1,14 @@
+"""What a study returns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Results:
+    """A study's tables, by the stem of their file, and its record, which becomes `run.json`."""
+
+    tables: dict[str, pd.DataFrame]
+    run: dict[str, Any]

@@ -1,0 +1,1 @@
+"""Batched numerical kernels: arrays in, arrays out, on a CPU or a CUDA device."""
