@@ -1,0 +1,7 @@
+"""Style features: the five families of Icard et al. 2026, and the measures that each is made of."""
+
+from stylescope.features.language import detect_language
+from stylescope.features.measures import FAMILIES, MEASURES
+from stylescope.features.table import compute_features
+
+__all__ = ["FAMILIES", "MEASURES", "compute_features", "detect_language"]
