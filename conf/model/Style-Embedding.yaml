@@ -1,0 +1,2 @@
+# English; trained to tell styles apart.
+id: AnnaWegmann/Style-Embedding

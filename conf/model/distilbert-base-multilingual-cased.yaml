@@ -1,0 +1,2 @@
+# Multilingual; keeps case, and is not trained for similarity.
+id: distilbert/distilbert-base-multilingual-cased

@@ -1,0 +1,2 @@
+# Multilingual; trained to tell styles apart.
+id: Blablablab/multilingual-style-representation

@@ -1,0 +1,2 @@
+# Multilingual; small enough for any CPU.
+id: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2

@@ -1,0 +1,2 @@
+# Multilingual; not trained for similarity. One of the 13 in Icard et al. 2026.
+id: FacebookAI/xlm-roberta-large

@@ -1,0 +1,169 @@
+"""Models that run on this machine, loaded by sentence-transformers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import StaticEmbedding, Transformer
+
+from stylescope.embedding.catalogue import Entry
+from stylescope.embedding.forward import choose_forward
+from stylescope.embedding.options import EmbeddingOptions
+from stylescope.embedding.packed import first_position
+from stylescope.embedding.pieces import ModelError, TextVector, average
+from stylescope.embedding.quiet import quiet_libraries
+from stylescope.embedding.windows import Splitter, Window, batch_size, blocks
+from stylescope.log import Log
+
+# A CPU is fastest while a batch stays in its caches; a GPU needs far more to be kept busy.
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 65_536}
+# For models that state no limit, where transformers gives an absurd one.
+_UNSTATED_LIMIT, _ABSURD_LIMIT = 512, 10**9
+
+# One event in four styles. Their vectors lie close together, so lost precision shows in their distances.
+_PROBE = (
+    "The train was late, and the man on the platform looked at his watch twice before he sat down again.",
+    "Late again! Twice he checked the watch, that fellow on the platform, then down he sat. What a train.",
+    "Since the train had not come, the gentleman, having consulted his watch, resumed his seat to wait.",
+    "Le train était en retard ; sur le quai, l’homme regarda deux fois sa montre avant de se rasseoir.",
+)
+
+
+def load_encoder(
+    entry: Entry, revision: str | None, options: EmbeddingOptions, device: str, log: Log
+) -> "LocalEncoder | StaticEncoder":
+    if device == "cuda" and not torch.cuda.is_available():
+        raise ModelError("this build of torch sees no GPU. Install one made for CUDA, or use backend=cpu")
+    folder = Path(entry.id).expanduser()
+    with quiet_libraries() as chatter:
+        try:
+            model = SentenceTransformer(
+                str(folder) if folder.is_dir() else entry.id,
+                revision=None if folder.is_dir() else revision,
+                device=device,
+                trust_remote_code=options.trust_remote_code,
+                model_kwargs={"dtype": torch.float32},
+            ).eval()
+        except ValueError as error:
+            if "trust_remote_code" not in str(error):
+                raise
+            raise ModelError(
+                "it needs to run its own Python code. If you trust it, set embedding.trust_remote_code=true"
+            ) from error
+        if absent := [
+            key for key in re.findall(r"(\S+) +\| \S*MISSING", "\n".join(chatter)) if "pooler" not in key
+        ]:
+            log.warn(
+                f"The model '{entry.id}' has no weights for {absent[0]}, so they are random. Check its files."
+            )
+        if isinstance(model[0], StaticEmbedding):
+            return StaticEncoder(model, entry)
+        return LocalEncoder(model, entry, options)
+
+
+def _prompt(model: Any, entry: Entry) -> str:
+    return model.prompts.get(model.default_prompt_name, "") if entry.prompt is None else entry.prompt
+
+
+def _token_limit(model: Any, entry: Entry) -> int:
+    config = model[0].model.config
+    limit = entry.max_tokens or model.max_seq_length
+    if (positions := getattr(config, "max_position_embeddings", -1)) > 0:
+        limit = min(limit, positions - first_position(config))
+    return limit if limit < _ABSURD_LIMIT else _UNSTATED_LIMIT
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    said = re.search(
+        "out of memory|(can't|cannot) allocate memory|not enough memory", str(error), re.IGNORECASE
+    )
+    return bool(said) or isinstance(error, MemoryError | torch.OutOfMemoryError)
+
+
+class LocalEncoder:
+    """A transformer. One thread tokenises the next block of texts while this one runs the model."""
+
+    @torch.inference_mode()
+    def __init__(self, model: Any, entry: Entry, options: EmbeddingOptions) -> None:
+        if not isinstance(model[0], Transformer) or model[0].tokenizer is None:
+            raise ModelError(
+                f"it starts with a {type(model[0]).__name__} module, not a text transformer. "
+                "Embed the texts yourself and pass them with --vectors"
+            )
+        if model.tokenizer.pad_token is None:
+            model.tokenizer.pad_token = model.tokenizer.eos_token
+        limit = _token_limit(model, entry)
+        self._splitter = Splitter(model, _prompt(model, entry), limit)
+        probe = [window.ids for window in self._splitter.split(_PROBE, range(len(_PROBE)), window=False)]
+        precision = entry.precision if options.precision == "auto" else options.precision
+        self._forward = choose_forward(model, precision, self._splitter.prompt_length, probe)
+        self._budget = options.batch_tokens or _BATCH_TOKENS[model.device.type]
+        self.details = {"precision": str(self._forward.dtype).removeprefix("torch."), "max_tokens": limit}
+
+    def encode(self, texts: Sequence[str], window: bool) -> Generator[dict[int, TextVector]]:
+        started: dict[int, list[tuple[np.ndarray, int]]] = defaultdict(list)
+        for windows in self._tokenised(texts, window):
+            for batch, vectors in self._run(windows):
+                finished = {}
+                for piece, vector in zip(batch, vectors, strict=True):
+                    started[piece.position].append((vector, piece.length))
+                    if len(started[piece.position]) == piece.text_windows:
+                        parts, lengths = zip(*started.pop(piece.position), strict=True)
+                        finished[piece.position] = TextVector(
+                            average(parts, lengths), sum(lengths), piece.text_tokens
+                        )
+                yield finished
+
+    def _tokenised(self, texts: Sequence[str], window: bool) -> Iterator[list[Window]]:
+        with ThreadPoolExecutor(1) as pool:
+            waiting = None
+            for block in blocks(texts):
+                ready, waiting = waiting, pool.submit(self._splitter.split, texts, block, window)
+                if ready:
+                    yield ready.result()
+            if waiting:
+                yield waiting.result()
+
+    def _run(self, windows: list[Window]) -> Iterator[tuple[list[Window], np.ndarray]]:
+        windows.sort(key=lambda piece: -len(piece.ids))
+        start = 0
+        while start < len(windows):
+            batch = windows[start : start + batch_size(windows, start, self._budget, self._forward.padded)]
+            try:
+                with torch.inference_mode():
+                    vectors = self._forward([piece.ids for piece in batch]).cpu().numpy()
+            except (RuntimeError, MemoryError) as error:
+                if not _is_out_of_memory(error):
+                    raise
+                if len(batch) == 1:
+                    raise ModelError(
+                        f"memory ran out on a single window of {len(batch[0].ids)} tokens. "
+                        "Lower max_tokens in its entry, or choose a smaller model"
+                    ) from error
+                self._budget = sum(len(piece.ids) for piece in batch) // 2
+            else:
+                start += len(batch)
+                yield batch, vectors
+
+
+class StaticEncoder:
+    """A table of token vectors. It has no length limit and next to no work to batch."""
+
+    def __init__(self, model: Any, entry: Entry) -> None:
+        self._model, self._prompt = model.float(), _prompt(model, entry)
+        model.tokenizer.no_truncation()
+        self.details = {"precision": "float32"}
+
+    def encode(self, texts: Sequence[str], window: bool) -> Generator[dict[int, TextVector]]:
+        for block in blocks(texts):
+            some = [texts[position] for position in block]
+            vectors = self._model.encode(some, prompt=self._prompt, show_progress_bar=False)
+            yield {
+                position: TextVector(vector, 1, 1) for position, vector in zip(block, vectors, strict=True)
+            }

@@ -1,0 +1,128 @@
+"""A BERT-family forward pass on windows laid end to end, so that no work goes to padding.
+
+    ids      [CLS a b c SEP][CLS d e f SEP][CLS g SEP]
+    lengths   5              5              3
+
+Every step but attention treats tokens alike, and runs once on the (tokens, hidden) matrix.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+# RoBERTa and its kin number positions from one past the padding id.
+_ROBERTAS = ("roberta", "xlm-roberta", "camembert")
+
+
+def can_pack(network: nn.Module) -> bool:
+    config = network.config
+    return (
+        config.model_type in ("bert", "distilbert", *_ROBERTAS)
+        and type(network).__module__.startswith("transformers.models.")
+        and getattr(config, "hidden_act", getattr(config, "activation", None)) == "gelu"
+        and not getattr(config, "is_decoder", False)
+    )
+
+
+def first_position(config: Any) -> int:
+    return config.pad_token_id + 1 if config.model_type in (*_ROBERTAS, "mpnet") else 0
+
+
+def _linear(parts: Sequence[nn.Linear], dtype: torch.dtype, gelu: bool = False) -> Callable[[Tensor], Tensor]:
+    """Several layers on one input as a single product."""
+    weight = torch.cat([part.weight for part in parts]).to(dtype)
+    bias = torch.cat([part.bias for part in parts]).to(dtype)
+    if weight.is_cpu and dtype != torch.float16 and _has_onednn(dtype):
+        # oneDNN lays the weights out once, not on every call, and applies GELU before it writes.
+        laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)
+        step = ("gelu", [], "none") if gelu else ("none", [], "")
+        return lambda x: torch.ops.mkldnn._linear_pointwise(x, laid_out, bias, *step)
+    if gelu:
+        return lambda x: functional.gelu(functional.linear(x, weight, bias))
+    return lambda x: functional.linear(x, weight, bias)
+
+
+def _has_onednn(dtype: torch.dtype) -> bool:
+    return (
+        torch.backends.mkldnn.is_available()
+        and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+        and (dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    )
+
+
+def _norm(layer: nn.LayerNorm, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
+    weight, bias, eps = layer.weight.to(dtype), layer.bias.to(dtype), layer.eps
+    return lambda x: functional.layer_norm(x, weight.shape, weight, bias, eps)
+
+
+class _Layer:
+    def __init__(self, layer: nn.Module, dtype: torch.dtype, stream: torch.dtype) -> None:
+        if hasattr(layer, "ffn"):  # DistilBERT: the same steps under other names
+            heads = layer.attention
+            qkv, mix, mixed = [heads.q_lin, heads.k_lin, heads.v_lin], heads.out_lin, layer.sa_layer_norm
+            widen, narrow, last = layer.ffn.lin1, layer.ffn.lin2, layer.output_layer_norm
+        else:
+            heads, after = layer.attention.self, layer.attention.output
+            qkv, mix, mixed = [heads.query, heads.key, heads.value], after.dense, after.LayerNorm
+            widen, narrow, last = layer.intermediate.dense, layer.output.dense, layer.output.LayerNorm
+        self.qkv, self.mix = _linear(qkv, dtype), _linear([mix], dtype)
+        self.widen, self.narrow = _linear([widen], dtype, gelu=True), _linear([narrow], dtype)
+        self.first_norm, self.last_norm = _norm(mixed, stream), _norm(last, stream)
+
+
+class PackedNetwork:
+    """Gives the float32 token vectors (tokens, hidden) of windows of ids."""
+
+    def __init__(self, network: nn.Module, dtype: torch.dtype) -> None:
+        self._dtype = dtype
+        # bfloat16 keeps 8 bits. That does for the products, but not for the sum carried through the layers.
+        self._stream = torch.float32 if dtype == torch.bfloat16 else dtype
+        self._embeddings = network.embeddings
+        self._device = network.device
+        self._heads = network.config.num_attention_heads
+        self._first_position = first_position(network.config)
+        stack = network.transformer if network.config.model_type == "distilbert" else network.encoder
+        self._layers = [_Layer(layer, dtype, self._stream) for layer in stack.layer]
+        self._flash = (
+            self._device.type == "cuda"
+            and dtype != torch.float32
+            and torch.cuda.get_device_capability(self._device) >= (8, 0)
+        )
+
+    def __call__(self, windows: Sequence[np.ndarray]) -> Tensor:
+        lengths = [len(ids) for ids in windows]
+        ids = self._upload(np.concatenate(windows))
+        positions = self._upload(np.concatenate([np.arange(n) for n in lengths]) + self._first_position)
+        attend = self._attend_at_once(lengths) if self._flash else self._attend_by_length(lengths)
+        x = self._embeddings(input_ids=ids[None], position_ids=positions[None])[0].to(self._stream)
+        for layer in self._layers:
+            qkv = layer.qkv(x.to(self._dtype)).view(len(x), 3, self._heads, -1)
+            x = layer.first_norm(x.add_(layer.mix(attend(qkv).flatten(1))))
+            x = layer.last_norm(x.add_(layer.narrow(layer.widen(x.to(self._dtype)))))
+        return x.float()
+
+    def _upload(self, values: np.ndarray) -> Tensor:
+        return torch.from_numpy(values).to(self._device, non_blocking=True)
+
+    def _attend_at_once(self, lengths: list[int]) -> Callable[[Tensor], Tensor]:
+        from torch.nn.attention.varlen import varlen_attn
+
+        bounds, longest = self._upload(np.cumsum([0, *lengths], dtype=np.int32)), max(lengths)
+        return lambda qkv: varlen_attn(*qkv.unbind(1), bounds, bounds, longest, longest)
+
+    def _attend_by_length(self, lengths: list[int]) -> Callable[[Tensor], Tensor]:
+        runs = [(len(list(run)), length) for length, run in groupby(lengths)]
+
+        def attend(qkv: Tensor) -> Tensor:
+            mixed = []
+            for run, part in zip(runs, qkv.split([count * length for count, length in runs]), strict=True):
+                q, k, v = part.unflatten(0, run).permute(2, 0, 3, 1, 4)  # (windows, heads, length, width)
+                mixed.append(functional.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(0, 1))
+            return torch.cat(mixed) if len(mixed) > 1 else mixed[0]
+
+        return attend

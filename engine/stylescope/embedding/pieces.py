@@ -1,0 +1,45 @@
+"""A text's vector, put together from the vectors of its pieces."""
+
+import struct
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+_COUNTS = struct.Struct("<qq")
+
+
+class ModelError(Exception):
+    """A model cannot be used. The run goes on with the others."""
+
+
+@dataclass(frozen=True)
+class TextVector:
+    """A float32 vector, and how many of its text's tokens the model saw."""
+
+    vector: np.ndarray
+    seen: int
+    total: int
+
+    def to_bytes(self) -> bytes:
+        return _COUNTS.pack(self.seen, self.total) + self.vector.astype("<f4").tobytes()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        return cls(np.frombuffer(stored, "<f4", offset=_COUNTS.size), *_COUNTS.unpack_from(stored))
+
+
+def average(vectors: ArrayLike, lengths: ArrayLike) -> np.ndarray:
+    """The mean of a text's pieces (pieces, dims), weighted by their lengths.
+
+    A mean of unit vectors shrinks as pieces are added, which would pass length off as style, so it is
+    scaled back to 1.
+    """
+    pieces = np.asarray(vectors, np.float32)
+    if len(pieces) == 1:
+        return pieces[0]
+    mean = np.average(pieces, axis=0, weights=np.asarray(lengths, np.float64))
+    if np.allclose(np.linalg.norm(pieces, axis=1), 1, atol=1e-2):
+        mean /= np.linalg.norm(mean) or 1
+    return mean.astype(np.float32)

@@ -1,0 +1,92 @@
+"""Texts to windows of token ids, and windows to batches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from stylescope.embedding.pieces import ModelError
+
+_BLOCK_TEXTS = 256
+_BLOCK_CHARACTERS = 1_000_000
+_MOST_PADDING = 0.05
+
+
+@dataclass(frozen=True)
+class Window:
+    """What the model reads at once. Of its `ids`, `length` are the text's own."""
+
+    position: int
+    ids: np.ndarray
+    length: int
+    text_tokens: int
+    text_windows: int
+
+
+class Splitter:
+    """Cuts texts into windows, each framed by the model's special tokens and prompt."""
+
+    def __init__(self, model: Any, prompt: str, limit: int) -> None:
+        self._tokenizer = model.tokenizer
+        # Byte-level tokenisers join the space that ends a prompt to the next word.
+        self._lead = " " if prompt.endswith(" ") else ""
+        # Whatever the library puts around one word is the frame, chat templates included.
+        features = model.preprocess(["zebra"], prompt=prompt or None)
+        framed, word = features["input_ids"][0].tolist(), self._tokenise(["zebra"])[0].tolist()
+        starts = [start for start in range(len(framed)) if framed[start : start + len(word)] == word]
+        if not starts:
+            raise ModelError(f"its prompt '{prompt}' merges with the text. End the prompt with a space")
+        self._before = np.array(framed[: starts[-1]], np.int64)
+        self._after = np.array(framed[starts[-1] + len(word) :], np.int64)
+        self.prompt_length: int | None = features.get("prompt_length")
+        self.room = limit - len(self._before) - len(self._after)
+        if self.room < 1:
+            raise ModelError(f"a limit of {limit} tokens leaves no room for the text. Raise max_tokens")
+
+    def split(self, texts: Sequence[str], positions: Sequence[int], window: bool) -> list[Window]:
+        """The windows of the texts at `positions`. A long text's are of equal size, so none is a scrap."""
+        windows = []
+        for position, ids in zip(positions, self._tokenise([texts[i] for i in positions]), strict=True):
+            read = len(ids) if window else min(len(ids), self.room)
+            count = max(1, -(-read // self.room))
+            for start, end in pairwise(read * cut // count for cut in range(count + 1)):
+                framed = np.concatenate([self._before, ids[start:end], self._after])
+                windows.append(Window(position, framed, end - start, len(ids), count))
+        return windows
+
+    def _tokenise(self, texts: list[str]) -> list[np.ndarray]:
+        encoded = self._tokenizer(
+            [self._lead + text for text in texts],
+            add_special_tokens=False,
+            return_attention_mask=False,
+            return_token_type_ids=False,
+            verbose=False,
+        )
+        return [np.array(ids, np.int64) for ids in encoded["input_ids"]]
+
+
+def blocks(texts: Sequence[str]) -> Iterator[list[int]]:
+    """Positions to tokenise together, longest texts first. Blocks start small, so compute starts soon."""
+    block: list[int] = []
+    most, characters = 32, 0
+    for position in sorted(range(len(texts)), key=lambda i: -len(texts[i])):
+        block.append(position)
+        characters += len(texts[position])
+        if len(block) == most or characters >= _BLOCK_CHARACTERS:
+            yield block
+            block, most, characters = [], min(2 * most, _BLOCK_TEXTS), 0
+    if block:
+        yield block
+
+
+def batch_size(windows: Sequence[Window], start: int, budget: int, padded: bool) -> int:
+    """How many of the windows from `start`, longest first, fit a budget of tokens. At least one does."""
+    longest = tokens = len(windows[start].ids)
+    for end in range(start + 1, len(windows)):
+        tokens += len(windows[end].ids)
+        cost = longest * (end - start + 1) if padded else tokens
+        if cost > budget or cost - tokens > _MOST_PADDING * cost:
+            return end - start
+    return len(windows) - start
