@@ -1,0 +1,85 @@
+"""Completes a table of texts and labels, and tells the user what is odd about it."""
+
+import pandas as pd
+
+from stylescope.corpus.columns import check_ids, resolve_ids
+from stylescope.corpus.schema import COLUMNS
+from stylescope.errors import InputError, listing
+from stylescope.log import Log
+
+
+def complete(table: pd.DataFrame, origin: str) -> pd.DataFrame:
+    """Give the table every column, and each text its group."""
+    table = table.reindex(columns=list(COLUMNS)).fillna("").astype(str)
+    check_ids(table["id"], origin)
+    parts = zip(table["author"], table["generator"], table["strategy"], strict=True)
+    joined = pd.Series(["_".join(filter(None, labels)) for labels in parts], dtype=str)
+    table["group"] = table["group"].where(table["group"] != "", joined)
+    # A table that has groups and nothing else is one of authors by another name.
+    unattributed = (table["author"] == "") & (table["generator"] == "")
+    table["author"] = table["author"].mask(unattributed, table["group"])
+    table["source"] = resolve_ids(table["source"], table["id"])
+    return table
+
+
+def drop_empty(table: pd.DataFrame, origin: str, log: Log, *, withheld: bool) -> pd.DataFrame:
+    """Leave out empty texts, unless they are `withheld`: known by their vectors and features."""
+    empty = table["text"].str.strip() == ""
+    if withheld:
+        return table.assign(text=table["text"].mask(empty, ""))
+    if empty.all():
+        raise InputError(f"Every text in '{origin}' is empty. Add texts, or give --vectors and --features.")
+    if empty.any():
+        log.warn(f"Left out {listing(table['id'][empty], 10)}: the text is empty.")
+    return table[~empty].reset_index(drop=True)
+
+
+def check_groups(table: pd.DataFrame, origin: str, log: Log) -> None:
+    if len(nameless := table["id"][table["group"] == ""]):
+        raise InputError(
+            f"In '{origin}', {listing(nameless)} has no author. Give one, or a generator for an LLM's own style."
+        )
+    pairs = table[["group", "author", "generator"]].drop_duplicates()
+    if len(mixed := pairs[pairs["group"].duplicated(keep=False)]):
+        group = mixed["group"].iloc[0]
+        members = ["/".join(filter(None, row[1:])) for row in mixed.to_numpy() if row[0] == group]
+        raise InputError(
+            f"Group '{group}' of '{origin}' mixes {listing(members)}, but a group has one author and one "
+            "generator. Rename the groups, ignore that column with corpus.columns.group=\"''\", "
+            "or compare the groups themselves with corpus.columns.author=group."
+        )
+    spellings = pairs["group"].groupby(pairs["group"].str.casefold()).agg(list)
+    for alike in spellings[spellings.map(len) > 1]:
+        log.warn(f"{listing(alike)} differ only in case and count as separate groups. Spell them alike.")
+
+
+def check_sources(table: pd.DataFrame, log: Log) -> pd.DataFrame:
+    """Clear each source that is not the id of another text."""
+    unknown = (table["source"] != "") & ~table["source"].isin(table["id"])
+    if unknown.any():
+        log.warn(
+            f"The source of {listing(table['id'][unknown])} names no text "
+            f"({listing(table['source'][unknown].unique(), 3)}), so they are not treated as rewrites. "
+            "A source is the id of the text that was rewritten."
+        )
+    return table.assign(source=table["source"].mask(unknown | (table["source"] == table["id"]), ""))
+
+
+def warn_of_odd_texts(table: pd.DataFrame, log: Log) -> None:
+    single = []
+    copies: dict[str, list[str]] = {}
+    for text_id, text in zip(table["id"], table["text"], strict=True):
+        if text:
+            copies.setdefault(text.strip(), []).append(text_id)
+        if len(text.split(maxsplit=1)) == 1:
+            single.append(text_id)
+    if single:
+        log.warn(
+            f"Kept {listing(single, 10)}, though one word says little about style. Consider removing it."
+        )
+    if repeated := [ids for ids in copies.values() if len(ids) > 1]:
+        sets = "; ".join(listing(ids) for ids in repeated[:10])
+        more = f"; and {len(repeated) - 10} more sets" if len(repeated) > 10 else ""
+        log.warn(
+            f"These texts are duplicates: {sets}{more}. All are kept, which narrows their groups' spread."
+        )

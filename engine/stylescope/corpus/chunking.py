@@ -1,0 +1,115 @@
+"""Cuts long texts into chunks of about equal length that end with a sentence."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+from typing import Literal
+
+import pandas as pd
+
+from stylescope.corpus import limits
+from stylescope.corpus.sampling import sample_corpus
+from stylescope.corpus.schema import Corpus, CorpusOptions
+from stylescope.corpus.text import count_words
+from stylescope.errors import InputError, listing
+
+LONG_TEXT = 3000
+USUAL_CHUNK = 500
+_SHORTEST_CHUNK = 10
+_SLACK = 0.15  # How far a cut may move to reach the end of a sentence, as a share of a chunk.
+_SENTENCE_END = re.compile(r"""[.!?…;؟।](?:\s?[»›]|[”’"')\]_]){0,4}\s+|\n[ \t]*\n\s*""")
+_ABBREVIATION = re.compile(r"\b(?:[A-HJ-Z]|Mrs?|Ms|Dr|St|MM|Mme|Mlle|Messrs|Prof|Capt|Rev)\.\s*$")
+
+
+def chunk_corpus(
+    corpus: Corpus, chunk_words: int | Literal["auto"] | None, options: CorpusOptions | None = None
+) -> Corpus:
+    """Cut long texts into chunks and apply `options.sample`. What was chosen goes in the notes."""
+    options = options or CorpusOptions()
+    if chunk_words not in ("auto", None) and (type(chunk_words) is not int or chunk_words < _SHORTEST_CHUNK):
+        raise InputError(
+            f"chunk_words={chunk_words} must be auto, null or a count of {_SHORTEST_CHUNK} or more."
+        )
+    words = corpus.table["text"].map(count_words)
+    size = _choose_size(words, corpus.table["group"]) if chunk_words == "auto" else chunk_words
+    pieces = ((words + size // 2) // size).clip(lower=1) if size else pd.Series(1, words.index)
+    cut = bool((pieces > 1).any())
+
+    if cut and (corpus.vectors or corpus.features is not None):
+        cut = False
+        reason = "Texts are kept whole, since their vectors or features were given for whole texts."
+        if chunk_words == "auto":
+            corpus = replace(corpus, notes=(*corpus.notes, reason))
+        else:
+            corpus = replace(corpus, warnings=(*corpus.warnings, f"chunk_words={size} is ignored. {reason}"))
+    elif cut:
+        limits.check_count(f"{corpus.name} at chunk_words={size}", int(pieces.sum()))
+        note = (
+            f"Cut {(pieces > 1).sum():,} of {len(pieces):,} texts into {pieces[pieces > 1].sum():,} chunks of "
+            f"about {size} words. Set chunk_words to another length, or to null to keep texts whole."
+        )
+        corpus = replace(corpus, table=_cut_table(corpus.table, words, pieces), notes=(*corpus.notes, note))
+    elif chunk_words == "auto" and words.any():
+        note = (
+            f"Texts are kept whole: half have {words[words > 0].median():,.0f} words or fewer (chunk_words)."
+        )
+        corpus = replace(corpus, notes=(*corpus.notes, note))
+    return sample_corpus(corpus, options, was_cut=cut)
+
+
+def _choose_size(words: pd.Series, groups: pd.Series) -> int | None:
+    """Cut when some group consists mainly of long texts; match the other groups' length, if any."""
+    long_words = words.where(words > LONG_TEXT, 0).groupby(groups).transform("sum")
+    in_long_group = 2 * long_words > words.groupby(groups).transform("sum")
+    if not in_long_group.any():
+        return None
+    short = words[~in_long_group & (words > 0)]
+    # A stray note beside the novels must not set their length.
+    return min(max(round(short.median() / 50) * 50, 100), 1000) if len(short) >= 10 else USUAL_CHUNK
+
+
+def _cut_table(table: pd.DataFrame, words: pd.Series, pieces: pd.Series) -> pd.DataFrame:
+    counts = dict(zip(table["id"], pieces, strict=True))
+
+    def chunk_id(text_id: str, place: int) -> str:
+        return f"{text_id}#{place + 1}" if counts.get(text_id, 1) > 1 else text_id
+
+    rows = []
+    for row, length, count in zip(table.to_dict("records"), words, pieces, strict=True):
+        work = row["work"] or (row["id"] if count > 1 else "")
+        for place, text in enumerate(split_text(row["text"], length, count)):
+            # A rewrite's chunk is tied to the chunk that lies as far through its source.
+            source = chunk_id(row["source"], (2 * place + 1) * counts.get(row["source"], 1) // (2 * count))
+            rows.append(
+                row | {"id": chunk_id(row["id"], place), "text": text, "work": work, "source": source}
+            )
+    chunks = pd.DataFrame(rows, dtype=str)
+    if len(clashes := chunks["id"][chunks["id"].duplicated()]):
+        raise InputError(f"The id {listing(clashes)} is also that of a chunk. Rename it without the #.")
+    return chunks
+
+
+def split_text(text: str, words: int, count: int) -> list[str]:
+    """Cut a text of `words` words into `count` chunks. Only the space between chunks is lost."""
+    if count == 1:
+        return [text]
+    even = [len(text) - len(text.lstrip())]
+    for place in range(count):
+        step = (place + 1) * words // count - place * words // count
+        even.append(re.compile(rf"(?:\S++\s*+){{{step}}}+").match(text, even[-1]).end())  # type: ignore[union-attr]
+    cuts = [_nearest_end(text, *around) for around in zip(even, even[1:], even[2:], strict=False)]
+    return [text[start:stop].strip() for start, stop in pairwise([0, *cuts, len(text)])]
+
+
+def _nearest_end(text: str, before: int, cut: int, after: int) -> int:
+    """The start of the sentence nearest to `cut`, or `cut` itself if none is within reach."""
+    low, high = cut - int((cut - before) * _SLACK), cut + int((after - cut) * _SLACK)
+    starts = [
+        match.end()
+        for match in _SENTENCE_END.finditer(text, max(low - 8, before), high + 1)
+        if low <= match.end() <= high
+        and not text[match.end()].islower()
+        and text[match.end()] not in "»›!?"
+        and not _ABBREVIATION.search(text, max(match.start() - 7, 0), match.end())
+    ]
+    return min(starts, key=lambda start: abs(start - cut), default=cut)

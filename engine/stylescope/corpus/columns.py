@@ -1,0 +1,129 @@
+"""Finds the corpus's columns in a user's table, and applies a metadata table."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import PurePosixPath
+from typing import Any
+
+import pandas as pd
+
+from stylescope.corpus.schema import COLUMNS, LABELS, Columns
+from stylescope.corpus.tables import cell_text, fold
+from stylescope.corpus.text import normalise
+from stylescope.errors import InputError, listing, suggestion
+from stylescope.log import Log
+
+_OTHER_NAMES = {"id": ("filename", "file", "path"), "work": ("book", "title")}
+ID_HEADERS = ("id", *_OTHER_NAMES["id"])
+
+
+def label_text(cell: Any) -> str:
+    """An id or name as typed, without the spaces around it."""
+    return normalise(cell_text(cell)).strip()
+
+
+def expected_headers(mapping: Columns) -> set[str]:
+    return {*COLUMNS, *ID_HEADERS, *(fold(name) for name in asdict(mapping).values() if name)}
+
+
+def check_mapping(mapping: Columns, tables: list[pd.DataFrame]) -> None:
+    """Every column that the user named must be in the corpus's table or in its metadata."""
+    headers = [str(header) for table in tables for header in table.columns]
+    for column, name in asdict(mapping).items():
+        if name and fold(name) not in map(fold, headers):
+            remedy = suggestion(name, headers) if headers else "It applies to tables and to --metadata."
+            raise InputError(f"corpus.columns.{column}={name} names no column. {remedy}")
+
+
+def pick_columns(table: pd.DataFrame, mapping: Columns, origin: str, log: Log) -> pd.DataFrame:
+    """Those of the corpus's columns that the table has, as strings."""
+    given = asdict(mapping)
+    taken = {fold(name) for name in given.values() if name}
+    picked = {}
+    for column in COLUMNS:
+        usual = [name for name in (column, *_OTHER_NAMES.get(column, ())) if name not in taken]
+        names = usual if given[column] is None else [fold(given[column]), *usual] if given[column] else []
+        cells = _first_column(table, names, origin)
+        if cells is None:
+            continue
+        if not all(map(pd.api.types.is_scalar, cells)):
+            raise InputError(f"Column '{cells.name}' of '{origin}' holds lists. Give one string a cell.")
+        if given[column] is None and fold(cells.name) != column:
+            log.note(f"Column '{cells.name}' of '{origin}' gives the {column} (corpus.columns.{column}).")
+        picked[column] = [normalise(cell_text(c)) if column == "text" else label_text(c) for c in cells]
+    return pd.DataFrame(picked, index=range(len(table)), dtype=str)
+
+
+def _first_column(table: pd.DataFrame, names: list[str], origin: str) -> pd.Series | None:
+    for name in names:
+        found = [header for header in table.columns if fold(header) == name]
+        if len(found) > 1:
+            raise InputError(f"'{origin}' has the columns {listing(found)}. Keep one of them.")
+        if found:
+            return table[found[0]]
+    return None
+
+
+def missing_column(column: str, table: pd.DataFrame, origin: str) -> InputError:
+    return InputError(
+        f"'{origin}' has no '{column}' column; it has {listing((str(name)[:40] for name in table), 12)}. "
+        f"Add one, or name it with corpus.columns.{column}=NAME."
+    )
+
+
+def check_ids(ids: pd.Series, origin: str) -> None:
+    if (ids == "").any():
+        rows = ids.index[ids == ""] + 1
+        raise InputError(f"Data row {listing(rows)} of '{origin}' has no id. Give every row one.")
+    if ids.duplicated().any():
+        repeated = listing(ids[ids.duplicated()].unique())
+        raise InputError(f"'{origin}' has the id {repeated} more than once. Give each text its own.")
+
+
+def resolve_ids(names: pd.Series, ids: pd.Series) -> pd.Series:
+    """The id that each name means: itself, or a file's path or unique name, with or without suffix."""
+    known = set(ids)
+    by_stem = defaultdict(list)
+    for text_id in ids:
+        by_stem[text_id.rpartition("/")[2]].append(text_id)
+
+    def resolve(name: str) -> str:
+        if name in known:
+            return name
+        path = PurePosixPath(name.replace("\\", "/"))
+        parts = (path.with_suffix("") if path.suffix.lower() in (".txt", ".xml", ".tei") else path).parts
+        tails = ("/".join(parts[start:]) for start in range(len(parts)))
+        alike = by_stem.get(parts[0], []) if len(parts) == 1 else []
+        return next((tail for tail in tails if tail in known), alike[0] if len(alike) == 1 else name)
+
+    return names.map(resolve)
+
+
+def apply_metadata(texts: pd.DataFrame, metadata: pd.DataFrame, origin: str, log: Log) -> pd.DataFrame:
+    """Replace the labels of the texts that `metadata` lists by those in its columns."""
+    labels = [label for label in LABELS if label in metadata]
+    if not labels:
+        raise InputError(
+            f"'{origin}' has none of the columns {listing(LABELS, 6)}. "
+            "Add one, or name it as in corpus.columns.author=NAME."
+        )
+    ids = resolve_ids(metadata["id"], texts["id"])
+    check_ids(ids, origin)
+    listed = texts["id"].isin(ids)
+    if not listed.any():
+        raise InputError(
+            f"No id in '{origin}' names a text: it has {listing(ids, 3)} where the corpus has "
+            f"{listing(texts['id'], 3)}. Use the corpus's ids or file names."
+        )
+    if not listed.all():
+        unlisted = listing(texts["id"][~listed])
+        log.warn(f"'{origin}' does not list {unlisted}, whose labels stay as read. Add their rows.")
+    if len(unknown := ids[~ids.isin(texts["id"])]):
+        log.warn(f"Ignored the rows of '{origin}' for {listing(unknown)}: there is no such text.")
+    labelled = texts.copy()
+    for label in labels:
+        given = texts["id"].map(dict(zip(ids, metadata[label], strict=True)))
+        labelled[label] = given.where(listed, texts.get(label, ""))
+    if "group" not in labels and {"author", "generator", "strategy"} & set(labels) and "group" in texts:
+        labelled.loc[listed, "group"] = ""
+    return labelled

@@ -1,0 +1,101 @@
+"""Reads a folder of text and TEI files, or one such file."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from stylescope.corpus import limits
+from stylescope.corpus.documents import Document
+from stylescope.corpus.gutenberg import strip_gutenberg
+from stylescope.corpus.tables import TABLE_SUFFIXES
+from stylescope.corpus.text import Decoder, normalise
+from stylescope.errors import InputError, listing
+from stylescope.log import Log
+
+DOCUMENT_SUFFIXES = (".txt", ".xml", ".tei")
+# Text files that come with a corpus, or that stylo leaves beside one.
+_NOT_TEXTS = re.compile(r"readme|licen[cs]e|copying|stylo_config|wordlist|table_with_frequencies", re.I)
+
+
+def own_metadata(folder: Path) -> Path | None:
+    """The table called `metadata` at the top of a folder, if there is one."""
+    tables = (path for path in sorted(folder.iterdir()) if path.suffix.lower() in TABLE_SUFFIXES)
+    return next((path for path in tables if path.stem.lower() == "metadata"), None)
+
+
+def read_documents(source: Path, inputs: set[Path], decoder: Decoder, log: Log) -> dict[str, Document]:
+    """Every document by its id, in order. `inputs` are the user's tables, which are not strays."""
+    root = source if source.is_dir() else source.parent
+    paths, strays = [], []
+    for path in _walk(source, {source.resolve()}, 0) if source.is_dir() else [source]:
+        if path == source or _is_document(path):
+            paths.append(path)
+        else:
+            strays.append(path)
+        limits.check_count(source, len(paths) + len(strays))
+    paths, strays = (
+        [p for p in found if not inputs or p.resolve() not in inputs] for found in (paths, strays)
+    )
+    sizes = [path.stat().st_size for path in paths]
+    limits.check_bytes(source, sum(sizes), limits.TOTAL_BYTES)
+    for path, size in zip(paths, sizes, strict=True):
+        limits.check_bytes(path, size, limits.DOCUMENT_BYTES)
+
+    documents: dict[str, Document] = {}
+    for path in paths:
+        text_id = _shown(path.relative_to(root).with_suffix(""))
+        document = _read(path, decoder)
+        if document is None:
+            strays.append(path)
+        elif text_id in documents:
+            raise InputError(f"Two files in '{source}' have the id '{text_id}'. Rename or remove one.")
+        else:
+            documents[text_id] = document
+    stray_names = listing((_shown(path.relative_to(root)) for path in strays), 10)
+    if not documents:
+        found = f", only {stray_names}" if strays else ""
+        raise InputError(f"'{source}' has no .txt or TEI files{found}. To read a table, give its own path.")
+    if strays:
+        log.warn(f"Skipped {stray_names}: only .txt and TEI files that hold the corpus's texts are read.")
+    for kind, done in (
+        ("gutenberg", "Removed Project Gutenberg's header and licence from {}: only the book is analysed."),
+        ("tei", "Read the TEI body of {}, without header, notes, front or back matter."),
+    ):
+        if ids := [text_id for text_id, document in documents.items() if document.kind == kind]:
+            log.note(done.format(listing(ids, 3)))
+    return dict(sorted(documents.items()))
+
+
+def _shown(path: Path) -> str:
+    """A path as the same string on every system, even if its bytes are not UTF-8."""
+    return normalise(os.fsencode(path.as_posix()).decode(errors="backslashreplace")).strip()
+
+
+def _is_hidden(path: Path) -> bool:
+    return path.name.startswith((".", "~$")) or path.name == "__MACOSX"
+
+
+def _is_document(path: Path) -> bool:
+    named_so = path.suffix.lower() in DOCUMENT_SUFFIXES and not _NOT_TEXTS.fullmatch(path.stem)
+    return named_so and not _is_hidden(path) and path.is_file()
+
+
+def _walk(folder: Path, seen: set[Path], depth: int) -> Iterator[Path]:
+    """Every file, and every folder that is not entered: hidden, or reached before through a link."""
+    if depth > limits.FOLDER_DEPTH:
+        raise InputError(f"'{folder}' is over {limits.FOLDER_DEPTH} folders deep, the limit. Move it up.")
+    for path in sorted(folder.iterdir(), key=lambda path: (path.is_symlink(), path)):
+        if path.is_dir() and not _is_hidden(path) and path.resolve() not in seen:
+            seen.add(path.resolve())
+            yield from _walk(path, seen, depth + 1)
+        else:
+            yield path
+
+
+def _read(path: Path, decoder: Decoder) -> Document | None:
+    if path.suffix.lower() == ".txt":
+        return strip_gutenberg(normalise(decoder.read(path)))
+    from stylescope.corpus.tei import read_tei
+
+    return read_tei(path) if path.stat().st_size else Document("")

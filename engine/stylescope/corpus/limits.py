@@ -1,0 +1,30 @@
+"""The largest inputs that are read. Each is checked before the work that it bounds."""
+
+from pathlib import Path
+from zipfile import ZipFile
+
+from stylescope.errors import InputError
+
+DOCUMENT_BYTES = 100_000_000
+TOTAL_BYTES = 2_000_000_000
+TEXTS = 1_000_000
+FOLDER_DEPTH = 20
+
+
+def check_bytes(path: Path, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(
+            f"'{path}' holds {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB. "
+            "Split it or use a part of it."
+        )
+
+
+def check_unpacked(path: Path) -> None:
+    """Refuse a zipped format (xlsx, npz) by the size that it unpacks to."""
+    with ZipFile(path) as archive:
+        check_bytes(path, sum(member.file_size for member in archive.infolist()), TOTAL_BYTES)
+
+
+def check_count(origin: object, count: int) -> None:
+    if count > TEXTS:
+        raise InputError(f"'{origin}' has over {TEXTS:,} rows or files, the limit. Use a part of it.")

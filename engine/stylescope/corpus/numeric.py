@@ -1,0 +1,158 @@
+"""Reads the user's own features and vectors, and lines them up with the corpus by id."""
+
+import re
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+
+from stylescope.corpus import limits
+from stylescope.corpus.columns import ID_HEADERS, check_ids, label_text, resolve_ids
+from stylescope.corpus.schema import COLUMNS
+from stylescope.corpus.tables import cell_text, fold, read_table
+from stylescope.corpus.text import Decoder
+from stylescope.errors import InputError, listing
+from stylescope.log import Log
+
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def read_features(path: Path, decoder: Decoder, log: Log) -> pd.DataFrame:
+    """Features indexed by id. An empty cell becomes NaN."""
+    features = _numbers(_by_id(path, decoder, log), path)
+    _refuse(np.isinf(features), path, "an infinite value", "Correct it, or leave the cell empty.")
+    gaps = features.isna()
+    if gaps.any(axis=None):
+        log.warn(
+            f"'{path.name}' has no value of {listing(features.columns[gaps.any()])} for "
+            f"{listing(features.index[gaps.any(axis=1)])}. Those cells stay empty."
+        )
+    return features
+
+
+def read_vectors(path: Path, decoder: Decoder, log: Log) -> pd.DataFrame:
+    """Vectors indexed by id."""
+    if path.suffix.lower() == ".npz":
+        vectors = _read_npz(path)
+    else:
+        cells = _by_id(path, decoder, log)
+        if cells.shape[1] == 1 and not pd.api.types.is_scalar(cells.iloc[0, 0]):
+            rows = [list(cell) if pd.api.types.is_list_like(cell) else [] for cell in cells.iloc[:, 0]]
+            cells = pd.DataFrame(rows, index=cells.index)
+        vectors = _numbers(cells, path)
+    check_finite(vectors, path)
+    return vectors
+
+
+def check_finite(vectors: pd.DataFrame, path: Path) -> None:
+    finite = np.isfinite(vectors.to_numpy())
+    if finite.all():
+        return
+    widths = finite.sum(axis=1)
+    padded = (np.isnan(vectors.to_numpy()) == (np.arange(finite.shape[1]) >= widths[:, None])).all()
+    if padded and widths.min() and len(set(widths)) > 1:
+        usual = np.bincount(widths).argmax()
+        raise InputError(
+            f"In '{path}', most vectors have {usual} numbers, but not those of "
+            f"{listing(vectors.index[widths != usual])}. Give every text a full vector from one model."
+        )
+    raise InputError(
+        f"In '{path}', the vector of {listing(vectors.index[~finite.all(axis=1)])} has a missing, NaN or "
+        "infinite value. Compute it again, or remove that text."
+    )
+
+
+def align(numbers: pd.DataFrame, ids: pd.Series, path: Path, left_out: Collection[str]) -> pd.DataFrame:
+    """The rows of `numbers` in the order of `ids`. Rows for texts that were `left_out` may remain."""
+    given = resolve_ids(pd.Series(numbers.index), pd.Series([*ids, *left_out]))
+    check_ids(given, str(path))
+    missing, extra = ids[~ids.isin(given)], given[~given.isin([*ids, *left_out])]
+    faults = [f"no row for {listing(missing)}"] if len(missing) else []
+    faults += [f"rows for {listing(extra)}, which the corpus lacks"] if len(extra) else []
+    if faults:
+        raise InputError(
+            f"'{path}' has {', and '.join(faults)}. Give one row for each id that `stylescope inspect --csv` "
+            "lists; rows for chunks need the chunk_words and corpus.sample that made them."
+        )
+    return numbers.set_axis(given).loc[ids].reset_index(drop=True)
+
+
+def _by_id(path: Path, decoder: Decoder, log: Log) -> pd.DataFrame:
+    """A table's cells indexed by id, without labels and unnamed columns of row numbers."""
+    table = read_table(path, ID_HEADERS, decoder, log)
+    headers = [fold(header) for header in table.columns]
+    key = next((headers.index(name) for name in ID_HEADERS if name in headers), None)
+    # R and stylo put the names first, under any header or none.
+    if key is None and headers[0] and pd.to_numeric(table.iloc[:, 0], errors="coerce").notna().any():
+        raise InputError(
+            f"'{path}' has no 'id' column. Add one with the ids that `stylescope inspect` shows."
+        )
+    kept = [
+        place
+        for place, header in enumerate(headers)
+        if place != (key or 0) and header not in ("", "unnamed:0", *COLUMNS)
+    ]
+    if not kept:
+        raise InputError(f"'{path}' has no columns of numbers. Add them beside its ids.")
+    ids = pd.Index([label_text(cell) for cell in table.iloc[:, key or 0]])
+    return table.iloc[:, kept].set_axis(ids).rename(columns=label_text)
+
+
+def _numbers(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
+    try:
+        return pd.DataFrame(cells.to_numpy(dtype=np.float64), cells.index, cells.columns)
+    except (TypeError, ValueError):
+        words = cells.map(lambda cell: cell_text(cell).strip().replace("−", "-"))
+    flat = words.to_numpy().ravel()
+    commas = [word for word in flat if _DECIMAL_COMMA.fullmatch(word)]
+    # 1,234 alone could be either; another cell such as 0,5 settles it.
+    if not all(map(_THOUSANDS.fullmatch, commas)) and not any("." in word for word in flat):
+        words = words.map(lambda word: word.replace(",", "."))
+    numbers = words.map(_number)
+    unread = numbers.isna() & ~words.map(str.lower).isin(_MISSING)
+    if unread.any(axis=None):
+        example = words.to_numpy()[unread.to_numpy()][0][:40]
+        remedy = "Write numbers as 1234.5, without units or thousands separators, or remove the column."
+        _refuse(unread, path, f"a value such as '{example}' that is not plainly a number", remedy)
+    return numbers
+
+
+def _number(word: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        return np.nan
+
+
+def _refuse(faulty: pd.DataFrame, path: Path, fault: str, remedy: str) -> None:
+    if faulty.any(axis=None):
+        raise InputError(
+            f"'{path}' has {fault} in column {listing(faulty.columns[faulty.any()])}, for "
+            f"{listing(faulty.index[faulty.any(axis=1)])}. {remedy}"
+        )
+
+
+def _read_npz(path: Path) -> pd.DataFrame:
+    remedy = "Write it with numpy.savez(file, ids=LIST_OF_STRINGS, vectors=ARRAY_WITH_A_ROW_FOR_EACH_ID)."
+    try:
+        limits.check_unpacked(path)
+        with np.load(path, allow_pickle=False) as arrays:
+            ids, vectors = arrays["ids"], arrays["vectors"]
+        names = [
+            label_text(name.decode() if isinstance(name, bytes) else name) for name in ids.ravel().tolist()
+        ]
+    except InputError:
+        raise
+    except (BadZipFile, EOFError, KeyError, MemoryError, ValueError, zlib.error) as error:
+        raise InputError(f"'{path}' does not hold plain 'ids' and 'vectors' ({error}). {remedy}") from None
+    if vectors.ndim != 2 or vectors.dtype.kind not in "fiu" or len(vectors) != len(names) or not vectors.size:
+        raise InputError(
+            f"'{path}' has {len(names)} ids, and vectors of shape {vectors.shape} and type {vectors.dtype}. "
+            + remedy
+        )
+    return pd.DataFrame(vectors.astype(np.float32 if vectors.dtype == np.float32 else np.float64), names)

@@ -1,0 +1,20 @@
+"""What was read, group by group."""
+
+import pandas as pd
+
+from stylescope.corpus.schema import Corpus
+from stylescope.corpus.text import count_words
+
+
+def summary(corpus: Corpus) -> pd.DataFrame:
+    """One row a group: `group, author, generator, strategy, texts, works, words, example`."""
+    table = corpus.table.assign(words=corpus.table["text"].map(count_words))
+    return table.groupby("group", sort=False, as_index=False).agg(
+        author=("author", "first"),
+        generator=("generator", "first"),
+        strategy=("strategy", lambda names: ", ".join(filter(None, names.unique()))),
+        texts=("id", "size"),
+        works=("work", lambda works: len(set(works) - {""})),
+        words=("words", "sum"),
+        example=("id", "first"),
+    )
