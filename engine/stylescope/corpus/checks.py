@@ -1,5 +1,7 @@
 """Completes a table of texts and labels, and tells the user what is odd about it."""
 
+import unicodedata
+
 import pandas as pd
 
 from stylescope.corpus.columns import check_ids, resolve_ids
@@ -10,7 +12,7 @@ from stylescope.log import Log
 
 def complete(table: pd.DataFrame, origin: str) -> pd.DataFrame:
     """Give the table every column, and each text its group."""
-    table = table.reindex(columns=list(COLUMNS)).fillna("").astype(str)
+    table = table.reindex(columns=list(COLUMNS), fill_value="").fillna("").astype(str)
     check_ids(table["id"], origin)
     parts = zip(table["author"], table["generator"], table["strategy"], strict=True)
     joined = pd.Series(["_".join(filter(None, labels)) for labels in parts], dtype=str)
@@ -26,6 +28,8 @@ def drop_empty(table: pd.DataFrame, origin: str, log: Log, *, withheld: bool) ->
     """Leave out empty texts, unless they are `withheld`: known by their vectors and features."""
     empty = table["text"].str.strip() == ""
     if withheld:
+        if empty.any():
+            log.note(f"{listing(table['id'][empty], 2)} have no text, only vectors or features.")
         return table.assign(text=table["text"].mask(empty, ""))
     if empty.all():
         raise InputError(f"Every text in '{origin}' is empty. Add texts, or give --vectors and --features.")
@@ -37,7 +41,8 @@ def drop_empty(table: pd.DataFrame, origin: str, log: Log, *, withheld: bool) ->
 def check_groups(table: pd.DataFrame, origin: str, log: Log) -> None:
     if len(nameless := table["id"][table["group"] == ""]):
         raise InputError(
-            f"In '{origin}', {listing(nameless)} has no author. Give one, or a generator for an LLM's own style."
+            f"In '{origin}', {listing(nameless)} has no author. "
+            "Give one, or a generator for an LLM's own style."
         )
     pairs = table[["group", "author", "generator"]].drop_duplicates()
     if len(mixed := pairs[pairs["group"].duplicated(keep=False)]):
@@ -48,9 +53,16 @@ def check_groups(table: pd.DataFrame, origin: str, log: Log) -> None:
             "generator. Rename the groups, ignore that column with corpus.columns.group=\"''\", "
             "or compare the groups themselves with corpus.columns.author=group."
         )
-    spellings = pairs["group"].groupby(pairs["group"].str.casefold()).agg(list)
+    spellings = pairs["group"].groupby(pairs["group"].map(_letters)).agg(list)
     for alike in spellings[spellings.map(len) > 1]:
-        log.warn(f"{listing(alike)} differ only in case and count as separate groups. Spell them alike.")
+        log.warn(
+            f"{listing(alike)} differ only in case, accents or punctuation, and count as separate groups. "
+            "If they are one, spell them alike."
+        )
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
 
 
 def check_sources(table: pd.DataFrame, log: Log) -> pd.DataFrame:
@@ -59,7 +71,7 @@ def check_sources(table: pd.DataFrame, log: Log) -> pd.DataFrame:
     if unknown.any():
         log.warn(
             f"The source of {listing(table['id'][unknown])} names no text "
-            f"({listing(table['source'][unknown].unique(), 3)}), so they are not treated as rewrites. "
+            f"({listing(table['source'][unknown].unique(), 3)}), so they count as independent texts. "
             "A source is the id of the text that was rewritten."
         )
     return table.assign(source=table["source"].mask(unknown | (table["source"] == table["id"]), ""))

@@ -27,15 +27,14 @@ def chunk_corpus(
     """Cut long texts into chunks and apply `options.sample`. What was chosen goes in the notes."""
     options = options or CorpusOptions()
     if chunk_words not in ("auto", None) and (type(chunk_words) is not int or chunk_words < _SHORTEST_CHUNK):
-        raise InputError(
-            f"chunk_words={chunk_words} must be auto, null or a count of {_SHORTEST_CHUNK} or more."
-        )
+        raise InputError(f"chunk_words={chunk_words} must be auto, null or at least {_SHORTEST_CHUNK} words.")
     words = corpus.table["text"].map(count_words)
     size = _choose_size(words, corpus.table["group"]) if chunk_words == "auto" else chunk_words
     pieces = ((words + size // 2) // size).clip(lower=1) if size else pd.Series(1, words.index)
     cut = bool((pieces > 1).any())
+    measured = bool(corpus.vectors) or corpus.features is not None
 
-    if cut and (corpus.vectors or corpus.features is not None):
+    if cut and measured:
         cut = False
         reason = "Texts are kept whole, since their vectors or features were given for whole texts."
         if chunk_words == "auto":
@@ -45,14 +44,12 @@ def chunk_corpus(
     elif cut:
         limits.check_count(f"{corpus.name} at chunk_words={size}", int(pieces.sum()))
         note = (
-            f"Cut {(pieces > 1).sum():,} of {len(pieces):,} texts into {pieces[pieces > 1].sum():,} chunks of "
-            f"about {size} words. Set chunk_words to another length, or to null to keep texts whole."
+            f"Cut {(pieces > 1).sum():,} of {len(pieces):,} texts into {pieces[pieces > 1].sum():,} chunks "
+            f"of about {size} words. Set chunk_words to another length, or to null to keep texts whole."
         )
         corpus = replace(corpus, table=_cut_table(corpus.table, words, pieces), notes=(*corpus.notes, note))
-    elif chunk_words == "auto" and words.any():
-        note = (
-            f"Texts are kept whole: half have {words[words > 0].median():,.0f} words or fewer (chunk_words)."
-        )
+    elif chunk_words == "auto" and words.any() and not measured:
+        note = f"Kept texts whole (chunk_words=auto): the median is {words[words > 0].median():,.0f} words."
         corpus = replace(corpus, notes=(*corpus.notes, note))
     return sample_corpus(corpus, options, was_cut=cut)
 

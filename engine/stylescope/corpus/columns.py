@@ -38,7 +38,8 @@ def check_mapping(mapping: Columns, tables: list[pd.DataFrame]) -> None:
 def pick_columns(table: pd.DataFrame, mapping: Columns, origin: str, log: Log) -> pd.DataFrame:
     """Those of the corpus's columns that the table has, as strings."""
     given = asdict(mapping)
-    taken = {fold(name) for name in given.values() if name}
+    mapped = [column for column, name in given.items() if name]
+    taken = {fold(given[column]) for column in mapped}
     picked = {}
     for column in COLUMNS:
         usual = [name for name in (column, *_OTHER_NAMES.get(column, ())) if name not in taken]
@@ -49,6 +50,8 @@ def pick_columns(table: pd.DataFrame, mapping: Columns, origin: str, log: Log) -
         if not all(map(pd.api.types.is_scalar, cells)):
             raise InputError(f"Column '{cells.name}' of '{origin}' holds lists. Give one string a cell.")
         if given[column] is None and fold(cells.name) != column:
+            if column == "id" and cells.duplicated().any() and "text" in {*map(fold, table), *mapped}:
+                continue  # The file that each passage came from does not identify the passage.
             log.note(f"Column '{cells.name}' of '{origin}' gives the {column} (corpus.columns.{column}).")
         picked[column] = [normalise(cell_text(c)) if column == "text" else label_text(c) for c in cells]
     return pd.DataFrame(picked, index=range(len(table)), dtype=str)

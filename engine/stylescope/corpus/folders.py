@@ -1,6 +1,5 @@
 """Reads a folder of text and TEI files, or one such file."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from stylescope.corpus import limits
 from stylescope.corpus.documents import Document
 from stylescope.corpus.gutenberg import strip_gutenberg
 from stylescope.corpus.tables import TABLE_SUFFIXES
-from stylescope.corpus.text import Decoder, normalise
+from stylescope.corpus.text import Decoder, normalise, path_text
 from stylescope.errors import InputError, listing
 from stylescope.log import Log
 
@@ -44,7 +43,7 @@ def read_documents(source: Path, inputs: set[Path], decoder: Decoder, log: Log) 
 
     documents: dict[str, Document] = {}
     for path in paths:
-        text_id = _shown(path.relative_to(root).with_suffix(""))
+        text_id = path_text(path.relative_to(root).with_suffix(""))
         document = _read(path, decoder)
         if document is None:
             strays.append(path)
@@ -52,7 +51,7 @@ def read_documents(source: Path, inputs: set[Path], decoder: Decoder, log: Log) 
             raise InputError(f"Two files in '{source}' have the id '{text_id}'. Rename or remove one.")
         else:
             documents[text_id] = document
-    stray_names = listing((_shown(path.relative_to(root)) for path in strays), 10)
+    stray_names = listing((path_text(path.relative_to(root)) for path in strays), 10)
     if not documents:
         found = f", only {stray_names}" if strays else ""
         raise InputError(f"'{source}' has no .txt or TEI files{found}. To read a table, give its own path.")
@@ -65,11 +64,6 @@ def read_documents(source: Path, inputs: set[Path], decoder: Decoder, log: Log) 
         if ids := [text_id for text_id, document in documents.items() if document.kind == kind]:
             log.note(done.format(listing(ids, 3)))
     return dict(sorted(documents.items()))
-
-
-def _shown(path: Path) -> str:
-    """A path as the same string on every system, even if its bytes are not UTF-8."""
-    return normalise(os.fsencode(path.as_posix()).decode(errors="backslashreplace")).strip()
 
 
 def _is_hidden(path: Path) -> bool:

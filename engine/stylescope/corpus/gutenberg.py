@@ -5,10 +5,13 @@ import re
 from stylescope.corpus.documents import Document
 
 _START = re.compile(
-    r"^ *\*{3} ?START OF (?:THE|THIS) PROJECT GUTENBERG[^*]{0,400}\*{3}|^\*END\*? ?THE SMALL PRINT.*",
+    r"^ *\*{3}\s?START\sOF\s(?:THE|THIS)\sPROJECT\sGUTENBERG[^*]{0,400}\*{3}"
+    r"|^\*END\*? ?THE SMALL PRINT.*",
     re.IGNORECASE | re.MULTILINE,
 )
-_END = re.compile(r"^ *(?:\*{3} ?)?END OF (?:THE |THIS )?PROJECT GUTENBERG", re.IGNORECASE | re.MULTILINE)
+_END = re.compile(
+    r"^ *(?:\*{3}\s?)?END\sOF\s(?:THE\s|THIS\s)?PROJECT\sGUTENBERG", re.IGNORECASE | re.MULTILINE
+)
 _CREDIT = re.compile(
     r"\s*(?:Produced by|(?:This )?E-?(?:text|book) (?:was )?(?:prepared|produced) by|Transcribed (?:from|by))"
     r".*(?:\n.*\S.*){0,8}\n\s*\n",

@@ -14,7 +14,7 @@ from stylescope.corpus.folders import DOCUMENT_SUFFIXES, own_metadata, read_docu
 from stylescope.corpus.schema import Corpus, CorpusOptions
 from stylescope.corpus.stylogen import is_stylogen, read_stylogen
 from stylescope.corpus.tables import TABLE_SUFFIXES, read_table, with_index
-from stylescope.corpus.text import Decoder
+from stylescope.corpus.text import Decoder, path_text
 from stylescope.errors import InputError
 from stylescope.log import Log
 from stylescope.paths import default_cache
@@ -56,9 +56,13 @@ def load_corpus(
             vectors={name: _path(path) for name, path in (vectors or {}).items()},
         )
         if source is None:
-            sample = loader.load(_SAMPLE, chunk_words)
+            sample = loader.load(_path(_SAMPLE), chunk_words)
             return replace(sample, name="Bundled sample", description=_SAMPLE_DESCRIPTION, language="en")
         return loader.load(source if isinstance(source, pd.DataFrame) else _path(source), chunk_words)
+    except UnicodeError as error:
+        raise InputError(
+            f"A table has a cell that is not valid Unicode ({error}). Save it as UTF-8."
+        ) from None
     except OSError as error:
         raise InputError(
             f"Cannot use '{error.filename or source}': {error.strerror or error}. "
@@ -107,6 +111,7 @@ class _Loader:
         corpus = self._add_numbers(replace(corpus, table=table), left_out, chunk_words)
         return replace(
             corpus,
+            name=path_text(Path(corpus.name)),
             notes=(*self.log.notes, *self.decoder.notes(), *corpus.notes),
             warnings=(*self.log.warnings, *corpus.warnings),
         )

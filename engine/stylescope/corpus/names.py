@@ -1,10 +1,10 @@
 """Labels from the paths of files: by a pattern, by folder, or as stylo's Author_Title."""
 
-import os
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
+from itertools import takewhile
 
 from stylescope.corpus.documents import Document
 from stylescope.corpus.schema import LABELS
@@ -13,6 +13,7 @@ from stylescope.log import Log
 
 _FIELD = re.compile(rf"\{{?(?<![A-Za-z])({'|'.join(LABELS)})(?![A-Za-z])\}}?")
 _STYLO_SETS = {"primary_set", "secondary_set", "training_set", "test_set", "reference_set"}
+_UNDERSCORE = "the name up to its first underscore"
 _OVERRIDE = "To group them otherwise, give --metadata or corpus.pattern."
 
 
@@ -45,7 +46,8 @@ def labels_by_layout(documents: Mapping[str, Document], log: Log) -> list[dict[s
     """Find each file's author and work in its header, its folders or its name, and say which."""
     paths = [[part for part in path.split("/") if part not in _STYLO_SETS] or [path] for path in documents]
     # Folders that hold everything only wrap the corpus, unless nothing below them names an author.
-    shared = len(os.path.commonprefix([parts[:-1] for parts in paths]))
+    levels = zip(*(parts[:-1] for parts in paths), strict=False)
+    shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
     headed = any(document.author for document in documents.values())
     if shared and not headed and all(len(parts) == shared + 1 for parts in paths):
         prefixes = {parts[-1].partition("_")[0] for parts in paths}
@@ -69,9 +71,6 @@ def labels_by_layout(documents: Mapping[str, Document], log: Log) -> list[dict[s
             )
     _warn_of_merging(rules.get(_UNDERSCORE, []), log)
     return labels
-
-
-_UNDERSCORE = "the name up to its first underscore"
 
 
 def _label(parts: list[str], document: Document) -> tuple[str, str, str]:

@@ -88,19 +88,25 @@ def _by_id(path: Path, decoder: Decoder, log: Log) -> pd.DataFrame:
     headers = [fold(header) for header in table.columns]
     key = next((headers.index(name) for name in ID_HEADERS if name in headers), None)
     # R and stylo put the names first, under any header or none.
-    if key is None and headers[0] and pd.to_numeric(table.iloc[:, 0], errors="coerce").notna().any():
+    if key is None and headers[0] and _is_numeric(table.iloc[:, 0]).any():
         raise InputError(
             f"'{path}' has no 'id' column. Add one with the ids that `stylescope inspect` shows."
         )
     kept = [
         place
         for place, header in enumerate(headers)
-        if place != (key or 0) and header not in ("", "unnamed:0", *COLUMNS)
+        if place != (key or 0)
+        and header not in ("", "unnamed:0")
+        and (header not in (*COLUMNS, *ID_HEADERS) or _is_numeric(table.iloc[:, place]).all())
     ]
     if not kept:
         raise InputError(f"'{path}' has no columns of numbers. Add them beside its ids.")
     ids = pd.Index([label_text(cell) for cell in table.iloc[:, key or 0]])
     return table.iloc[:, kept].set_axis(ids).rename(columns=label_text)
+
+
+def _is_numeric(cells: pd.Series) -> pd.Series:
+    return cells.map(lambda cell: _number(cell_text(cell).replace(",", "."))).notna()
 
 
 def _numbers(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
@@ -143,9 +149,7 @@ def _read_npz(path: Path) -> pd.DataFrame:
         limits.check_unpacked(path)
         with np.load(path, allow_pickle=False) as arrays:
             ids, vectors = arrays["ids"], arrays["vectors"]
-        names = [
-            label_text(name.decode() if isinstance(name, bytes) else name) for name in ids.ravel().tolist()
-        ]
+        names = [label_text(name) for name in ids.ravel().tolist()]
     except InputError:
         raise
     except (BadZipFile, EOFError, KeyError, MemoryError, ValueError, zlib.error) as error:

@@ -36,6 +36,8 @@ def cell_text(cell: Any) -> str:
     """A cell as its user sees it: nothing for a null, and 7 where a spreadsheet stored 7.0."""
     if isinstance(cell, str):
         return cell
+    if isinstance(cell, bytes):  # Some Parquet writers do not mark their strings as such.
+        return cell.decode()
     if pd.api.types.is_scalar(cell) and pd.isna(cell):
         return ""
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
@@ -68,8 +70,10 @@ def _filled(row: Row) -> list[str]:
 
 
 def _header_score(row: Row, expected: Collection[str]) -> tuple[int, int]:
+    """How many expected names a row holds, and how many columns it would head."""
     cells = _filled(row)
-    return len({fold(cell) for cell in cells if len(cell) < 200} & set(expected)), len(cells)
+    unnamed_index = len(row) == 2 and len(cells) == 1 and row[0] in ("", None)
+    return len({fold(cell) for cell in cells if len(cell) < 200} & set(expected)), len(cells) + unnamed_index
 
 
 def _find_header(rows: Iterable[Row], expected: Collection[str]) -> tuple[tuple[int, int], int]:
@@ -117,9 +121,16 @@ def _read_delimited(path: Path, text: str, expected: Collection[str]) -> pd.Data
         return named, cells > 1, -place
 
     separator = max("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|", key=fit)
+    top = list(islice(_split(opening, separator), _ROWS_ABOVE_HEADER + 1))
+    spaced = bool(top) and all(cell.startswith(" ") for cell in top[_find_header(top, expected)[1]][1:])
     rows: list[Row] = []
     try:
-        rows.extend(islice(_split(text, separator, strict=True), limits.TEXTS + _ROWS_ABOVE_HEADER + 2))
+        rows.extend(
+            islice(
+                _split(text, separator, strict=True, skipinitialspace=spaced),
+                limits.TEXTS + _ROWS_ABOVE_HEADER + 2,
+            )
+        )
     except csv.Error:
         if separator != "\t":
             raise InputError(

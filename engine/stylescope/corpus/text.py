@@ -1,7 +1,8 @@
 """From a file's bytes to text, and the word count that reading and chunking share."""
 
+import os
 import unicodedata
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from charset_normalizer import from_bytes
 
@@ -26,20 +27,31 @@ class Decoder:
         self._legacy: list[str] = []
 
     def read(self, path: Path) -> str:
-        match = from_bytes(
-            path.read_bytes(),
-            cp_isolation=[self._encoding] if self._encoding else _ENCODINGS,
-            threshold=float("inf"),
-            preemptive_behaviour=False,
-        ).best()
-        if match is None or "\0" in str(match):
+        try:
+            text = path.read_bytes().decode(self._encoding) if self._encoding else self._detect(path)
+        except UnicodeError:
             raise InputError(
                 f"'{path}' is not text in {self._encoding or 'UTF-8, UTF-16 with a BOM or Windows-1252'}. "
                 "Save it as UTF-8, or name its encoding with corpus.encoding."
+            ) from None
+        if "\0" in text:
+            raise InputError(
+                f"'{path}' holds NUL characters, as binary files and UTF-16 without a BOM do. "
+                "Save it as UTF-8 without them, or name its encoding with corpus.encoding."
             )
-        if match.encoding == "cp1252" and not self._encoding and not str(match).isascii():
+        return text.removeprefix("\ufeff")
+
+    def _detect(self, path: Path) -> str:
+        matches = from_bytes(
+            path.read_bytes(), cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+        )
+        if not matches:
+            raise UnicodeError
+        # The library's own ranking can prefer Windows-1252 for a short text that is valid UTF-8.
+        match = min(matches, key=lambda found: found.encoding == "cp1252")
+        if match.encoding == "cp1252" and not str(match).isascii():
             self._legacy.append(path.name)
-        return str(match).removeprefix("\ufeff")
+        return str(match)
 
     def notes(self) -> list[str]:
         if not self._legacy:
@@ -50,6 +62,11 @@ class Decoder:
 def normalise(text: str) -> str:
     """The text as written, but for a BOM, the kind of newline and how accents are composed."""
     return unicodedata.normalize("NFC", text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def path_text(path: PurePath) -> str:
+    """A path as the same string on every system, even if its bytes are not UTF-8."""
+    return normalise(os.fsencode(path.as_posix()).decode(errors="backslashreplace")).strip()
 
 
 def count_words(text: str) -> int:
