@@ -1,0 +1,116 @@
+"""scripts/run, test and setup, in a copy of the checkout, with stand-ins for Python and nvidia-smi."""
+
+import os
+import shutil
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+PYTHON = """#!/usr/bin/env bash
+case "$1 $2" in
+"-m venv") mkdir -p "$3/bin"; cp "$0" "$3/bin/python"; cp "$0" "$3/bin/stylescope"; echo venv >>"$CALLS" ;;
+"-m pip") echo "pip ${*: -1}" >>"$CALLS"; grep ^torch== "${*: -3:1}" >"$CALLS.torch"; exit "${PIP_EXIT:-0}" ;;
+"-m "*) echo "${*:2}" >>"$CALLS"; [[ $2 != "${FAILING:-}" ]] ;;
+"-c "*) exit "${TOO_OLD:-0}" ;;
+*) printf '%s\\n' "$PWD" "$@" ;;
+esac
+"""
+NVIDIA_SMI = """#!/usr/bin/env bash
+[[ ${CUDA:-} ]] || exit 9
+if (($#)); then echo "${CAPABILITY:-9.0}"; else echo "| Driver Version: 570.86   CUDA Version: $CUDA |"; fi
+"""
+
+
+class Checkout:
+    def __init__(self, folder):
+        self.folder = folder
+        self.root = folder / "Données (2), final"
+        shutil.copytree(ROOT / "scripts", self.root / "scripts")
+        for name in ("pyproject.toml", "constraints.txt"):
+            shutil.copy(ROOT / name, self.root)
+        for name, script in {"python3": PYTHON, "nvidia-smi": NVIDIA_SMI}.items():
+            (folder / name).write_text(script)
+            (folder / name).chmod(0o755)
+
+    def __call__(self, script, *arguments, **environment):
+        """Run a script from outside the checkout, and give what it asked Python to do."""
+        calls = self.folder / "calls"
+        calls.write_text("")
+        self.done = subprocess.run(
+            [f"{self.root.name}/scripts/{script}", *arguments],
+            cwd=self.folder,
+            env={"PATH": f"{self.folder}:{os.environ['PATH']}", "CALLS": str(calls), **environment},
+            capture_output=True,
+            text=True,
+        )
+        return calls.read_text().splitlines()
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return Checkout(tmp_path)
+
+
+def test_run_keeps_the_callers_folder_and_arguments(checkout):
+    assert checkout("run", "my texts", "models=[a,b]") == ["venv", "pip ."]
+    assert checkout.done.stdout.splitlines() == [str(checkout.folder), "run", "my texts", "models=[a,b]"]
+
+
+@pytest.mark.parametrize("changed", ["pyproject.toml", "constraints.txt"])
+def test_only_a_change_installs_again(checkout, changed):
+    checkout("run")
+    assert checkout("run") == []
+    with (checkout.root / changed).open("a") as file:
+        file.write("\n")
+    assert checkout("run") == ["pip ."]
+
+
+def test_test_adds_the_dev_extra_once_and_stops_at_a_failed_check(checkout):
+    checks = ["ruff check", "ruff format --check", "mypy"]
+    checkout("run")
+    assert checkout("test", "-k", "x") == ["pip .[dev]", *checks, "pytest -k x"]
+    assert checkout("run") == []
+    assert checkout("test", FAILING="mypy") == checks
+    assert checkout.done.returncode == 1
+
+
+@pytest.mark.parametrize(("status", "then"), [("137", ["venv", "pip ."]), ("1", ["pip ."])])
+def test_a_killed_install_starts_afresh_and_a_failed_one_is_retried(checkout, status, then):
+    checkout("run", PIP_EXIT=status)
+    assert (checkout.done.returncode, checkout.done.stdout) == (1, "")
+    assert checkout("run") == then
+
+
+def test_an_old_python_is_refused(checkout):
+    assert checkout("run", PYTHON="python3", TOO_OLD="1") == []
+    assert checkout.done.returncode == 1
+    assert "Python 3.11 or newer" in checkout.done.stderr
+
+
+@pytest.mark.parametrize(
+    ("machine", "extra", "torch"),
+    [
+        ({"CUDA": "13.0"}, "cuda13", "2.13.0"),
+        ({"CUDA": "14.1", "CAPABILITY": "12.0"}, "cuda13", "2.13.0"),
+        ({"CUDA": "12.8"}, "cuda12", "2.9.1"),
+        ({"CUDA": "13.0", "CAPABILITY": "7.0"}, "cuda12", "2.9.1"),
+        ({"STYLESCOPE_CUDA": "13"}, "cuda13", "2.13.0"),
+        ({"CUDA": "11.8"}, None, "2.13.0"),
+        ({"CUDA": "13.0", "STYLESCOPE_CUDA": "none"}, None, "2.13.0"),
+    ],
+)
+def test_the_driver_chooses_cupy_and_torch(checkout, machine, extra, torch):
+    assert checkout("run", **machine) == ["venv", f"pip .[{extra}]" if extra else "pip ."]
+    assert (checkout.folder / "calls.torch").read_text() == f"torch=={torch}\n"
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    assert extra is None or extras[extra][0].startswith(f"cupy-{extra}x")
+
+
+def test_cupy_stays_without_a_driver_and_is_replaced_for_a_new_one(checkout):
+    checkout("run", CUDA="12.8")
+    assert checkout("setup", "dev") == ["pip .[cuda12,dev]"]
+    assert checkout("run", CUDA="13.0") == ["venv", "pip .[cuda13]"]
