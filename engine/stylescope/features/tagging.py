@@ -25,8 +25,8 @@ _CHARACTERS_PER_PROCESS = 1_000_000
 _MOST_PROCESSES = 8
 
 # In the small pipelines the entity recogniser has its own encoder.
-COMPONENTS = {"TAG": ("tok2vec", "tagger", "morphologizer", "attribute_ruler"), "NER": ("ner",)}
-_NEVER_NEEDED = ("parser", "senter", "lemmatizer", "trainable_lemmatizer")
+COMPONENTS = {"TAG": ("tok2vec", "tagger", "morphologizer", "parser", "attribute_ruler"), "NER": ("ner",)}
+_NEVER_NEEDED = ("senter", "lemmatizer", "trainable_lemmatizer")
 _TAGS = {"nouns": "NOUN", "verbs": "VERB", "adjectives": "ADJ"}
 # Each language's training corpus has its own labels.
 _ENTITIES = {
@@ -119,7 +119,11 @@ def _count_batch(
     batch: Batch, families: tuple[str, ...], pipeline: Path
 ) -> list[tuple[int, dict[str, Counts]]]:
     numbers, pieces = zip(*batch, strict=True)
-    docs = _load(pipeline, families).pipe(pieces, batch_size=len(pieces))
+    nlp = _load(pipeline, families)
+    docs = [nlp.make_doc(piece) for piece in pieces]
+    # Entities first: after the parser they would follow its sentences, and so depend on TAG being wanted.
+    for name in sorted(nlp.pipe_names, key=lambda name: name != "ner"):
+        docs = list(nlp.get_pipe(name).pipe(docs, batch_size=len(docs)))
     return [(number, _count_doc(doc)) for number, doc in zip(numbers, docs, strict=True)]
 
 
@@ -137,6 +141,9 @@ def _load(pipeline: Path, families: tuple[str, ...]) -> Any:
     import spacy
 
     unused = [name for family, names in COMPONENTS.items() if family not in families for name in names]
+    # English needs the parse to tell "have" and "do" as verbs from auxiliaries. The others tag without it.
+    if not pipeline.name.startswith("en_"):
+        unused.append("parser")
     try:
         return spacy.load(pipeline, exclude=[*_NEVER_NEEDED, *unused])
     except ImportError as error:

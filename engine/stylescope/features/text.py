@@ -20,9 +20,9 @@ _MARK = regex.compile(r"\.++|-++|\S")
 
 _STOP = regex.compile(
     r"""
-    (?P<stop>[.!?؟।](?:\ ?[.!?])*+)
+    (?P<stop>[.!?؟।](?:\ ?[.!?])*+)(*SKIP)      # or a long row of dots would be tried from each one
     (?:["'_*\p{Pe}\p{Pf}\p{Pi}]|\ [»›](?!\w))*+\   # closing quotes and brackets; French spaces them
-    | [。｡]++[\p{Pe}"']*+\ ?
+    | 。++[\p{Pe}"']*+\ ?
     """,
     regex.VERBOSE,
 )

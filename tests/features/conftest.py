@@ -1,0 +1,66 @@
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+
+from stylescope.features import compute_features, pipelines
+from stylescope.log import Log
+
+
+@pytest.fixture(autouse=True)
+def releases(tmp_path, monkeypatch):
+    """A loopback server in place of spaCy's releases, so that no test can reach for the real ones."""
+    state = SimpleNamespace(folder=tmp_path / "releases", requests=[], answering=threading.Event())
+    state.answering.set()
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            state.requests.append(self.path)
+            if state.answering.wait(2):
+                super().do_GET()
+
+        def log_message(self, *args):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=state.folder)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.005,)).start()
+        monkeypatch.setenv("STYLESCOPE_SPACY_URL", f"http://127.0.0.1:{server.server_port}")
+        yield state
+        server.shutdown()
+
+
+@pytest.fixture
+def installed():
+    """Gives a pipeline's folder, or skips the test."""
+
+    def folder(language):
+        name = pipelines._PIPELINES[language]
+        return pipelines.installed_folder(name) or pytest.skip(f"needs spaCy's {name} (docs/development.md)")
+
+    return folder
+
+
+@pytest.fixture
+def log():
+    return Log()
+
+
+@pytest.fixture
+def features(tmp_path, log):
+    """`compute_features` with numbered ids and, unless told otherwise, the families that need no spaCy."""
+
+    def compute(texts, language="en", names=("Structural", "Entropy", "Letters"), cache=None):
+        ids = [f"text{number}" for number in range(len(texts))]
+        return compute_features(
+            texts,
+            ids=ids,
+            language=language,
+            names=names,
+            cache=cache,
+            download_dir=tmp_path / "got",
+            log=log,
+        )
+
+    return compute
