@@ -1,6 +1,6 @@
 """The one error that users are meant to see, and help with wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -20,3 +20,9 @@ def suggestion(name: str, valid: Iterable[str]) -> str:
     folded = {choice.casefold(): choice for choice in valid}
     near = [folded[match] for match in get_close_matches(name.casefold(), folded)]
     return f"Did you mean {listing(near)}?" if near else f"Choose from {listing(folded.values(), 15)}."
+
+
+def check_choice(key: str, value: object, valid: Collection[str]) -> None:
+    """Refuse a setting that is not one of the valid names."""
+    if value not in valid:
+        raise InputError(f"{key}={value} is not known. {suggestion(str(value), valid)}")

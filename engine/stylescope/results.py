@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+FORMAT_VERSION = 1  # of a results folder
+
 
 @dataclass(frozen=True)
 class Results:

@@ -30,7 +30,9 @@ def centroid_distances(layouts: Array, labels: Array, *, backend: Backend) -> Ar
             threads=_THREADS,
         )
         return gpu.download(result)
-    return np.concatenate(backend.map(lambda rows: _distances(layouts[rows], classes, sizes), backend.slices(fits)))
+    return np.concatenate(
+        backend.map(lambda rows: _distances(layouts[rows], classes, sizes), backend.slices(fits))
+    )
 
 
 @twin
@@ -38,13 +40,13 @@ def _distances(layouts: Array, classes: Array, sizes: Array) -> Array:
     fits, n, dims = layouts.shape
     result = np.empty((fits, n))
     for fit in range(fits):
-        centres = np.zeros((len(sizes), dims))
+        points, centres = layouts[fit], np.zeros((len(sizes), dims))
         for i in range(n):
             for axis in range(dims):
-                centres[classes[i], axis] += layouts[fit, i, axis]
+                centres[classes[i], axis] += points[i, axis]
         for label in range(len(sizes)):
             for axis in range(dims):
                 centres[label, axis] /= sizes[label]
         for i in range(n):
-            result[fit, i] = np.sqrt(squared_distance(layouts[fit, i], centres[classes[i]]))
+            result[fit, i] = np.sqrt(squared_distance(points, i, centres, classes[i]))
     return result

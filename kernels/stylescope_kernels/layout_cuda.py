@@ -29,7 +29,9 @@ def layout_constants(dims: int, in_shared: bool = False) -> dict[str, object]:
     }
 
 
-def fit_cuda(gpu: Gpu, plans: Sequence[Schedule], starts: Sequence[Array], seeds: Sequence[int]) -> list[Array]:
+def fit_cuda(
+    gpu: Gpu, plans: Sequence[Schedule], starts: Sequence[Array], seeds: Sequence[int]
+) -> list[Array]:
     """Fit from `starts`, each (seeds, n, dims)."""
     longest, dims = max(start.shape[1] for start in starts), starts[0].shape[2]
     needed = longest * dims * 8  # a float position and an integer queue
@@ -48,7 +50,11 @@ def fit_cuda(gpu: Gpu, plans: Sequence[Schedule], starts: Sequence[Array], seeds
 
 
 def transform_cuda(
-    gpu: Gpu, plans: Sequence[Schedule], starts: Sequence[Array], fitted: Sequence[Array], seeds: Sequence[int]
+    gpu: Gpu,
+    plans: Sequence[Schedule],
+    starts: Sequence[Array],
+    fitted: Sequence[Array],
+    seeds: Sequence[int],
 ) -> list[Array]:
     """Move `starts`, each (seeds, m, dims), among the `fitted` layouts, each (seeds, n, dims)."""
     positions = _join(gpu, starts)
@@ -71,7 +77,9 @@ def _firsts(sizes: Sequence[int] | Array) -> Array:
     return np.concatenate([[0], np.cumsum(sizes)])
 
 
-def _batch(gpu: Gpu, plans: Sequence[Schedule], seeds: Sequence[int]) -> tuple[DeviceArray | int | np.generic, ...]:
+def _batch(
+    gpu: Gpu, plans: Sequence[Schedule], seeds: Sequence[int]
+) -> tuple[DeviceArray | int | np.generic, ...]:
     """The graphs end to end, as the BATCH arguments of `layout.cu`."""
     return (
         gpu.upload(_firsts([plan.graph.shape[0] for plan in plans]), np.int64),

@@ -59,10 +59,11 @@ def _normalize(points: Array, centre: Array, scale: float) -> Array:
 
 
 @twin_sum
-def squared_distance(x: Array, y: Array) -> float:
+def squared_distance(xs: Array, i: int, ys: Array, j: int) -> float:
+    """Between row i of xs and row j of ys, in double precision."""
     total = 0.0
-    for axis in range(len(x)):
-        step = np.float64(x[axis]) - y[axis]
+    for axis in range(xs.shape[1]):
+        step = np.float64(xs[i, axis]) - ys[j, axis]
         total += step * step
     return total
 
@@ -85,7 +86,7 @@ def _select(dots: Array, points: Array, norms: Array, queries: Array, indices: A
     holds every true neighbour, and the result does not depend on how BLAS did its work.
     """
     slack = (points.shape[1] + 8) * 2.0**-23
-    origin = np.zeros(points.shape[1], np.float32)
+    origin = np.zeros((1, points.shape[1]), np.float32)
     best = np.empty(indices.shape[1])
     for row in range(len(queries)):
         best[:] = np.inf
@@ -93,11 +94,11 @@ def _select(dots: Array, points: Array, norms: Array, queries: Array, indices: A
             most = norms[j] * (1 + slack) - 2 * dots[row, j]
             if most < best[-1]:
                 _insert(best, indices[row], most, j)
-        limit = best[-1] + 2 * slack * squared_distance(queries[row], origin)
+        limit = best[-1] + 2 * slack * squared_distance(queries, row, origin, np.int64(0))
         best[:] = np.inf
         for j in range(len(points)):
             if norms[j] * (1 - slack) - 2 * dots[row, j] <= limit:
-                square = squared_distance(queries[row], points[j])
+                square = squared_distance(queries, row, points, j)
                 if square < best[-1]:
                     _insert(best, indices[row], square, j)
         for place in range(len(best)):

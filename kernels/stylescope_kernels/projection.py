@@ -57,7 +57,9 @@ def project(
         plans, starts, queries = zip(*backend.map(prepare, datasets), strict=True)
     projections = [Projection({}, connected_components(plan.graph, directed=False)[0]) for plan in plans]
     for dim in dims:
-        layouts = fit_layouts(plans, [start[dim] for start in starts], seeds, backend=backend, advance=advance)
+        layouts = fit_layouts(
+            plans, [start[dim] for start in starts], seeds, backend=backend, advance=advance
+        )
         if transform:
             layouts = transform_layouts(queries, layouts, seeds, backend=backend)
         for projection, layout in zip(projections, layouts, strict=True):

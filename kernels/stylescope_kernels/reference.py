@@ -22,7 +22,8 @@ def reference_umap(
     from joblib import Parallel, delayed
 
     fits = Parallel(processes, return_as="generator")(
-        delayed(_fit)(points, dim, seed, neighbors, transform) for points, dim, seed in product(datasets, dims, seeds)
+        delayed(_fit)(points, dim, seed, neighbors, transform)
+        for points, dim, seed in product(datasets, dims, seeds)
     )
     results = []
     for points in datasets:
@@ -37,7 +38,9 @@ def reference_umap(
 def _fit(points: Array, dims: int, seed: int, neighbors: int, transform: bool) -> tuple[Array, int]:
     from umap import UMAP
 
-    model = UMAP(n_neighbors=neighbors, n_components=dims, random_state=seed, n_jobs=1, compatibility_layout=True)
+    model = UMAP(
+        n_neighbors=neighbors, n_components=dims, random_state=seed, n_jobs=1, compatibility_layout=True
+    )
     layout = model.fit_transform(points)
     if transform:
         # In halves, because `transform` recognises its training matrix and hands back the fit.

@@ -1,0 +1,5 @@
+# The keys and their defaults are described in docs/configuration.md; `stylescope run --cfg job` prints them.
+defaults:
+  - stylescope_keys
+  - study: default
+  - _self_

@@ -1,0 +1,48 @@
+"""How far each text lies from the centre of its group (Icard et al., eq. 1 and 2)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from stylescope.analysis.design import ALL, Design
+from stylescope.analysis.spaces import Placement
+from stylescope_kernels.backend import Backend
+from stylescope_kernels.dispersion import centroid_distances
+
+
+def distances(
+    placements: Sequence[Placement], design: Design, *, first_only: bool, backend: Backend
+) -> pd.DataFrame:
+    """A row a text and a column a (model, space): the mean over seeds, and for model `all` over models.
+
+    A text in several sets gets its mean over them or, with `first_only`, its distance in the first.
+    """
+    columns = {}
+    for placement in placements:
+        totals, counts = np.zeros((2, len(design.codes)))
+        for rows, points in zip(placement.sets, placement.points, strict=True):
+            wanted = counts[rows] == 0 if first_only else np.ones(len(rows), bool)
+            totals[rows] += wanted * centroid_distances(points, design.codes[rows], backend=backend).mean(
+                axis=0
+            )
+            counts[rows] += wanted
+        columns[placement.model, placement.space] = totals / counts
+    for space in dict.fromkeys(placement.space for placement in placements):
+        columns[ALL, space] = np.mean([values for key, values in columns.items() if key[1] == space], axis=0)
+    return pd.DataFrame(columns).rename_axis(columns=["model", "space"])
+
+
+def dispersion_tables(wide: pd.DataFrame, design: Design) -> dict[str, pd.DataFrame]:
+    """The distances in long form, by text and by group."""
+    by_text = pd.concat(
+        [
+            design.texts.assign(model=model, space=space, distance=wide[model, space])
+            for model, space in wide.columns
+        ],
+        ignore_index=True,
+    )
+    by_group = by_text.groupby(["group", "model", "space"], sort=False, as_index=False)["distance"].agg(
+        mean="mean", sd="std", n="size"
+    )
+    return {"dispersion": by_text, "dispersion_by_group": by_group}

@@ -1,0 +1,132 @@
+"""Whether texts that differ more in a feature also differ more in dispersion (Icard et al., section 4.2)."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from stylescope.analysis.design import ALL, Comparison, Design
+from stylescope.analysis.fidelity import fidelity_table
+from stylescope.analysis.inference import FEWEST_TEXTS, Estimates, InferenceOptions, adjust, estimate
+from stylescope.analysis.ranking import ranking_table
+from stylescope.errors import listing
+from stylescope.log import Log
+from stylescope_kernels.backend import Backend
+
+MOST_GROUPS_IN_PAIRS = 30
+_FEWEST_PERMUTATIONS = 9999
+_MOST_PERMUTATIONS = 199_999
+_FIRST_COLUMNS = [
+    "model",
+    "space",
+    "reference",
+    "author",
+    "generator",
+    "feature",
+    "r",
+    "ci_low",
+    "ci_high",
+    "p",
+]
+
+
+def comparisons_to_test(design: Design, log: Log) -> list[Comparison]:
+    """The comparisons whose groups are large enough. A warning explains any that are left out."""
+    sizes = design.groups["texts"]
+    small = set(sizes.index[sizes < FEWEST_TEXTS])
+    if design.reference in small or len(sizes) - len(small) < 2:
+        log.warn(
+            f"Sensitivity was skipped: it compares two groups of at least {FEWEST_TEXTS} texts each, the reference "
+            "included. Add another author or more texts, or cut long texts with chunk_words=."
+        )
+        return []
+    if design.reference is None and len(sizes) > MOST_GROUPS_IN_PAIRS:
+        log.warn(
+            f"Sensitivity was skipped: {len(sizes)} groups are too many to compare in pairs (the limit is "
+            f"{MOST_GROUPS_IN_PAIRS}). Name one to compare the others with, as in reference={sizes.idxmax()}."
+        )
+        return []
+    if small:
+        log.warn(
+            f"Sensitivity leaves out {listing(sorted(small))}: a group needs {FEWEST_TEXTS} texts. Add texts."
+        )
+    return [
+        pair
+        for pair in design.comparisons()
+        if pair.reference not in small and not small.issuperset(pair.groups)
+    ]
+
+
+def permutation_count(
+    comparisons: list[Comparison], features: int, options: InferenceOptions, log: Log
+) -> tuple[int, int]:
+    """The size of a family of tests, and enough shuffles for its strictest threshold to be passed."""
+    tests = features * len({(pair.reference, pair.groups) for pair in comparisons})
+    needed = math.ceil(tests / options.alpha)
+    count = options.permutations or min(max(_FEWEST_PERMUTATIONS, 4 * needed - 1), _MOST_PERMUTATIONS)
+    if count < needed:
+        log.warn(
+            f"With {count:,} permutations, none of {tests:,} tests can pass {options.alpha} on its own after "
+            f"correction. Set inference.permutations={4 * needed}, or test fewer features or groups."
+        )
+    return tests, count
+
+
+def sensitivity_tables(
+    distances: pd.DataFrame,
+    features: pd.DataFrame,
+    words: np.ndarray,
+    comparisons: list[Comparison],
+    design: Design,
+    permutations: int,
+    options: InferenceOptions,
+    backend: Backend,
+    log: Log,
+) -> dict[str, pd.DataFrame]:
+    """Every (model, space) of `distances` against every feature, and what follows for models and LLMs."""
+    series, values = distances.to_numpy().T, features.to_numpy(float).T
+    # An author with one LLM has the same texts under that name and under `all`: that is one test.
+    distinct: dict[tuple[str, tuple[str, ...]], Estimates] = {}
+    with log.stage("Testing correlations", len(comparisons)) as advance:
+        for pair in comparisons:
+            if (pair.reference, pair.groups) not in distinct:
+                found = estimate(series, values, words, pair, design, permutations, options, backend)
+                distinct[pair.reference, pair.groups] = found
+            advance(1)
+    families = np.stack([found.columns["p"] for found in distinct.values()], axis=1)
+    adjusted = np.array([adjust(family.ravel(), options.correction) for family in families]).reshape(
+        families.shape
+    )
+    for number, found in enumerate(distinct.values()):
+        found.columns["p_adjusted"] = adjusted[:, number]
+
+    estimates = {pair: distinct[pair.reference, pair.groups] for pair in comparisons}
+    table = pd.concat(
+        [_rows(pair, found, distances.columns, features.columns) for pair, found in estimates.items()]
+    )
+    table = table.sort_index(kind="stable", key=lambda index: index // features.shape[1], ignore_index=True)
+    for note, rows in table[table["note"] != ""].groupby("note"):
+        log.warn(f"Some correlations with {listing(rows['feature'].unique())} are empty: {note}.")
+    tables = {
+        "sensitivity": table[
+            [*_FIRST_COLUMNS, "p_adjusted", "p_pairs", "r_partial", "group", "n_reference", "n", "note"]
+        ],
+        "ranking": ranking_table(estimates, distances.columns, features.columns, options.alpha),
+        "fidelity": fidelity_table(estimates, distances.columns, design, log),
+    }
+    return {name: rows for name, rows in tables.items() if len(rows)}
+
+
+def _rows(pair: Comparison, found: Estimates, series: pd.Index, features: pd.Index) -> pd.DataFrame:
+    return (
+        series.repeat(len(features))
+        .to_frame(index=False)
+        .assign(
+            reference=pair.reference,
+            author=pair.author,
+            generator=pair.generator,
+            group="" if pair.generator == ALL else pair.groups[0],
+            feature=np.tile(features, len(series)),
+            **{name: values.ravel() for name, values in found.columns.items()},
+        )
+    )

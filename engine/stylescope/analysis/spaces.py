@@ -1,0 +1,101 @@
+"""The spaces that texts are measured in: each model's own, and its UMAP projections."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stylescope.errors import listing
+from stylescope.log import Log
+from stylescope_kernels.backend import Backend
+from stylescope_kernels.projection import project
+
+FULL = "full"
+
+
+@dataclass
+class UmapOptions:
+    """The `umap.*` config keys."""
+
+    neighbors: int = 15
+    transform: bool = False
+
+
+@dataclass(frozen=True)
+class Placement:
+    """One model's texts in one space. `points[i]` is (fits, texts, dims), for the rows `sets[i]`."""
+
+    model: str
+    space: str
+    sets: Sequence[np.ndarray]
+    points: Sequence[np.ndarray]
+
+
+def usable_spaces(spaces: Sequence[str], fewest: int, options: UmapOptions, log: Log) -> list[str]:
+    """The spaces that sets of at least `fewest` texts can be projected into; at the least, the full one."""
+    usable = []
+    for space in spaces:
+        if space != FULL and fewest <= options.neighbors:
+            log.warn(
+                f"The space {space} was skipped: umap.neighbors={options.neighbors} needs more texts than that, "
+                f"and there are {fewest} to project. Lower it, or add texts."
+            )
+        elif space != FULL and fewest <= _dims(space) + 1:
+            log.warn(
+                f"The space {space} was skipped: {fewest} texts are too few for so many dimensions. Add texts."
+            )
+        else:
+            usable.append(space)
+    return usable or [FULL]
+
+
+def _dims(space: str) -> int:
+    return int(space.removeprefix("umap"))
+
+
+def place(
+    vectors: Mapping[str, np.ndarray],
+    sets: Sequence[np.ndarray],
+    spaces: Sequence[str],
+    seeds: Sequence[int],
+    options: UmapOptions,
+    backend: Backend,
+    log: Log,
+) -> list[Placement]:
+    """Every model in every space. Each set of rows is projected on its own, once for each seed."""
+    points = {
+        model: [matrix if np.array_equal(rows, np.arange(len(matrix))) else matrix[rows] for rows in sets]
+        for model, matrix in vectors.items()
+    }
+    layouts = {(model, FULL): [matrix[None] for matrix in points[model]] for model in vectors}
+    if dims := {space: _dims(space) for space in spaces if space != FULL}:
+        datasets = [matrix for model in vectors for matrix in points[model]]
+        with log.stage("Fitting UMAP", len(datasets) * len(dims) * len(seeds)) as advance:
+            projections = project(
+                datasets,
+                list(dims.values()),
+                seeds,
+                neighbors=options.neighbors,
+                transform=options.transform,
+                backend=backend,
+                advance=advance,
+            )
+        by_model = dict(
+            zip(
+                vectors,
+                (projections[i : i + len(sets)] for i in range(0, len(datasets), len(sets))),
+                strict=True,
+            )
+        )
+        layouts |= {
+            (model, space): [fit.layouts[dims[space]] for fit in by_model[model]]
+            for model in vectors
+            for space in dims
+        }
+        if split := [model for model in vectors if any(fit.parts > 1 for fit in by_model[model])]:
+            log.warn(
+                f"For {listing(split)}, the texts fall into clusters with no neighbours in common. In UMAP spaces "
+                "the distances between such clusters mean nothing, and neither does the dispersion of a group "
+                "that spans them. Raise umap.neighbors, or read the full space."
+            )
+    return [Placement(model, space, sets, layouts[model, space]) for model in vectors for space in spaces]

@@ -1,0 +1,159 @@
+"""The vectors and features of a study: those that came with the corpus, and those to be computed."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stylescope.analysis.design import ALL
+from stylescope.cache import Cache
+from stylescope.config import Config
+from stylescope.corpus import Corpus
+from stylescope.embedding import default_models, embed_texts, model_name
+from stylescope.errors import InputError, listing, suggestion
+from stylescope.features import FAMILIES, MEASURES, compute_features, detect_language
+from stylescope.log import Log
+from stylescope.paths import default_cache
+
+
+@dataclass(frozen=True)
+class Features:
+    """Every feature column, the names of those to test, and each text's length in words (NaN if unknown)."""
+
+    table: pd.DataFrame
+    tested: list[str]
+    words: np.ndarray
+
+
+class Inputs:
+    """Decides what must be computed, and refuses what cannot be, before anything costly starts."""
+
+    def __init__(
+        self, corpus: Corpus, config: Config, config_dir: Path | None, device: str, log: Log
+    ) -> None:
+        self._corpus, self._config, self._config_dir, self._device, self._log = (
+            corpus,
+            config,
+            config_dir,
+            device,
+            log,
+        )
+        self._texts = list(corpus.table["text"])
+        self._withheld = list(corpus.table.loc[corpus.table["text"] == "", "id"])
+        self._folder = Path(config.cache).expanduser() if config.cache else None
+        self._cache = Cache(self._folder) if self._folder else None
+        self.language = config.language or corpus.language
+
+        self._given = pd.DataFrame(index=corpus.table.index) if corpus.features is None else corpus.features
+        # A table that holds whole families may hold their parts too; those are kept, but not tested.
+        parts = MEASURES.keys() - FAMILIES if self._given.columns.isin(FAMILIES).any() else ()
+        usual = [name for name in self._given if name not in parts] or (
+            [] if self._withheld else list(FAMILIES)
+        )
+        self._features = self._choose("features", config.features, self._given.columns, usual, str)
+        for name in self._features:
+            if name not in self._given and name not in MEASURES:
+                raise InputError(
+                    f"There is no feature '{name}'. {suggestion(name, [*self._given, *MEASURES])}"
+                )
+        usual = list(corpus.vectors) or default_models(self._language(), device)
+        self._models = self._choose("models", config.models, corpus.vectors, usual, model_name)
+        if ALL in map(model_name, self._models):
+            raise InputError(
+                f"The model name '{ALL}' is kept for the mean over models. Leave it out, or rename it."
+            )
+
+    def _choose(
+        self,
+        key: str,
+        asked: Sequence[str] | None,
+        given: Collection[str],
+        usual: list[str],
+        short: Callable[[str], str],
+    ) -> list[str]:
+        """Naming some of what was given selects it; naming only other things adds to it."""
+        names = [
+            short(name) if name not in given and short(name) in given else name for name in asked or usual
+        ]
+        if len(given) and not any(name in given for name in names):
+            names = usual + names
+        if self._withheld and (missing := [name for name in names if name not in given]):
+            offer = suggestion(missing[0], given) if len(given) else "Supply them, or the texts."
+            raise InputError(
+                f"{key}: {listing(missing)} did not come with the corpus, and cannot be computed without the texts "
+                f"of {listing(self._withheld, 3)}. {offer}"
+            )
+        return list(dict.fromkeys(names))
+
+    def _language(self) -> str:
+        if self.language is None:
+            self.language = detect_language(self._texts)
+            self._log.note(f"The language was detected as '{self.language}'. If it is not, set language=.")
+        return self.language
+
+    def vectors(self) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
+        """Each model's vectors (texts, dims), and an account of where they came from."""
+        vectors = {name: self._corpus.vectors[name] for name in self._models if name in self._corpus.vectors}
+        accounts: dict[str, dict[str, Any]] = {name: {"supplied": True} for name in vectors}
+        if wanted := [name for name in self._models if name not in vectors]:
+            if self._config.models is None:
+                self._log.note(f"The models are {listing(wanted)}. Choose others with models=[...].")
+            embeddings = embed_texts(
+                self._texts,
+                wanted,
+                long_texts=self._config.long_texts,
+                options=self._config.embedding,
+                device=self._device,
+                cache=self._cache,
+                config_dir=self._config_dir,
+                log=self._log,
+            )
+            vectors |= {name: embedding.vectors for name, embedding in embeddings.items()}
+            accounts |= {
+                name: {"supplied": False, **embedding.info} for name, embedding in embeddings.items()
+            }
+        self._warn_of_twins(vectors)
+        return vectors, {
+            name: account | {"dimensions": vectors[name].shape[1]} for name, account in accounts.items()
+        }
+
+    def _warn_of_twins(self, vectors: dict[str, np.ndarray]) -> None:
+        """Equal texts are reported when they are read; this names other texts that a model cannot tell apart."""
+        table = self._corpus.table
+        distinct = ~table["text"].duplicated() | (table["text"] == "")
+        twins = {}
+        for model, matrix in vectors.items():
+            prints = pd.Series([hash(row.tobytes()) for row in matrix])[distinct]
+            if (repeated := prints[prints.duplicated(keep=False)]).size:
+                twins[model] = table["id"][
+                    repeated.groupby(repeated, sort=False).ngroup().sort_values(kind="stable").index
+                ]
+        if twins:
+            ids = list(dict.fromkeys(name for names in twins.values() for name in names))
+            self._log.warn(
+                f"{len(ids)} texts share their vector with another text: {listing(ids, 4)}, in {listing(twins, 3)}. "
+                "They were kept. Texts that open alike get equal vectors when a model reads only the opening."
+            )
+
+    def features(self) -> Features:
+        table = self._given
+        if wanted := [name for name in self._features if name not in table]:
+            computed = compute_features(
+                self._texts,
+                ids=list(self._corpus.table["id"]),
+                language=self._language(),
+                names=wanted,
+                cache=self._cache,
+                download_dir=self._folder or default_cache(),
+                log=self._log,
+            )
+            table = table.join(computed.drop(columns=table.columns, errors="ignore"))
+        words = (
+            table["words"]
+            if "words" in table
+            else self._corpus.table["text"].map(lambda text: len(text.split()))
+        )
+        return Features(table, [name for name in self._features if name in table], words.to_numpy(float))

@@ -1,0 +1,86 @@
+"""Writes a results folder. Its `run.json` lists the files that are ours; no other file is ever touched."""
+
+import json
+import re
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from stylescope.cells import guard_cells
+from stylescope.errors import InputError, listing
+from stylescope.report import write_report
+from stylescope.results import Results
+
+_RECORD = "run.json"
+_OUR_FILE = re.compile(r"report\.html|(tables|figures)/\w[\w.-]*")
+
+
+def save_results(results: Results, out: str | Path) -> Path:
+    """Write the report, figures, tables and `run.json` in place of an earlier run's; gives the report's path.
+
+    All is written aside and then moved, so an interrupted run leaves the earlier results as they were.
+    """
+    out, start = Path(out).expanduser(), time.perf_counter()
+    check_folder(out)
+    with _explained(out), tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as aside:
+        draft = Path(aside)
+        write_report(results, draft)
+        (draft / "tables").mkdir()
+        for name, table in results.tables.items():
+            guard_cells(table).to_csv(draft / "tables" / f"{name}.csv", index=False, lineterminator="\n")
+        files = sorted(path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file())
+        seconds = results.run["seconds"] | {"Writing the results": time.perf_counter() - start}
+        record = results.run | {
+            "seconds": {stage: round(took, 3) for stage, took in seconds.items()},
+            "files": files,
+        }
+        (draft / _RECORD).write_text(
+            json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8"
+        )
+
+        _refuse_to_replace(out, files)
+        for name in files:
+            (out / name).parent.mkdir(exist_ok=True)
+        for name in _earlier_files(out) - {_RECORD}:
+            (out / name).unlink(missing_ok=True)
+        for name in (_RECORD, *files):
+            (draft / name).replace(out / name)
+    return out / "report.html"
+
+
+def check_folder(out: Path) -> None:
+    """Make the folder, and find out now rather than after the work whether results can go there."""
+    with _explained(out):
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+        _refuse_to_replace(out, [_RECORD, "report.html"])
+
+
+def _earlier_files(out: Path) -> set[str]:
+    try:
+        record = json.loads((out / _RECORD).read_bytes())
+        ours = "stylescope" in record["versions"]
+        return {_RECORD, *filter(_OUR_FILE.fullmatch, record["files"])} if ours else set()
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return set()
+
+
+def _refuse_to_replace(out: Path, names: Iterable[str]) -> None:
+    earlier = _earlier_files(out)
+    if others := [name for name in names if (out / name).exists() and name not in earlier]:
+        raise InputError(
+            f"'{out}' holds {listing(others)}, which no run recorded there wrote. Move or delete that, "
+            "or choose another folder with --out."
+        )
+
+
+@contextmanager
+def _explained(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to '{out}': {error.strerror or error}. Free some space, or choose another folder with --out."
+        ) from None

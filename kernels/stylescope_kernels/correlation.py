@@ -1,0 +1,185 @@
+"""The correlation of d[i] - d[j] with f[i] - f[j] over all pairs of texts from two sides.
+
+It equals (cov_X + cov_Y) / sqrt((var_X(d) + var_Y(d)) * (var_X(f) + var_Y(f))) in population moments,
+so no pair is ever formed. Series d are (series, n), features f are (features, n), and the first `split`
+texts are side X.
+"""
+
+import numpy as np
+
+from stylescope_kernels.backend import Array, Backend, twin, twin_sum
+from stylescope_kernels.resampling import bootstrap_counts, exchangeable, permutations
+
+_ROUNDING = 1e-12  # a spread this small beside the values themselves is no spread
+_TIE = 1e-9  # of the largest covariance possible
+_THREADS = 256
+_DRAWS_A_THREAD = 32
+
+
+def pair_correlations(series: Array, features: Array, split: int, *, backend: Backend) -> Array:
+    """r as (series, features); NaN where either is constant on both sides (Icard et al., eq. 3 and 4)."""
+    return _weighted(*_centred(series, features, split), split, np.ones((1, series.shape[1])), backend)[0]
+
+
+def bootstrap_correlations(
+    series: Array,
+    features: Array,
+    split: int,
+    units: Array,
+    *,
+    draws: int,
+    seed: int,
+    stream: int = 0,
+    backend: Backend,
+) -> Array:
+    """r as (draws, series, features) when the `units` (n,) are resampled. See `bootstrap_counts`."""
+    series, features = _centred(series, features, split)
+    batches = bootstrap_counts(np.arange(len(units)) < split, units, draws, seed, stream)
+    return np.concatenate([_weighted(series, features, split, counts, backend) for counts in batches])
+
+
+def permutation_p(
+    series: Array,
+    features: Array,
+    split: int,
+    groups: Array,
+    units: Array,
+    *,
+    draws: int,
+    seed: int,
+    backend: Backend,
+) -> Array:
+    """Two-sided p as (series, features), when features are shuffled within `groups`, unit by unit.
+
+    Shuffling leaves the denominator of r alone, so only the numerator is recomputed. It is measured from
+    its mean over all shuffles, which is not zero when a side pools several groups.
+    """
+    series, features = _centred(series, features, split)
+    undefined = ~series.any(axis=1)[:, None] | ~features.any(axis=1)
+    series[:, :split] /= split
+    series[:, split:] /= series.shape[1] - split
+    ties = _TIE * np.outer(np.linalg.norm(series, axis=1), np.linalg.norm(features, axis=1))
+    tables = exchangeable(groups, units)
+    for table in tables:
+        features[:, table] -= features[:, table].mean(axis=1, keepdims=True)
+    bars = np.abs(np.einsum("sn,fn->sf", series, features)) - ties
+    reached = sum(
+        _count(series, features, batch, bars, backend) for batch in permutations(tables, draws, seed)
+    )
+    return np.where(undefined, np.nan, (1 + reached) / (1 + draws))
+
+
+def _centred(series: Array, features: Array, split: int) -> tuple[Array, Array]:
+    """Copies with a mean of zero on each side, and exactly zero where a side is constant."""
+    if series.ndim != 2 or series.shape[1:] != features.shape[1:] or not 0 < split < series.shape[1]:
+        raise ValueError(f"Cannot split series {series.shape} and features {features.shape} at {split}.")
+    copies = np.array(series, np.float64, order="C"), np.array(features, np.float64, order="C")
+    for rows in copies:
+        for side in np.split(rows, [split], axis=1):
+            constant = np.ptp(side, axis=1) <= _ROUNDING * np.abs(side).max(axis=1)
+            side -= side.mean(axis=1, keepdims=True)
+            side[constant] = 0
+        rows /= np.maximum(np.abs(rows).max(axis=1, keepdims=True), np.finfo(float).tiny)
+    return copies
+
+
+def _weighted(series: Array, features: Array, split: int, weights: Array, backend: Backend) -> Array:
+    weights = np.ascontiguousarray(weights)
+    shape = (len(weights), len(series), len(features))
+    if gpu := backend.gpu:
+        result = gpu.empty(shape, np.float64)
+        inputs = [gpu.upload(rows.T, np.float64) for rows in (series, features)]
+        gpu.launch(
+            "correlation.weighted_correlations",
+            (
+                *inputs,
+                gpu.upload(weights, np.float64),
+                *shape,
+                split,
+                series.shape[1],
+                np.float64(_ROUNDING),
+                result,
+            ),
+            blocks=-(-int(np.prod(shape)) // _THREADS),
+            threads=_THREADS,
+        )
+        return gpu.download(result)
+    return np.concatenate(
+        backend.map(
+            lambda rows: _weighted_cpu(series, features, split, weights[rows]), backend.slices(len(weights))
+        )
+    )
+
+
+def _count(series: Array, features: Array, orders: Array, bars: Array, backend: Backend) -> Array:
+    if gpu := backend.gpu:
+        counts = gpu.upload(np.zeros(bars.shape), np.int32)
+        inputs = [gpu.upload(rows, np.float64) for rows in (series.T, features.T, bars)]
+        gpu.launch(
+            "correlation.count_extremes",
+            (*inputs, gpu.upload(orders, np.int32), *orders.shape, *bars.shape, _DRAWS_A_THREAD, counts),
+            blocks=-(-bars.size * -(-len(orders) // _DRAWS_A_THREAD) // _THREADS),
+            threads=_THREADS,
+        )
+        return gpu.download(counts)
+    counts = backend.map(
+        lambda rows: _count_cpu(series, features, orders[rows], bars), backend.slices(len(orders))
+    )
+    return np.sum(counts, axis=0)
+
+
+@twin_sum
+def _dot(xs: Array, i: int, ys: Array, j: int, first: int, end: int) -> float:
+    total = 0.0
+    for k in range(np.uint64(first), np.uint64(end)):
+        total += xs[i, k] * ys[j, k]
+    return total
+
+
+@twin
+def _moments(rows: Array, shares: Array, edges: tuple[int, int, int]) -> tuple[Array, Array, Array]:
+    """Each row times the shares, its mean on each side, and the root of its two variances' sum."""
+    weighted, means, spreads = np.empty(rows.shape), np.empty((len(rows), 2)), np.empty(len(rows))
+    for row in range(len(rows)):
+        for i in range(rows.shape[1]):
+            weighted[row, i] = rows[row, i] * shares[0, i]
+        square = variance = _dot(weighted, row, rows, row, edges[0], edges[2])
+        for side in range(2):
+            means[row, side] = _dot(rows, row, shares, edges[0], edges[side], edges[side + 1])
+            variance -= means[row, side] ** 2
+        spreads[row] = np.sqrt(variance) if variance > _ROUNDING * square else np.nan
+    return weighted, means, spreads
+
+
+@twin
+def _weighted_cpu(series: Array, features: Array, split: int, weights: Array) -> Array:
+    n = series.shape[1]
+    edges = (0, split, n)
+    result, shares = np.empty((len(weights), len(series), len(features))), np.empty((1, n))
+    for draw in range(len(weights)):
+        for side in range(2):
+            total = weights[draw, edges[side] : edges[side + 1]].sum()
+            for i in range(edges[side], edges[side + 1]):
+                shares[0, i] = weights[draw, i] / total
+        weighted, series_means, series_spreads = _moments(series, shares, edges)
+        _, feature_means, feature_spreads = _moments(features, shares, edges)
+        for s in range(len(series)):
+            for f in range(len(features)):
+                covariance = _dot(weighted, s, features, f, edges[0], n)
+                for side in range(2):
+                    covariance -= series_means[s, side] * feature_means[f, side]
+                result[draw, s, f] = covariance / (series_spreads[s] * feature_spreads[f])
+    return result
+
+
+@twin
+def _count_cpu(series: Array, features: Array, orders: Array, bars: Array) -> Array:
+    n, first = series.shape[1], np.int64(0)
+    counts, shuffled = np.zeros(bars.shape, np.int64), np.empty((1, n))
+    for draw in range(len(orders)):
+        for f in range(len(features)):
+            for i in range(n):
+                shuffled[0, i] = features[f, np.uint32(orders[draw, i])]
+            for s in range(len(series)):
+                counts[s, f] += abs(_dot(series, s, shuffled, first, first, n)) >= bars[s, f]
+    return counts
