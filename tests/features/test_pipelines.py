@@ -59,6 +59,13 @@ def test_a_failed_fetch_costs_only_tag_and_ner(
     assert not list((tmp_path / "got" / "spacy").iterdir())
 
 
+def test_fetching_can_be_turned_off(features, uninstall, log, monkeypatch):
+    uninstall()
+    monkeypatch.setenv("STYLESCOPE_SPACY_URL", "off")
+    assert list(features([TEXT], names=["NER"])) == ["words"]
+    assert "STYLESCOPE_SPACY_URL is off" in log.warnings[0]
+
+
 def test_other_families_do_not_depend_on_the_pipeline(features, installed):
     installed("en")
     without = features([TEXT])

@@ -59,6 +59,8 @@ def _fetch(name: str, folder: Path) -> None:
     pooch.get_logger().setLevel("WARNING")
     releases = os.environ.get("STYLESCOPE_SPACY_URL", _RELEASES).rstrip("/")
     url = f"{releases}/{folder.name}/{folder.name}-py3-none-any.whl"
+    if releases == "off":
+        raise _missing(name, "STYLESCOPE_SPACY_URL is off")
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         # Unpacked aside and renamed, so that an interrupted run leaves no half of a pipeline.
@@ -72,11 +74,14 @@ def _fetch(name: str, folder: Path) -> None:
     except (OSError, ValueError, BadZipFile) as error:
         if folder.is_dir():
             return  # Another run fetched it meanwhile.
-        raise PipelineUnavailable(
-            f"spaCy's pipeline {name} is not installed and could not be fetched ({_cause(error)}). "
-            f"Run again when online, or install it in stylescope's environment with: "
-            f"python -m spacy download {name}"
-        ) from error
+        raise _missing(name, _cause(error)) from error
+
+
+def _missing(name: str, cause: str) -> PipelineUnavailable:
+    return PipelineUnavailable(
+        f"spaCy's pipeline {name} is not installed and could not be fetched ({cause}). Run again when "
+        f"online, or install it in stylescope's environment with: python -m spacy download {name}"
+    )
 
 
 def _cause(error: BaseException) -> str:
