@@ -1,5 +1,5 @@
 # The keys and their defaults are described in docs/configuration.md; `stylescope run --cfg job` prints them.
 defaults:
-  - stylescope_keys
+  - config_keys
   - study: default
   - _self_

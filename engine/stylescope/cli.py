@@ -69,7 +69,8 @@ def run(
     ] = False,
 ) -> None:
     """Study a corpus, or the bundled sample, and write a report, figures and tables."""
-    from stylescope.compose import as_yaml, expand_sweeps, load_config
+    from stylescope.compose import as_yaml
+    from stylescope.config import STUDY_SETTINGS
     from stylescope.output import check_folder, save_results
     from stylescope.report import findings
     from stylescope.study import read_corpus, study
@@ -78,8 +79,8 @@ def run(
     source, overrides = _split(arguments)
     files = {"metadata": metadata, "features": features, "vectors": _named_files(vectors or [])}
     jobs = [
-        (job, load_config(job, config_dir, config_name))
-        for job in (expand_sweeps(overrides) if multirun else [tuple(overrides)])
+        (job, STUDY_SETTINGS.load(job, config_dir, config_name))
+        for job in (STUDY_SETTINGS.sweep(overrides) if multirun else [tuple(overrides)])
     ]
     for number, (job, config) in enumerate(jobs):
         if multirun:
@@ -108,13 +109,13 @@ def inspect(
 ) -> None:
     """Show what a run would read and how it would group it, without computing anything."""
     from stylescope.cells import guard_cells
-    from stylescope.compose import load_config
+    from stylescope.config import STUDY_SETTINGS
     from stylescope.corpus import summary
     from stylescope.study import prepare_corpus, read_corpus
     from stylescope.terminal import TerminalLog, print_table
 
     source, overrides = _split(arguments)
-    config, log = load_config(overrides, config_dir, config_name), TerminalLog()
+    config, log = STUDY_SETTINGS.load(overrides, config_dir, config_name), TerminalLog()
     corpus = prepare_corpus(read_corpus(source, config, log, metadata=metadata), config, log)
     if csv:
         guard_cells(corpus.table).to_csv(sys.stdout.buffer, index=False, lineterminator="\n")
@@ -139,9 +140,9 @@ def cache(
     from rich.filesize import decimal
 
     from stylescope.cache import Cache
-    from stylescope.compose import load_config
+    from stylescope.config import STUDY_SETTINGS
 
-    if not (folder := load_config(arguments or []).cache):
+    if not (folder := STUDY_SETTINGS.load(arguments or []).cache):
         raise InputError("cache=null names no cache. Give its folder, or leave the key out.")
     store = Cache(Path(folder).expanduser())
     if clear:

@@ -1,22 +1,20 @@
 """Every setting of a study, and the checks on it. docs/configuration.md describes the keys."""
 
 import re
-
 from dataclasses import dataclass, field
 from typing import Any
 
 from stylescope.analysis.inference import CORRECTIONS, InferenceOptions
 from stylescope.analysis.purity import CLASSES, PurityOptions
 from stylescope.analysis.spaces import UmapOptions
+from stylescope.compose import Composer
 from stylescope.corpus import CorpusOptions
 from stylescope.embedding import EmbeddingOptions
-from stylescope.errors import InputError, check_choice
+from stylescope.errors import InputError, check_choice, check_range
 from stylescope.paths import default_cache
 from stylescope_kernels.selection import BACKENDS
 
 ANALYSES = ("purity", "sensitivity")
-# Keys that take one name or a list of names.
-NAME_LISTS = ("analyses", "models", "features", "spaces")
 MOST_SEEDS = 10_000
 MOST_DIMENSIONS = 100
 
@@ -30,7 +28,7 @@ class TripletOptions:
 
 @dataclass
 class Config:
-    """Keys typed `Any` take more than one form; `check` brings each to a single one."""
+    """Keys typed `Any` take more than one form, such as a count or a list."""
 
     study: str = "default"
     analyses: Any = None
@@ -57,14 +55,11 @@ class Config:
         return list(range(self.seeds)) if isinstance(self.seeds, int) else self.seeds
 
 
-def check(config: Config) -> Config:
-    """Refuse bad settings before any work is done, and turn single names into lists."""
-    for key in NAME_LISTS:
-        if (names := getattr(config, key)) is not None or key == "spaces":
-            setattr(config, key, _names(key, names))
+def _check(config: Config) -> None:
+    """Refuse bad settings before any work is done."""
     for name in config.analyses or ():
         check_choice("analyses", name, ANALYSES)
-    for space in config.spaces:
+    for space in config.spaces or ["null"]:
         if not re.fullmatch(r"full|umap[1-9][0-9]{0,2}", space) or int(space[4:] or 0) > MOST_DIMENSIONS:
             raise InputError(
                 f"spaces={space} is not known. Use full, or umap1 to umap{MOST_DIMENSIONS}, as in umap2."
@@ -77,34 +72,30 @@ def check(config: Config) -> Config:
     check_choice("purity.classes", config.purity.classes, CLASSES)
     check_choice("inference.correction", config.inference.correction, CORRECTIONS)
     _check_seeds(config.seeds)
-    _check_range("umap.neighbors", config.umap.neighbors, 2, 1000)
-    _check_range("purity.starts", config.purity.starts, 1, 1000)
-    _check_range("inference.bootstraps", config.inference.bootstraps, 100, 100_000)
-    _check_range("inference.seed", config.inference.seed, 0, 2**32 - 1)
+    check_range("umap.neighbors", config.umap.neighbors, 2, 1000)
+    check_range("purity.starts", config.purity.starts, 1, 1000)
+    check_range("inference.bootstraps", config.inference.bootstraps, 100, 100_000)
+    check_range("inference.seed", config.inference.seed, 0, 2**32 - 1)
     if config.inference.permutations is not None:
-        _check_range("inference.permutations", config.inference.permutations, 19, 100_000_000)
+        check_range("inference.permutations", config.inference.permutations, 19, 100_000_000)
     if not 0 < config.inference.alpha < 1:
         raise InputError(f"inference.alpha={config.inference.alpha} must lie between 0 and 1, as 0.05 does.")
-    return config
-
-
-def _names(key: str, given: Any) -> list[str]:
-    names = [given] if isinstance(given, str) else given
-    if not isinstance(names, list) or not names or not all(isinstance(name, str) and name for name in names):
-        raise InputError(f"{key}={given} must be a name or a list of names, as in {key}=[first,second].")
-    return list(dict.fromkeys(names))
-
-
-def _check_range(key: str, value: Any, least: int, most: int) -> None:
-    if type(value) is not int or not least <= value <= most:
-        raise InputError(f"{key}={value} must be a whole number from {least:,} to {most:,}.")
 
 
 def _check_seeds(seeds: Any) -> None:
     if not isinstance(seeds, list):
-        _check_range("seeds", seeds, 1, MOST_SEEDS)
+        check_range("seeds", seeds, 1, MOST_SEEDS)
         return
     for seed in seeds:
-        _check_range("seeds", seed, 0, 2**32 - 1)
+        check_range("seeds", seed, 0, 2**32 - 1)
     if not 1 <= len(set(seeds)) == len(seeds) <= MOST_SEEDS:
         raise InputError(f"seeds must list from 1 to {MOST_SEEDS:,} different seeds, as in seeds=[42,7].")
+
+
+STUDY_SETTINGS = Composer(
+    Config,
+    primary="config",
+    preset=("study", "default"),
+    name_lists=("analyses", "models", "features", "spaces"),
+    check=_check,
+)

@@ -26,3 +26,9 @@ def check_choice(key: str, value: object, valid: Collection[str]) -> None:
     """Refuse a setting that is not one of the valid names."""
     if value not in valid:
         raise InputError(f"{key}={value} is not known. {suggestion(str(value), valid)}")
+
+
+def check_range(key: str, value: object, least: int, most: int) -> None:
+    """Refuse a setting that is not a whole number between two bounds."""
+    if type(value) is not int or not least <= value <= most:
+        raise InputError(f"{key}={value} must be a whole number from {least:,} to {most:,}.")

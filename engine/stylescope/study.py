@@ -17,8 +17,7 @@ from stylescope.analysis.maps import map_tables
 from stylescope.analysis.purity import purity_tables
 from stylescope.analysis.sensitivity import comparisons_to_test, permutation_count, sensitivity_tables
 from stylescope.analysis.spaces import FULL, Placement, place, usable_spaces
-from stylescope.compose import config_from
-from stylescope.config import ANALYSES, Config
+from stylescope.config import ANALYSES, STUDY_SETTINGS, Config
 from stylescope.corpus import Corpus, chunk_corpus, load_corpus
 from stylescope.errors import InputError
 from stylescope.inputs import Inputs
@@ -39,7 +38,7 @@ def run_study(corpus: Corpus | str | Path | pd.DataFrame | None = None, /, **set
     >>> results = run_study("novels/", seeds=10, spaces=["full", "umap3"], umap={"neighbors": 20})
     >>> results.tables["sensitivity"]
     """
-    config, log = config_from(settings), Log()
+    config, log = STUDY_SETTINGS.from_python(settings), Log()
     return study(corpus if isinstance(corpus, Corpus) else read_corpus(corpus, config, log), config, log)
 
 

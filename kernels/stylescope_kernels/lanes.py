@@ -49,15 +49,6 @@ def _lanewise(emit: Callable[..., Any], *kinds: Any) -> tuple[Any, Any]:
     return _LANES(*kinds), generate
 
 
-def _llvm(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, *values: Any) -> Any:
-        kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(values))
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
-        return builder.call(function, values)
-
-    return emit
-
-
 def _define_operator(symbol: Any, instruction: str) -> None:
     @intrinsic
     def apply(_: Any, x: Any, y: Any) -> Any:
@@ -83,12 +74,24 @@ def spread(_: Any, x: Any) -> Any:
 @intrinsic
 def fma(_: Any, x: Any, y: Any, z: Any) -> Any:
     """x * y + z."""
-    return _lanewise(_llvm("fmuladd"), x, y, z)
+
+    def emit(builder: Any, *values: Any) -> Any:
+        kind = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{WIDTH}f32")
+        return builder.call(function, values)
+
+    return _lanewise(emit, x, y, z)
 
 
 @intrinsic
-def floor(_: Any, x: Any) -> Any:
-    return _lanewise(_llvm("floor"), x)
+def mantissa(_: Any, x: Any) -> Any:
+    """x over the greatest power of two that does not exceed it: a number from 1 up to 2."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        fraction = builder.and_(builder.bitcast(x, _INTEGERS), _INTEGERS([0x007FFFFF] * WIDTH))
+        return builder.bitcast(builder.or_(fraction, _INTEGERS([0x3F800000] * WIDTH)), _FLOATS)
+
+    return _lanewise(emit, x)
 
 
 @intrinsic

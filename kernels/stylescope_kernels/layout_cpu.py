@@ -19,10 +19,10 @@ from stylescope_kernels.backend import Array, twin
 from stylescope_kernels.lanes import (
     WIDTH,
     clamp,
-    floor,
     fma,
     from_bits,
     load,
+    mantissa,
     registers,
     spread,
     store,
@@ -33,8 +33,11 @@ from stylescope_kernels.schedule import FULL_RATE, NEGATIVES, SOFTENING, STEP_LI
 
 _inline = numba.njit(forceinline=True, error_model="numpy")
 
-_LOG_A = float(np.log2(A))
-_MANTISSA = float(1 << 23)
+_OCTAVE = 1 << 23  # what doubling a float adds to its bits
+_BIAS = _OCTAVE * (127 * (1 - B) + float(np.log2(A)))
+# Parabolas, constant term first, for log2(m) - (m - 1) and 2 ** (m - 1) / m where 1 <= m < 2.
+_LOG = tuple(_OCTAVE * B * term for term in (-0.66403, 1.00936, -0.33975))
+_EXP = (1.44661, -0.6792, 0.22862)
 _CACHE_LINE = 64
 _POOL_ROWS = 128
 _PULLS_PER_RENEWAL = 4
@@ -72,12 +75,11 @@ def _into_lanes(layouts: Array) -> Array:
 
 @_inline
 def scaled_power(x: Any) -> Any:
-    """A * x ** B to within 1%. A float's bits are its log2 but for a bow, here taken as a parabola."""
-    log = to_bits(x) * (1 / _MANTISSA)
-    part = log - floor(log)
-    log = fma(fma(part, fma(part, -0.3466, 0.3466), log), B, 127 * (1 - B) + _LOG_A)
-    part = log - floor(log)
-    return from_bits(fma(part, fma(part, 0.3398, -0.3398), log) * _MANTISSA)
+    """A * x ** B to within 1%. A float's bits are nearly its log2; a parabola in the mantissa does the rest."""
+    m = mantissa(x)
+    rough = from_bits(fma(m, fma(m, _LOG[2], _LOG[1]), fma(to_bits(x), B, _LOG[0] + _BIAS)))
+    m = mantissa(rough)
+    return fma(m, fma(m, _EXP[2], _EXP[1]), _EXP[0]) * rough
 
 
 @_inline
