@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+# Tests use the pipelines that are installed, and never fetch one.
+os.environ["STYLESCOPE_SPACY_URL"] = "off"
+
 
 @pytest.fixture(scope="session")
 def data():

@@ -159,7 +159,8 @@ def _split(arguments: list[str] | None) -> tuple[str | None, list[str]]:
     paths = [word for word in arguments or [] if word not in overrides]
     if len(paths) > 1:
         raise InputError(
-            f"Give one corpus, not {listing(paths)}. Quote a path with spaces, and write settings as KEY=VALUE."
+            f"Give one corpus, not {listing(paths)}. Quote a path with spaces, and write settings as "
+            "KEY=VALUE."
         )
     return (paths[0] if paths else None), overrides
 

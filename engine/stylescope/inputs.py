@@ -83,8 +83,8 @@ class Inputs:
         if self._withheld and (missing := [name for name in names if name not in given]):
             offer = suggestion(missing[0], given) if len(given) else "Supply them, or the texts."
             raise InputError(
-                f"{key}: {listing(missing)} did not come with the corpus, and cannot be computed without the texts "
-                f"of {listing(self._withheld, 3)}. {offer}"
+                f"{key}: {listing(missing)} did not come with the corpus, and cannot be computed without the "
+                f"texts of {listing(self._withheld, 3)}. {offer}"
             )
         return list(dict.fromkeys(names))
 
@@ -121,7 +121,7 @@ class Inputs:
         }
 
     def _warn_of_twins(self, vectors: dict[str, np.ndarray]) -> None:
-        """Equal texts are reported when they are read; this names other texts that a model cannot tell apart."""
+        """Name the different texts that a model cannot tell apart. Equal texts are reported when read."""
         table = self._corpus.table
         distinct = ~table["text"].duplicated() | (table["text"] == "")
         twins = {}
@@ -134,8 +134,9 @@ class Inputs:
         if twins:
             ids = list(dict.fromkeys(name for names in twins.values() for name in names))
             self._log.warn(
-                f"{len(ids)} texts share their vector with another text: {listing(ids, 4)}, in {listing(twins, 3)}. "
-                "They were kept. Texts that open alike get equal vectors when a model reads only the opening."
+                f"{len(ids)} texts share their vector with another text: {listing(ids, 4)}, in "
+                f"{listing(twins, 3)}. They were kept. Texts that open alike get equal vectors when a model "
+                "reads only the opening."
             )
 
     def features(self) -> Features:

@@ -82,5 +82,6 @@ def _explained(out: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"Cannot write to '{out}': {error.strerror or error}. Free some space, or choose another folder with --out."
+            f"Cannot write to '{out}': {error.strerror or error}. Free some space, or choose another folder "
+            "with --out."
         ) from None

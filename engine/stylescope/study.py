@@ -27,8 +27,8 @@ from stylescope_kernels.backend import Backend
 from stylescope_kernels.selection import BackendError, select_backend
 
 _LIBRARIES = (
-    "stylescope numpy scipy pandas numba torch transformers sentence-transformers spacy scikit-learn umap-learn "
-    "cupy-cuda12x cupy-cuda13x"
+    "stylescope numpy scipy pandas numba torch transformers sentence-transformers spacy scikit-learn "
+    "umap-learn cupy-cuda12x cupy-cuda13x"
 )
 
 
@@ -134,8 +134,8 @@ def study(corpus: Corpus, config: Config, log: Log, config_dir: Path | None = No
 def _warn_of_shared_works(table: pd.DataFrame, log: Log) -> None:
     if table.loc[table["work"] != "", ["group", "work"]].duplicated().any():
         log.warn(
-            "Texts from the same work are tested as if they were independent. The p-values and intervals therefore "
-            "speak of these works, and overstate what is known of their authors."
+            "Texts from the same work are tested as if they were independent. The p-values and intervals "
+            "therefore speak of these works, and overstate what is known of their authors."
         )
 
 

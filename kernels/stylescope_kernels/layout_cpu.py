@@ -75,7 +75,7 @@ def _into_lanes(layouts: Array) -> Array:
 
 @_inline
 def scaled_power(x: Any) -> Any:
-    """A * x ** B to within 1%. A float's bits are nearly its log2; a parabola in the mantissa does the rest."""
+    """A * x ** B to within 1%. A float's bits are nearly its log2; parabolas mend the rest."""
     m = mantissa(x)
     rough = from_bits(fma(m, fma(m, _LOG[2], _LOG[1]), fma(to_bits(x), B, _LOG[0] + _BIAS)))
     m = mantissa(rough)

@@ -35,7 +35,8 @@ def select_backend(name: str, warn: Callable[[str], None] = lambda message: None
 def _cuda() -> Backend:
     if not find_spec("cupy"):
         raise BackendError(
-            "backend=cuda needs CuPy. Install the extra for your driver, cuda12 or cuda13, or set backend=cpu."
+            "backend=cuda needs CuPy. Install the extra for your driver, cuda12 or cuda13, or set "
+            "backend=cpu."
         )
     try:
         import cupy

@@ -113,8 +113,8 @@ class Design:
         ]
         if self.reference is None or not sets:
             raise InputError(
-                "design=triplets needs a reference group, an author's own texts and imitations of that author. "
-                "Name the group with reference=, or use design=joint."
+                "design=triplets needs a reference group, an author's own texts and imitations of that "
+                "author. Name the group with reference=, or use design=joint."
             )
         placed = {group for groups in sets for group in groups}
         pairs = [(self.reference, group) for group in self.groups.index if group not in placed]

@@ -36,8 +36,8 @@ def comparisons_to_test(design: Design, log: Log) -> list[Comparison]:
     small = set(sizes.index[sizes < FEWEST_TEXTS])
     if design.reference in small or len(sizes) - len(small) < 2:
         log.warn(
-            f"Sensitivity was skipped: it compares two groups of at least {FEWEST_TEXTS} texts each, the reference "
-            "included. Add another author or more texts, or cut long texts with chunk_words=."
+            f"Sensitivity was skipped: it compares two groups of at least {FEWEST_TEXTS} texts each, the "
+            "reference included. Add another author or more texts, or cut long texts with chunk_words=."
         )
         return []
     if design.reference is None and len(sizes) > MOST_GROUPS_IN_PAIRS:

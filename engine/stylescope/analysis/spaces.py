@@ -37,12 +37,13 @@ def usable_spaces(spaces: Sequence[str], fewest: int, options: UmapOptions, log:
     for space in spaces:
         if space != FULL and fewest <= options.neighbors:
             log.warn(
-                f"The space {space} was skipped: umap.neighbors={options.neighbors} needs more texts than that, "
-                f"and there are {fewest} to project. Lower it, or add texts."
+                f"The space {space} was skipped: umap.neighbors={options.neighbors} needs more texts than "
+                f"that, and there are {fewest} to project. Lower it, or add texts."
             )
         elif space != FULL and fewest <= _dims(space) + 1:
             log.warn(
-                f"The space {space} was skipped: {fewest} texts are too few for so many dimensions. Add texts."
+                f"The space {space} was skipped: {fewest} texts are too few for so many dimensions. Add "
+                "texts."
             )
         else:
             usable.append(space)
@@ -94,8 +95,8 @@ def place(
         }
         if split := [model for model in vectors if any(fit.parts > 1 for fit in by_model[model])]:
             log.warn(
-                f"For {listing(split)}, the texts fall into clusters with no neighbours in common. In UMAP spaces "
-                "the distances between such clusters mean nothing, and neither does the dispersion of a group "
-                "that spans them. Raise umap.neighbors, or read the full space."
+                f"For {listing(split)}, the texts fall into clusters with no neighbours in common. In UMAP "
+                "spaces the distances between such clusters mean nothing, and neither does the dispersion "
+                "of a group that spans them. Raise umap.neighbors, or read the full space."
             )
     return [Placement(model, space, sets, layouts[model, space]) for model in vectors for space in spaces]

@@ -1,0 +1,1 @@
+from support.backends import backend, emulated, real_gpu  # noqa: F401
