@@ -1,0 +1,21 @@
+"""From a study's tables to plain sentences, figures and one HTML page. Computes no statistic."""
+
+from pathlib import Path
+
+from stylescope.report.sections import all_findings
+from stylescope.report.view import View
+from stylescope.results import Results
+
+__all__ = ["findings", "write_report"]
+
+
+def findings(results: Results) -> list[str]:
+    """What the study found, in the sentences that open the report."""
+    return all_findings(View(results))
+
+
+def write_report(results: Results, folder: Path) -> None:
+    """Write `report.html`, and an SVG and a PNG of each figure under `figures/`, into an empty folder."""
+    from stylescope.report.page import write_page
+
+    write_page(View(results), folder)

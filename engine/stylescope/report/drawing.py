@@ -1,0 +1,91 @@
+"""The look that all figures share, and their way to disk.
+
+Figures are laid out by hand, in inches: an automatic layout would draw each of them twice more.
+"""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
+
+WIDTH = 7.2  # inches: the text width of a journal page
+FONT_SIZE = 8
+INK, GREY, BAND = "#222222", "#8a8a8a", "#f2f2f2"
+# Okabe and Ito's colours, with a wine red for their yellow, which is too faint on white.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#333333")
+_MARKERS = "os^DvPX<>p*"
+_DPI = 300
+_WIDER_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic")
+_STYLE = {
+    "font.size": FONT_SIZE,
+    "text.color": INK,
+    "text.parse_math": False,
+    "text.hinting": "no_hinting",
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.6,
+    "axes.titlesize": FONT_SIZE,
+    "axes.titleweight": "bold",
+    "axes.titley": 1.0,
+    "xtick.color": GREY,
+    "xtick.labelcolor": INK,
+    "xtick.labelsize": FONT_SIZE - 1,
+    "xtick.major.size": 2.5,
+    "xtick.major.width": 0.6,
+    "legend.frameon": False,
+    "legend.handletextpad": 0.4,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "stylescope",
+}
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Figures made and saved inside look the same whatever the user's own settings, which come back after."""
+    installed = {font.name for font in fontManager.ttflist}
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        style: Any = _STYLE | {"font.family": ["sans-serif", *(f for f in _WIDER_FONTS if f in installed)]}
+        matplotlib.rcParams.update(style | {"font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"]})
+        # An SVG leaves its text to the viewer's fonts, so only the PNG can lack a glyph.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        yield
+
+
+def look(index: int) -> tuple[str, str]:
+    """A colour and a marker. Neighbours differ in both, and no pair comes twice in 88."""
+    return _COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)]
+
+
+def key(colour: str, marker: str, *, filled: bool = True, line: str = "none") -> Line2D:
+    """A legend's sample of a series."""
+    face = colour if filled else "white"
+    return Line2D([], [], color=colour, marker=marker, markerfacecolor=face, ms=4.5, mew=0.8, ls=line, lw=1)
+
+
+def text_width(labels: Iterable[str]) -> float:
+    """Of the widest label, in inches."""
+    font = FontProperties()
+    return max(text_to_path.get_text_width_height_descent(label, font, False)[0] for label in labels) / 72
+
+
+def add_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
+    """Axes placed in inches from the top left corner."""
+    across, down = figure.get_size_inches()
+    return figure.add_axes((left / across, 1 - (top + height) / down, width / across, height / down))
+
+
+def save(figure: Figure, stem: Path) -> bytes:
+    """Write the PNG and the SVG, with no date in either, and give the SVG."""
+    figure.savefig(stem.with_suffix(".png"), dpi=_DPI, pil_kwargs={"compress_level": 1})
+    figure.savefig(svg := BytesIO(), format="svg", dpi=_DPI, metadata={"Date": None})
+    stem.with_suffix(".svg").write_bytes(svg.getvalue())
+    return svg.getvalue()

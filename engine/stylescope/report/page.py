@@ -1,0 +1,41 @@
+"""Puts the sections on one page, and saves their figures as the templates show them."""
+
+from base64 import b64encode
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from stylescope.report import wording
+from stylescope.report.drawing import house_style, save
+from stylescope.report.sections import SECTIONS, all_findings
+from stylescope.report.view import View
+
+_FILTERS = "number measure p_value percent count series space_label space_name"
+
+
+def write_page(view: View, folder: Path) -> None:
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+
+    def publish(figure: Figure, name: str) -> str:
+        # As an image, an SVG can run nothing and shares no ids with the page.
+        return "data:image/svg+xml;base64," + b64encode(save(figure, folder / "figures" / name)).decode()
+
+    templates = Environment(
+        loader=PackageLoader("stylescope.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {name: getattr(wording, name) for name in _FILTERS.split()}
+    templates.globals |= {"publish": publish, "view": view, "run": view.run}
+    sections = []
+    with house_style():
+        for section in SECTIONS:
+            if (content := section.content(view)) is not None:
+                name = section.__name__.rpartition(".")[2]
+                body = templates.get_template(f"{name}.html").render(content)
+                sections.append({"id": name, "title": section.TITLE, "body": body})
+    page = templates.get_template("page.html").render(findings=all_findings(view), sections=sections)
+    (folder / "report.html").write_text(page, encoding="utf-8", errors="replace", newline="\n")

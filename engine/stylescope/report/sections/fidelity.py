@@ -1,0 +1,88 @@
+"""How near each LLM's pattern of correlations lies to that of the author it imitates."""
+
+from typing import Any
+
+import pandas as pd
+
+from stylescope.analysis.design import ALL
+from stylescope.report.view import View
+from stylescope.report.wording import (
+    FIRM,
+    firmness,
+    number,
+    percent,
+    series,
+    shorten,
+    space_label,
+    space_name,
+)
+
+TITLE = "Fidelity of the imitations"
+_MOST_CHART_ROWS = 40
+
+
+def _rows(view: View, spaces: list[str]) -> pd.DataFrame:
+    """With an `imitator`: the LLM, or the group where one LLM has several for an author."""
+    rows = view.rows("fidelity", model=ALL, space=spaces)
+    if rows.empty:
+        return rows
+    rows = view.without_repeats(rows)
+    several = rows.duplicated(["space", "original", "generator"], keep=False)
+    return rows.assign(imitator=rows["generator"].replace(ALL, "all pooled").mask(several, rows["group"]))
+
+
+def findings(view: View) -> list[str]:
+    if (rows := _rows(view, [view.space])).empty:
+        return []
+    contests, alone, shares = [], [], []
+    for original, rivals in rows[rows["generator"] != ALL].groupby("original", sort=False):
+        nearest = rivals[rivals["rank"] == 1]
+        gap, share = number(nearest["distance"].iloc[0]), nearest["share_nearest"].iloc[0]
+        if len(rivals) == 1:
+            alone.append(f"{gap} for {rivals['imitator'].iloc[0]} imitating {original}")
+        else:
+            lead = "a tie" if len(nearest) > 1 else f"nearest in {percent(share)} of resamples"
+            contests.append(f"{series(nearest['imitator'])} for {original} (gap in r {gap}; {lead})")
+            shares.append(share)
+    sentences = []
+    if contests:
+        firm = sum(share >= FIRM for share in shares)
+        sentences += [
+            f"The LLM whose pattern of correlations lies nearest the author's own is {series(contests)}.",
+            f"That lead is {firmness(shares[0])}."
+            if len(shares) == 1
+            else f"{firm or 'None'} of these {len(shares)} leads {'are' if firm > 1 else 'is'} firm.",
+        ]
+    if alone:
+        sentences.append(
+            f"The gap between the imitations' correlations and the author's own is {series(alone)}; "
+            "0 would be the same pattern."
+        )
+    if not view.correlations.loc[view.correlations["space"] == view.space, "significant"].any():
+        sentences.append(
+            f"With no significant correlation in {space_name(view.space)}, these gaps may be chance."
+        )
+    return [" ".join(sentences)]
+
+
+def content(view: View) -> dict[str, Any] | None:
+    from stylescope.report.dot_chart import dot_chart
+
+    if (rows := _rows(view, view.spaces)).empty:
+        return None
+    rows = rows.assign(
+        author_order=pd.factorize(rows["original"])[0], space_order=rows["space"].map(view.spaces.index)
+    ).sort_values(["space_order", "author_order", "rank"], kind="stable")
+    places, pairs = pd.factorize(pd.MultiIndex.from_frame(rows[["original", "imitator"]]))
+    marks = rows.assign(row=places, panel="", series=rows["space"].map(space_label), value=rows["distance"])
+    labels = [f"{shorten(original, 22)}: {shorten(imitator, 30)}" for original, imitator in pairs]
+    axis = "Gap between the imitations' correlations and the author's"
+    contested = rows[rows["generator"] != ALL].duplicated(["space", "original"], keep=False)
+    rows = rows.assign(
+        share_nearest=rows["share_nearest"].where(contested.reindex(rows.index, fill_value=False))
+    )
+    return {
+        "chart": dot_chart(marks[places < _MOST_CHART_ROWS], labels[:_MOST_CHART_ROWS], axis),
+        "left_out": len(labels[_MOST_CHART_ROWS:]),
+        "by_space": {space: own.to_dict("records") for space, own in rows.groupby("space", sort=False)},
+    }

@@ -1,0 +1,64 @@
+"""The map of the corpus: one model's points and ellipses, then every model's ellipses."""
+
+from typing import Any
+
+import pandas as pd
+
+from stylescope.report.view import View
+from stylescope.report.wording import shorten
+
+TITLE = "Map of the corpus"
+_MOST_LAYERS = 30
+_MOST_SMALL_MAPS = 20
+_MOST_SMALL_LAYERS = 12
+
+
+def findings(view: View) -> list[str]:
+    return []
+
+
+def content(view: View) -> dict[str, Any] | None:
+    from stylescope.report.map_chart import large_map, small_maps
+
+    if "map" not in view.tables:
+        return None
+    models = list(view.tables["map"]["model"].unique())
+    purity = view.rows("purity", model=models, space=view.space)
+    if len(purity):
+        models = list(purity.sort_values("purity", ascending=False, kind="stable")["model"])
+    layers, layer_of = _layers(view.groups)
+    points = view.rows("map", model=models[0])
+    points = points.assign(layer=points["group"].map(layer_of).fillna(-1).astype(int))
+    ellipses = view.tables["ellipses"].merge(layers[["group", "author"]].reset_index(names="layer"))
+    by_model = {model: ellipses[ellipses["model"] == model] for model in models[:_MOST_SMALL_MAPS]}
+    comparable = len(models) > 1 and len(ellipses) and len(layers) <= _MOST_SMALL_LAYERS
+    return {
+        "models": models,
+        "by_purity": len(purity) > 1,
+        "generated": layers["generated"].any(),
+        "unnamed": len(view.groups) - len(layer_of),
+        "large": large_map(points, by_model[models[0]], layers, models[0]),
+        "small": small_maps(by_model, layers) if comparable else None,
+        "shown": len(by_model),
+    }
+
+
+def _layers(groups: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
+    """What the legend lists, and each group's place in it. An author's imitations are one layer."""
+    imitates = (groups["role"] == "generated") & (groups["author"] != "")
+    pooled = imitates & groups["author"].where(imitates).duplicated(keep=False)
+    keyed = groups.assign(
+        name=groups["group"],
+        group=groups["group"].mask(pooled, ""),
+        label=groups["group"].mask(
+            pooled, groups["author"].map(lambda name: f"{shorten(name, 28)}, imitations")
+        ),
+        generated=groups["generator"] != "",
+    )
+    layers = keyed.drop_duplicates(["group", "author"]).head(_MOST_LAYERS).reset_index(drop=True)
+    # Imitations share their author's colour and marker; any other group has its own.
+    own = layers["generated"].astype(str) + "/" + layers["author"]
+    family = layers["author"].where(~own.duplicated() & (layers["author"] != ""), "/" + layers["name"])
+    layers["look"] = pd.factorize(family)[0]
+    placed = keyed.merge(layers[["group", "author"]].reset_index(names="layer"))
+    return layers, dict(zip(placed["name"], placed["layer"], strict=True))

@@ -1,0 +1,65 @@
+"""The embedding models in order of sensitivity."""
+
+from typing import Any
+
+import pandas as pd
+
+from stylescope.analysis.spaces import FULL
+from stylescope.report.view import View
+from stylescope.report.wording import count, firmness, number, percent, series, space_label, space_name
+
+TITLE = "Models by sensitivity"
+
+
+def findings(view: View) -> list[str]:
+    rows = view.rows("ranking", space=view.space)
+    if len(rows) < 2:
+        return []
+    first, leaders = rows.iloc[0], _leaders(rows)
+    where = f"Of {len(rows)} embedding models in {space_name(view.space)}"
+    if len(leaders) > 1:
+        text = f"{where}, {series(leaders)} tie for the largest correlations (mean |r| = {number(first['mean_abs_r'])})."
+    else:
+        claim = "is the most sensitive to style" if first["significant"] else "has the largest correlations"
+        followers = series(
+            f"{row.model} ({number(row.mean_abs_r, 3)})" for row in rows.iloc[1:3].itertuples()
+        )
+        text = f"{where}, {first['model']} {claim} (mean |r| = {number(first['mean_abs_r'], 3)}), ahead of {followers}."
+    if not first["significant"]:
+        text += f" But no correlation of {first['model']} is significant, so the order may be chance."
+    elif len(leaders) == 1:
+        text += (
+            f" It passes {first['significant']:,} of {count(first['tests'], 'test')}, and its lead is "
+            f"{firmness(first['share_first'])}: it comes first in {percent(first['share_first'])} of resamples."
+        )
+    if len(full := view.rows("ranking", space=FULL)) > 1 and (others := _leaders(full)) != leaders:
+        text += f" In the full space, first place goes to {series(others)}."
+    return [text]
+
+
+def _leaders(rows: pd.DataFrame) -> list[str]:
+    return list(rows.loc[rows["rank"] == 1, "model"])
+
+
+def content(view: View) -> dict[str, Any] | None:
+    from stylescope.report.dot_chart import dot_chart
+
+    ranked = {space: rows for space in view.spaces if len(rows := view.rows("ranking", space=space)) > 1}
+    if not ranked:
+        return None
+    marks = pd.concat(ranked.values())
+    rows, models = pd.factorize(marks["model"])
+    marks = marks.assign(
+        row=rows,
+        panel="",
+        series=marks["space"].map(space_label),
+        value=marks["mean_abs_r"],
+        filled=marks["significant"] > 0,
+    )
+    fill_means = ("some test significant", "none significant")
+    return {
+        "chart": dot_chart(
+            marks, list(models), "Mean |r| over comparisons and features", fill_means=fill_means
+        ),
+        "ranked": {space: rows.to_dict("records") for space, rows in ranked.items()},
+    }

@@ -1,0 +1,222 @@
+"""Which style features the embeddings respond to: the correlations of the mean over models."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stylescope.analysis.design import ALL
+from stylescope.analysis.spaces import FULL
+from stylescope.report.view import View
+from stylescope.report.wording import count, number, series, shorten, size, space_label, space_name, span
+
+TITLE = "Sensitivity to style"
+# Loose enough to hold for a supplied column of the same name, which may be counted in another way.
+_MEANINGS = {
+    "Structural": "word and sentence length",
+    "TAG": "parts of speech",
+    "Entropy": "variety of vocabulary",
+    "Letters": "letter frequencies",
+    "NER": "named persons, places and organisations",
+}
+_KINDS = {"authors": "with human texts", "llms": "with one LLM's texts", "pooled": "with imitations pooled"}
+_MOST_SENTENCES = 3
+_MOST_CHART_ROWS = 20
+_MOST_TABLE_ROWS = 200
+
+
+def findings(view: View) -> list[str]:
+    if view.correlations.empty:
+        asked = "sensitivity" in (view.run["config"]["analyses"] or ["sensitivity"])
+        return (
+            ["Sensitivity to style could not be tested on this corpus; the warnings say why."]
+            if asked
+            else []
+        )
+    rows = _described(view)
+    headline = rows[rows["space"] == view.space]
+    if headline["r"].isna().all():
+        reasons = series(headline["note"].unique(), joint="or")
+        sentences = [f"No correlation could be computed in {space_name(view.space)}: {reasons}."]
+    elif headline["significant"].any():
+        sentences = _links(headline, view) + _length(headline)
+    else:
+        sentences = [_nothing(headline, view)]
+    if len(view.spaces) > 1 and (full := rows[rows["space"] == FULL])["r"].notna().any():
+        sentences.append(" ".join(_full_space(full, headline)))
+    return sentences
+
+
+def _described(view: View) -> pd.DataFrame:
+    """The correlations, each with its `kind`, the `other` side's name and a `label` for the comparison."""
+    rows = view.correlations
+    pooled = rows["generator"] == ALL
+    other = rows["group"].mask(pooled, rows["author"] + " imitations")
+    return rows.assign(
+        kind=np.select([pooled, rows["generator"] != ""], ["pooled", "llms"], "authors"),
+        other=other,
+        label=rows["reference"] + " against " + other,
+        strength=rows["r"].abs(),
+    )
+
+
+def _named(feature: str) -> str:
+    return f"{feature} ({_MEANINGS[feature]})" if feature in _MEANINGS else feature
+
+
+def _responsive(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Each feature's significant rows, if it has any: the feature with the most first, then the strongest."""
+    found = rows[rows["significant"]].groupby("feature", sort=False)
+    return dict(sorted(found, key=lambda pair: (-len(pair[1]), -pair[1]["strength"].max())))
+
+
+def _sizes(found: pd.DataFrame) -> str:
+    words = span(map(size, (found["strength"].min(), found["strength"].max())))
+    return f"{words}, r = {span(map(number, (found['r'].min(), found['r'].max())))}"
+
+
+def _tally(found: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    tested = rows[(rows["feature"] == found["feature"].iloc[0]) & rows["r"].notna()]
+    return tested, "the one comparison" if len(
+        tested
+    ) == 1 else f"{len(found):,} of {len(tested):,} comparisons"
+
+
+def _links(rows: pd.DataFrame, view: View) -> list[str]:
+    responsive, sentences = _responsive(rows), []
+    for feature, found in list(responsive.items())[:_MOST_SENTENCES]:
+        tested, tally = _tally(found, rows)
+        if len(found) <= 2:
+            tally += f": {series(found['label'])}"
+        elif tested["kind"].nunique() > 1:
+            tally += ": " + series(
+                f"{own['significant'].sum():,} of {len(own):,} {_KINDS[kind]}"
+                for kind, own in tested.groupby("kind", sort=False)
+            )
+        direction = (
+            "farther from the centre of their group"
+            if (found["r"] > 0).all()
+            else "nearer the centre of their group"
+            if (found["r"] < 0).all()
+            else "farther from the centre of their group in some comparisons, and nearer in others"
+        )
+        opening = "They also" if sentences else f"In {space_name(view.space)}, the embeddings"
+        sentences.append(
+            f"{opening} respond to {_named(feature)}: texts that score higher tend to lie {direction}. "
+            f"The link is significant in {tally}. There it is {_sizes(found)}."
+        )
+    rest = []
+    if more := list(responsive)[_MOST_SENTENCES:]:
+        rest.append(f"There are also significant links with {series(more)}.")
+    if silent := [name for name in rows.dropna(subset="r")["feature"].unique() if name not in responsive]:
+        rest.append(f"No link with {series(silent, joint='or')} is significant in that space.")
+    return [*sentences[:-1], " ".join([sentences[-1], *rest])]
+
+
+def _length(rows: pd.DataFrame) -> list[str]:
+    """Length carries a link when holding it constant takes away over half of r."""
+    found = rows[rows["significant"]]
+    checked = found.dropna(subset="r_partial")
+    if checked.empty:
+        return ["Whether text length lies behind these links could not be checked."]
+    carried = checked[checked["r_partial"] / checked["r"] < 0.5]
+    if carried.empty:
+        scope = "every significant link" + (" that could be checked" if len(checked) < len(found) else "")
+        return [f"With text length held constant, {scope} keeps at least half of its size."]
+    most = carried.loc[carried["strength"].idxmax()]
+    return [
+        f"Text length carries much of the link with {series(carried['feature'].unique())}. With length held "
+        f"constant, r loses over half of its size or changes sign in {len(carried):,} of "
+        f"{count(len(found), 'significant correlation')}; for {most['feature']} in {most['label']}, it goes "
+        f"from {number(most['r'])} to {number(most['r_partial'])}."
+    ]
+
+
+def _nothing(rows: pd.DataFrame, view: View) -> str:
+    top = rows.loc[rows["strength"].idxmax()]
+    averaged = ", with the models averaged" if len(view.models) > 1 else ""
+    return (
+        f"In {space_name(view.space)}{averaged}, no link between the embeddings and a style feature is "
+        f"significant ({count(rows['r'].count(), 'test')}, corrected p under "
+        f"{view.run['inference']['alpha']:g}). The largest, r = {number(top['r'])} for {top['feature']} in "
+        f"{top['label']}, could be chance. This does not show that there is no link."
+    )
+
+
+def _full_space(full: pd.DataFrame, headline: pd.DataFrame) -> list[str]:
+    here, there = _responsive(full), _responsive(headline)
+    if not here:
+        different = (
+            "The full space, before any projection, tells a different story: no link is significant there."
+        )
+        return [different if there else "No link is significant in the full space either."]
+    links = series(
+        (f"{name} ({_tally(found, full)[1]}; {_sizes(found)})" for name, found in here.items()), most=4
+    )
+    signs, other_signs = (
+        {name: set(np.sign(found["r"])) for name, found in side.items()} for side in (here, there)
+    )
+    story = "points to the same features" if signs == other_signs else "tells a different story"
+    lost = [name for name in there if name not in here]
+    ending = f", and not for {series(lost, joint='or')}" if lost else ""
+    return [
+        f"The full space, before any projection, {story}: there the link is significant for {links}{ending}.",
+        *(_length(full) if not there else []),
+    ]
+
+
+def content(view: View) -> dict[str, Any] | None:
+    if view.correlations.empty:
+        return None
+    rows = _described(view)
+    # Where there is too much to show, the significant come first and then the strong.
+    rows = rows.assign(priority=rows["significant"] + rows["strength"].fillna(-1))
+    listed = rows.sort_values("priority", ascending=False, kind="stable").head(_MOST_TABLE_ROWS)
+    return {
+        "charts": {
+            kind: _chart(own, view)
+            for kind, own in rows.groupby("kind", sort=False)
+            if own["r"].notna().any()
+        },
+        "features": [_named(feature) for feature in rows["feature"].unique()],
+        "rows": listed.to_dict("records"),
+        "total": len(rows),
+    }
+
+
+def _foremost(rows: pd.DataFrame, column: str, most: int) -> pd.DataFrame:
+    return rows[rows[column].isin(rows.groupby(column, sort=False)["priority"].max().nlargest(most).index)]
+
+
+def _chart(rows: pd.DataFrame, view: View) -> dict[str, Any]:
+    from stylescope.report.dot_chart import dot_chart
+
+    shown = _foremost(rows, "label", _MOST_CHART_ROWS)
+    shown = _foremost(shown, "feature", 6 if shown["label"].nunique() > _MOST_CHART_ROWS / 2 else 12)
+    shown = shown.assign(row=pd.factorize(shown["label"])[0])
+    labels = [
+        other if view.run["reference"] else f"{shorten(first, 22)} – {shorten(other, 26)}"
+        for first, other in shown.drop_duplicates("row")[["reference", "other"]].to_numpy()
+    ]
+    marks = pd.concat([shown[shown["space"] == space] for space in view.spaces]).rename(
+        columns={
+            "feature": "panel",
+            "r": "value",
+            "ci_low": "low",
+            "ci_high": "high",
+            "significant": "filled",
+        }
+    )
+    return {
+        "figure": dot_chart(
+            marks.assign(series=marks["space"].map(space_label)),
+            labels,
+            "Correlation r, with its 95% interval",
+            fill_means=("significant", "not significant"),
+        ),
+        "cuts": [
+            f"{shown[column].nunique()} of {rows[column].nunique():,} {noun}"
+            for column, noun in (("label", "comparisons"), ("feature", "features"))
+            if shown[column].nunique() < rows[column].nunique()
+        ],
+    }

@@ -1,0 +1,74 @@
+"""Numbers and names as a reader would say them."""
+
+import math
+from collections.abc import Iterable
+
+from stylescope.analysis.spaces import FULL
+
+MISSING = "–"
+FIRM, LIKELY = 0.95, 0.75  # shares of the bootstrap resamples that a leader wins
+_SIZES = ((0.1, "very weak"), (0.3, "weak"), (0.5, "moderate"), (math.inf, "strong"))
+
+
+def number(value: float, digits: int = 2) -> str:
+    """With a true minus sign, which a value that rounds to zero does not get."""
+    return MISSING if math.isnan(value) else f"{value:z.{digits}f}".replace("-", "−")
+
+
+def measure(value: float) -> str:
+    """A value on a scale that is not known beforehand."""
+    return MISSING if math.isnan(value) else f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+
+
+def p_value(p: float, alpha: float) -> str:
+    """With enough digits to stay on its side of alpha."""
+    if math.isnan(p):
+        return MISSING
+    return next(text for digits in range(2, 18) if (float(text := f"{p:#.{digits}g}") < alpha) == (p < alpha))
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that a share never seems to reach a threshold, or the whole, when it does not."""
+    if math.isnan(share):
+        return MISSING
+    return "under 1%" if 0 < share < 0.01 else f"{math.floor(share * 100 + 1e-9)}%"
+
+
+def count(n: int, noun: str, plural: str = "") -> str:
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def series(names: Iterable[str], most: int = 6, joint: str = "and") -> str:
+    """`a, b and c`, with a count in place of the names beyond `most`."""
+    listed = list(names)
+    if len(listed) > most:
+        listed = [*listed[: most - 1], f"{len(listed) - most + 1:,} others"]
+    return f"{', '.join(listed[:-1])} {joint} {listed[-1]}" if len(listed) > 1 else "".join(listed)
+
+
+def span(words: Iterable[str]) -> str:
+    """`weak to moderate`, or `weak` if the ends are alike."""
+    return " to ".join(dict.fromkeys(words))
+
+
+def size(r: float) -> str:
+    """Cohen's conventions, applied to r as it is printed."""
+    return next(word for limit, word in _SIZES if round(abs(r), 2) < limit)
+
+
+def firmness(share: float) -> str:
+    return "firm" if share >= FIRM else "likely but not firm" if share >= LIKELY else "uncertain"
+
+
+def space_label(space: str) -> str:
+    return "Full space" if space == FULL else f"{space.removeprefix('umap')}-D UMAP"
+
+
+def space_name(space: str) -> str:
+    return "the full space" if space == FULL else f"the {space_label(space)} space"
+
+
+def shorten(name: str, most: int = 40) -> str:
+    """A label on one line. The middle goes, since names that open alike often end differently."""
+    name = " ".join("".join(char if char.isprintable() else " " for char in name).split())
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
