@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from difflib import get_close_matches
 from pathlib import Path
 
 import yaml
 
-from stylescope.embedding.options import PRECISIONS, check_choice
+from stylescope.embedding.options import check_choice
 from stylescope.embedding.vendors import VENDORS
-from stylescope.errors import InputError, suggestion
+from stylescope.errors import InputError, listing, suggestion
 from stylescope.paths import packaged_conf
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
@@ -24,7 +25,7 @@ class Entry:
     max_tokens: int | None = None
     # Local models
     revision: str | None = None
-    precision: str = "auto"
+    precisions: Sequence[str] = ("float32", "bfloat16", "float16")
     # Hosted models
     vendor: str | None = None
     base_url: str | None = None
@@ -69,6 +70,12 @@ def find_models(models: Sequence[str], config_dir: Path | None) -> dict[str, Ent
     return found
 
 
+def similar_ids(model_id: str) -> list[str]:
+    """The packaged ids that an unknown one may be a slip for."""
+    known = [_read_entry(file).id for file in packaged_conf().glob("model/*.yaml")]
+    return [] if model_id in known else get_close_matches(model_id, known, cutoff=0.85)
+
+
 def _find(given: str, files: dict[str, Path]) -> Entry:
     if given in files:
         return _read_entry(files[given])
@@ -95,11 +102,13 @@ def _read_entry(file: Path) -> Entry:
     for key, value in values.items():
         if key not in types:
             raise InputError(f"The model entry '{file}' has no key '{key}'. {suggestion(str(key), types)}")
-        if not isinstance(value, types[key]) or (isinstance(value, int) and value < 1):  # type: ignore[arg-type]
+        if key == "precisions":
+            if not isinstance(value, list) or not all(name in Entry.precisions for name in value):
+                raise InputError(f"In '{file}', 'precisions' must list some of {listing(Entry.precisions)}.")
+        elif not isinstance(value, types[key]) or (isinstance(value, int) and value < 1):  # type: ignore[arg-type]
             wanted = "a count of 1 or more" if key.endswith(("_tokens", "_texts")) else "text in quotes"
             raise InputError(f"In the model entry '{file}', '{key}' must be {wanted}.")
     entry = Entry(**values)
-    check_choice(f"In '{file}', precision", entry.precision, PRECISIONS)
     if entry.vendor:
         check_choice(f"In '{file}', vendor", entry.vendor, tuple(VENDORS))
     if entry.api_key_env and not entry.api_key_env.isidentifier():

@@ -1,5 +1,6 @@
 """Runs each model on the texts that the cache lacks."""
 
+import gc
 import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
@@ -95,15 +96,17 @@ def _embed(
         origin: list[object] = [entry.vendor, entry.base_url, url if entry.vendor == "openai" else None]
     else:
         revision = find_revision(entry)
-        origin = [revision, device, options.precision, entry.precision, options.trust_remote_code]
+        origin = [revision, device, options.precision, entry.precisions, options.trust_remote_code]
     store = VectorStore(cache, [entry.id, *origin, entry.prompt, entry.max_tokens, long_texts])
     distinct = list(dict.fromkeys(texts))
     found = store.get(distinct)
 
     missing: list[str] = []
+    served_before = store.details.get("revision")
     if len(found) < len(distinct):
         with log.stage(f"Loading {name}"):
             encoder = _load(entry, revision, options, device, log)
+        gc.collect()  # Frees the weights that a packed pass has copied, and the last model's.
         if store.adopt(encoder.details):
             found = store.get(distinct)
         missing = [text for text in distinct if text not in found]
@@ -112,6 +115,11 @@ def _embed(
     rows = [found[text] for text in texts]
     if len({len(row.vector) for row in rows}) > 1:
         raise ModelError("its vectors differ in width, so the model has changed. Clear the cache")
+    if len(missing) < len(distinct) and served_before not in (None, store.details.get("revision")):
+        log.warn(
+            f"The server now answers for '{name}' with '{store.details['revision']}', but the cached vectors "
+            f"came from '{served_before}'. Clear the cache to embed all texts alike."
+        )
     total = sum(row.total for row in rows)
     info = {
         "id": entry.id,

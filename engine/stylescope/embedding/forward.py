@@ -1,6 +1,6 @@
 """Ways to get from windows of ids to their vectors, and the choice of the fastest accurate one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,9 +9,12 @@ from sentence_transformers.sentence_transformer.modules import Pooling
 from torch import Tensor
 
 from stylescope.embedding.packed import PackedNetwork, can_pack
+from stylescope.embedding.pieces import ModelError
 
-LEAST_COSINE = 0.9995
-MOST_DISTANCE_ERROR = 0.01
+EMBED_ELSEWHERE = "Embed the texts yourself and pass them with --vectors"
+_LEAST_COSINE = 0.9995
+# The aim is 1%. The worst of a few hundred texts is about three times the worst of the probe.
+_MOST_DISTANCE_ERROR = 0.003
 
 
 class Forward(Protocol):
@@ -24,12 +27,12 @@ class Forward(Protocol):
 
 
 class LibraryForward:
-    """The model's own code, for any architecture."""
+    """The model's own code, for any architecture. `sample` is the library's input for some text."""
 
     padded = True
 
-    def __init__(self, model: Any, dtype: torch.dtype, prompt_length: int | None) -> None:
-        self._model, self.dtype, self._prompt_length = model, dtype, prompt_length
+    def __init__(self, model: Any, dtype: torch.dtype, sample: Mapping[str, Any]) -> None:
+        self._model, self.dtype, self._sample = model, dtype, sample
 
     def __call__(self, windows: Sequence[np.ndarray]) -> Tensor:
         device = self._model.device
@@ -40,10 +43,10 @@ class LibraryForward:
         features = {
             "input_ids": torch.from_numpy(ids).to(device, torch.int64),
             "attention_mask": torch.from_numpy(mask).to(device, torch.int64),
-            "modality": "text",
+            **{key: value for key, value in self._sample.items() if not isinstance(value, Tensor)},
         }
-        if self._prompt_length:
-            features["prompt_length"] = self._prompt_length
+        if "token_type_ids" in self._sample:
+            features["token_type_ids"] = torch.zeros_like(features["input_ids"])
         first, *rest = self._model
         with torch.autocast(device.type, self.dtype, enabled=self.dtype != torch.float32):
             features = first(features)
@@ -58,10 +61,11 @@ class PackedForward:
 
     padded = False
 
-    def __init__(self, model: Any, dtype: torch.dtype) -> None:
+    def __init__(self, model: Any, dtype: torch.dtype, sample: Mapping[str, Any]) -> None:
         first, pooling, *self._rest = model
         self._network, self.dtype = PackedNetwork(first.model, dtype), dtype
         self._mean = pooling.pooling_mode == "mean"
+        self._first_pooled = 0 if pooling.include_prompt else sample.get("prompt_length", 0)
 
     @staticmethod
     def suits(model: Any) -> bool:
@@ -70,15 +74,20 @@ class PackedForward:
             and can_pack(model[0].model)
             and type(model[1]) is Pooling
             and model[1].pooling_mode in ("mean", "cls")
-            and model[1].include_prompt
         )
 
     def __call__(self, windows: Sequence[np.ndarray]) -> Tensor:
         tokens = self._network(windows).split([len(ids) for ids in windows])
-        features = {"sentence_embedding": torch.stack([t.mean(0) if self._mean else t[0] for t in tokens])}
+        first = self._first_pooled
+        pooled = [rows[first:].mean(0) if self._mean else rows[first] for rows in tokens]
+        features = {"sentence_embedding": torch.stack(pooled)}
         for module in self._rest:
             features = module(features)
         return features["sentence_embedding"]
+
+
+def dtype_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
@@ -97,35 +106,34 @@ def agreement(found: np.ndarray, exact: np.ndarray) -> tuple[float, float]:
 
 
 def choose_forward(
-    model: Any, precision: str, prompt_length: int | None, probe: Sequence[np.ndarray]
+    model: Any,
+    precision: str,
+    allowed: Sequence[str],
+    sample: Mapping[str, Any],
+    probe: Sequence[np.ndarray],
+    expected: np.ndarray,
 ) -> Forward:
-    """The first candidate that agrees, on the probe, with the model's own code in float32.
+    """The fastest way that gives, for the probe's windows, the library's float32 vectors `expected`.
 
-    A precision asked for by name is used even if it loses accuracy; then the packed pass need only
-    agree with the model's own code at that precision.
+    A half precision asked for by name is used even if it loses accuracy.
     """
-    auto = precision == "auto"
-    plain = LibraryForward(model, torch.float32 if auto else getattr(torch, precision), prompt_length)
-    expected = None
-
-    def candidates() -> Iterator[tuple[bool, torch.dtype]]:
-        for dtype in dict.fromkeys([fast_dtype(model.device), torch.float32] if auto else [plain.dtype]):
-            if PackedForward.suits(model):
-                yield True, dtype
-            if dtype != plain.dtype:
-                yield False, dtype
-
-    for packed, dtype in candidates():
-        if expected is None:
-            expected = plain(probe).cpu().numpy()
-        try:
-            forward: Forward = (
-                PackedForward(model, dtype) if packed else LibraryForward(model, dtype, prompt_length)
-            )
-            with np.errstate(all="ignore"):
-                cosine, error = agreement(forward(probe).cpu().numpy(), expected)
-        except (RuntimeError, ImportError):  # This build of torch has no such kernel for this device.
-            continue
-        if cosine >= LEAST_COSINE and (error <= MOST_DISTANCE_ERROR or not auto):
-            return forward
-    return plain
+    auto, fast = precision == "auto", fast_dtype(model.device)
+    last = torch.float32 if auto else getattr(torch, precision)
+    ways = [PackedForward, LibraryForward] if PackedForward.suits(model) else [LibraryForward]
+    for dtype in dict.fromkeys([fast, last] if auto and dtype_name(fast) in allowed else [last]):
+        for way in ways:
+            try:
+                forward: Forward = way(model, dtype, sample)
+                with np.errstate(all="ignore"):
+                    cosine, error = agreement(forward(probe).cpu().numpy(), expected)
+            except (RuntimeError, ImportError):  # No such kernel in this build of torch, or no memory for it.
+                if dtype == last and way is LibraryForward:
+                    raise
+                continue
+            if cosine >= _LEAST_COSINE:
+                if error <= _MOST_DISTANCE_ERROR or dtype == last:
+                    return forward
+                break  # The pass is right, so it is the precision that falls short.
+    if last == torch.float32:
+        raise ModelError(f"it prepares its input in a way that is not supported. {EMBED_ELSEWHERE}")
+    return LibraryForward(model, last, sample)

@@ -118,9 +118,9 @@ class HostedEncoder:
         left = Counter(piece.position for piece in queue)
         started: dict[int, list[tuple[np.ndarray, int]]] = defaultdict(list)
         with _connect(self._endpoint, self._options.timeout) as client:
-            suspects = 0  # How many at the head of the queue were in a request that was too large.
+            most = self._entry.request_texts
             while queue:
-                batch = self._take(queue, suspects // 2 or (1 if suspects else self._entry.request_texts))
+                batch = self._take(queue, most)
                 try:
                     vectors = self._request(client, [self._prompt + piece.text for piece in batch])
                 except _TooLargeError:
@@ -131,9 +131,10 @@ class HostedEncoder:
                         batch = [_Piece(position, half) for half in _cut(text, 2)[: 2 if window else 1]]
                         left[position] += len(batch) - 1
                     queue.extendleft(reversed(batch))
-                    suspects = len(batch)
+                    most = max(1, len(batch) // 2)
                     continue
-                suspects = max(0, suspects - len(batch))
+                # The refusal may have been for one long text, so batches grow back.
+                most = min(most + 1 + most // 8, self._entry.request_texts)
                 finished = {}
                 for (position, text), vector in zip(batch, vectors, strict=True):
                     started[position].append((vector, len(text)))
@@ -173,7 +174,9 @@ class HostedEncoder:
     def _wait_or_fail(self, error: openai.APIError, attempt: int) -> float:
         """The seconds to wait before trying again, unless waiting cannot help."""
         status = getattr(error, "status_code", None)
-        said = str(error).replace(self._endpoint.key, "[key]") if self._endpoint.key else str(error)
+        said = f"HTTP {status}, {error.body}" if status else str(error)
+        if self._endpoint.key:
+            said = said.replace(self._endpoint.key, "[key]")
         wait = _asked_wait(error)
         if status in (401, 403):
             # Servers quote part of a key that they refuse, so their words are not passed on.

@@ -13,7 +13,7 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import StaticEmbedding, Transformer
 
 from stylescope.embedding.catalogue import Entry
-from stylescope.embedding.forward import choose_forward
+from stylescope.embedding.forward import EMBED_ELSEWHERE, choose_forward, dtype_name
 from stylescope.embedding.options import EmbeddingOptions
 from stylescope.embedding.packed import first_position
 from stylescope.embedding.pieces import ModelError, TextVector, average
@@ -22,7 +22,7 @@ from stylescope.embedding.windows import Splitter, Window, batch_size, blocks
 from stylescope.log import Log
 
 # A CPU is fastest while a batch stays in its caches; a GPU needs far more to be kept busy.
-_BATCH_TOKENS = {"cpu": 1024, "cuda": 65_536}
+_BATCH_TOKENS = {"cpu": 2048, "cuda": 65_536}
 # For models that state no limit, where transformers gives an absurd one.
 _UNSTATED_LIMIT, _ABSURD_LIMIT = 512, 10**9
 
@@ -93,18 +93,21 @@ class LocalEncoder:
     def __init__(self, model: Any, entry: Entry, options: EmbeddingOptions) -> None:
         if not isinstance(model[0], Transformer) or model[0].tokenizer is None:
             raise ModelError(
-                f"it starts with a {type(model[0]).__name__} module, not a text transformer. "
-                "Embed the texts yourself and pass them with --vectors"
+                f"it starts with a {type(model[0]).__name__}, not a text transformer. {EMBED_ELSEWHERE}"
             )
         if model.tokenizer.pad_token is None:
             model.tokenizer.pad_token = model.tokenizer.eos_token
-        limit = _token_limit(model, entry)
-        self._splitter = Splitter(model, _prompt(model, entry), limit)
+        limit = model.max_seq_length = _token_limit(model, entry)
+        prompt = _prompt(model, entry)
+        self._splitter = Splitter(model, prompt, limit)
         probe = [window.ids for window in self._splitter.split(_PROBE, range(len(_PROBE)), window=False)]
-        precision = entry.precision if options.precision == "auto" else options.precision
-        self._forward = choose_forward(model, precision, self._splitter.prompt_length, probe)
+        # One at a time, because padding on the left changes some models' vectors.
+        expected = model.encode(list(_PROBE), prompt=prompt, batch_size=1, show_progress_bar=False)
+        self._forward = choose_forward(
+            model, options.precision, entry.precisions, self._splitter.sample, probe, expected
+        )
         self._budget = options.batch_tokens or _BATCH_TOKENS[model.device.type]
-        self.details = {"precision": str(self._forward.dtype).removeprefix("torch."), "max_tokens": limit}
+        self.details = {"precision": dtype_name(self._forward.dtype), "max_tokens": limit}
 
     def encode(self, texts: Sequence[str], window: bool) -> Generator[dict[int, TextVector]]:
         started: dict[int, list[tuple[np.ndarray, int]]] = defaultdict(list)

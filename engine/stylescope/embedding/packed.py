@@ -17,6 +17,7 @@ from torch.nn import functional
 
 # RoBERTa and its kin number positions from one past the padding id.
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
+_SCORES_PER_THREAD = 2**19
 
 
 def can_pack(network: nn.Module) -> bool:
@@ -58,6 +59,23 @@ def _has_onednn(dtype: torch.dtype) -> bool:
 def _norm(layer: nn.LayerNorm, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
     weight, bias, eps = layer.weight.to(dtype), layer.bias.to(dtype), layer.eps
     return lambda x: functional.layer_norm(x, weight.shape, weight, bias, eps)
+
+
+def _fused_attention(qkv: Tensor) -> Tensor:
+    """From (3, windows, heads, length, width) to (windows, heads, length, width)."""
+    return functional.scaled_dot_product_attention(*qkv)
+
+
+def _attention_by_products(qkv: Tensor) -> Tensor:
+    """The same in bfloat16 on a CPU, where the fused kernel is no faster than in float32."""
+    length, width = qkv.shape[3:]
+    q, k, v = qkv.contiguous().flatten(1, 2)
+    # Softmax ignores what all keys share. Without it the scores are small, and lose less to rounding.
+    k.sub_(k.mean(1, keepdim=True)).mul_(width**-0.5)
+    step = max(1, _SCORES_PER_THREAD // length**2) * torch.get_num_threads()
+    for heads in (slice(start, start + step) for start in range(0, len(q), step)):
+        torch.bmm(torch.bmm(q[heads], k[heads].mT).softmax(-1), v[heads], out=q[heads])
+    return q.view(qkv.shape[1:])
 
 
 class _Layer:
@@ -116,13 +134,15 @@ class PackedNetwork:
         return lambda qkv: varlen_attn(*qkv.unbind(1), bounds, bounds, longest, longest)
 
     def _attend_by_length(self, lengths: list[int]) -> Callable[[Tensor], Tensor]:
+        by_products = self._device.type == "cpu" and self._dtype == torch.bfloat16
+        attention = _attention_by_products if by_products else _fused_attention
         runs = [(len(list(run)), length) for length, run in groupby(lengths)]
 
         def attend(qkv: Tensor) -> Tensor:
             mixed = []
             for run, part in zip(runs, qkv.split([count * length for count, length in runs]), strict=True):
-                q, k, v = part.unflatten(0, run).permute(2, 0, 3, 1, 4)  # (windows, heads, length, width)
-                mixed.append(functional.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(0, 1))
+                by_head = part.unflatten(0, run).permute(2, 0, 3, 1, 4)
+                mixed.append(attention(by_head).transpose(1, 2).flatten(0, 1))
             return torch.cat(mixed) if len(mixed) > 1 else mixed[0]
 
         return attend

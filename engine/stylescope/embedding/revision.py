@@ -4,9 +4,10 @@ import hashlib
 from pathlib import Path
 
 from stylescope.cache import digest
-from stylescope.embedding.catalogue import Entry
+from stylescope.embedding.catalogue import Entry, similar_ids
 from stylescope.embedding.pieces import ModelError
 from stylescope.embedding.quiet import quiet_libraries
+from stylescope.errors import listing
 
 _MARKERS = ("modules.json", "config.json")
 
@@ -48,8 +49,9 @@ def _hub_commit(entry: Entry) -> str:
                 commit = None
                 break
     if commit is None:
+        near = f" The nearest known ids are {listing(ids)}." if (ids := similar_ids(entry.id)) else ""
         raise ModelError(
-            f"'{entry.id}' could not be fetched from Hugging Face. Check its spelling and the connection, "
-            "set HF_TOKEN if it is private or gated, or give a folder that holds it"
+            f"'{entry.id}' could not be fetched from Hugging Face.{near} Check its spelling and the "
+            "connection, set HF_TOKEN if it is private or gated, or give a folder that holds it"
         )
     return commit

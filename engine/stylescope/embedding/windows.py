@@ -33,14 +33,13 @@ class Splitter:
         # Byte-level tokenisers join the space that ends a prompt to the next word.
         self._lead = " " if prompt.endswith(" ") else ""
         # Whatever the library puts around one word is the frame, chat templates included.
-        features = model.preprocess(["zebra"], prompt=prompt or None)
-        framed, word = features["input_ids"][0].tolist(), self._tokenise(["zebra"])[0].tolist()
+        self.sample = model.preprocess(["zebra"], prompt=prompt or None)
+        framed, word = self.sample["input_ids"][0].tolist(), self._tokenise(["zebra"])[0].tolist()
         starts = [start for start in range(len(framed)) if framed[start : start + len(word)] == word]
         if not starts:
             raise ModelError(f"its prompt '{prompt}' merges with the text. End the prompt with a space")
         self._before = np.array(framed[: starts[-1]], np.int64)
         self._after = np.array(framed[starts[-1] + len(word) :], np.int64)
-        self.prompt_length: int | None = features.get("prompt_length")
         self.room = limit - len(self._before) - len(self._after)
         if self.room < 1:
             raise ModelError(f"a limit of {limit} tokens leaves no room for the text. Raise max_tokens")
