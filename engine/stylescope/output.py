@@ -8,12 +8,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
+
 from stylescope.cells import guard_cells
 from stylescope.errors import InputError, listing
 from stylescope.report import write_report
 from stylescope.results import Results
+from stylescope.stylo import WRITERS
 
 _RECORD = "run.json"
+_LARGE = 1_000_000  # cells
 _OUR_FILE = re.compile(r"report\.html|(tables|figures)/\w[\w.-]*")
 
 
@@ -29,7 +33,7 @@ def save_results(results: Results, out: str | Path) -> Path:
         write_report(results, draft)
         (draft / "tables").mkdir()
         for name, table in results.tables.items():
-            guard_cells(table).to_csv(draft / "tables" / f"{name}.csv", index=False, lineterminator="\n")
+            _write_table(name, table, draft / "tables")
         files = sorted(path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file())
         seconds = results.run["seconds"] | {"Writing the results": time.perf_counter() - start}
         record = results.run | {
@@ -48,6 +52,19 @@ def save_results(results: Results, out: str | Path) -> Path:
         for name in (_RECORD, *files):
             (draft / name).replace(out / name)
     return out / "report.html"
+
+
+def _write_table(name: str, table: pd.DataFrame, folder: Path) -> None:
+    if name in WRITERS:
+        WRITERS[name](table, folder / f"{name}.txt")
+    elif table.size < _LARGE or table.columns.has_duplicates:
+        guard_cells(table).to_csv(folder / f"{name}.csv", index=False, lineterminator="\n")
+    else:
+        from pyarrow import Table, csv
+
+        # Arrow formats numbers several times faster than pandas, but quotes every string.
+        with (folder / f"{name}.csv").open("wb") as file:
+            csv.write_csv(Table.from_pandas(guard_cells(table), preserve_index=False), file)
 
 
 def check_folder(out: Path) -> None:

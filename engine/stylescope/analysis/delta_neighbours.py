@@ -1,0 +1,61 @@
+"""Who lies near whom. Two texts of one work, or tied by `source`, share their subject and never count."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+
+class Neighbours:
+    """`leaves` has a row a text, with its name, group, work and unit."""
+
+    def __init__(self, leaves: pd.DataFrame) -> None:
+        self._leaves = leaves
+        self._classes, self._groups = pd.factorize(leaves["group"])
+        # Two authors may each have a work called "1", or "Letters".
+        works, units = leaves.groupby(["group", "work"]).ngroup().to_numpy(), leaves["unit"].to_numpy()
+        named = (leaves["work"] != "").to_numpy()
+        self._unrelated = (units[:, None] != units) & ~((works[:, None] == works) & named)
+        self._candidates = self._unrelated.sum(axis=1)
+        self._own = (self._unrelated & (self._classes[:, None] == self._classes)).sum(axis=1)
+
+    def _find(self, distances: np.ndarray) -> np.ndarray:
+        """(texts, texts): each text's nearest unrelated text, or all that tie for it."""
+        least = distances.min(axis=1, where=self._unrelated, initial=np.inf, keepdims=True)
+        return (distances == least) & self._unrelated
+
+    def nearest(self, distances: np.ndarray) -> pd.DataFrame:
+        """Each text's nearest, the first of equals. `scored` is whether its own group had a candidate."""
+        found = self._find(distances).argmax(axis=1)
+        names, groups = self._leaves["name"].to_numpy(), self._leaves["group"].to_numpy()
+        table = self._leaves[["name", "group"]].assign(
+            nearest=names[found],
+            nearest_group=groups[found],
+            distance=distances[np.arange(len(found)), found],
+            scored=self._own > 0,
+        )
+        return table[self._candidates > 0].reset_index(drop=True)
+
+    def score(self, distances: np.ndarray) -> dict[str, float]:
+        """The share of the scored texts whose nearest is of their own group, and that share by chance."""
+        if not (scored := self._own > 0).any():
+            return {}
+        rows, found = np.nonzero(self._find(distances))
+        # Ties share the credit, or the corpus's order would decide them.
+        hits = np.bincount(rows, self._classes[rows] == self._classes[found]) / np.bincount(rows).clip(1)
+        return {
+            "own_group": hits[np.flatnonzero(scored)].mean(),
+            "chance": (self._own[scored] / self._candidates[scored]).mean(),
+            "n": scored.sum(),
+        }
+
+    def means(self, distances: np.ndarray) -> pd.DataFrame:
+        """The mean distance between the unrelated texts of every two groups, and within each."""
+        members = csr_array((np.ones(len(self._classes)), (self._classes, np.arange(len(self._classes)))))
+        sums, pairs = (
+            members @ (members @ values).T for values in (distances * self._unrelated, self._unrelated)
+        )
+        table = pd.MultiIndex.from_product([self._groups] * 2, names=["group", "other"]).to_frame(index=False)
+        return table.assign(
+            mean=(sums / np.where(pairs > 0, pairs, np.nan)).ravel(),
+            pairs=(pairs / (1 + np.eye(len(pairs)))).ravel().astype(int),
+        )

@@ -1,0 +1,52 @@
+"""Hierarchical clustering of a distance matrix, and how far two clusterings agree."""
+
+import numpy as np
+import pandas as pd
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+LINKAGES = ("ward", "average", "complete")
+
+
+class Tree:
+    """Nodes 0 to n - 1 are the leaves. Each later node joins two earlier ones, and the last is the root."""
+
+    def __init__(self, distances: np.ndarray, linkage: str) -> None:
+        pairs = squareform(distances, checks=False)
+        if linkage == "ward":
+            # stylo uses R's ward.D, which takes the distances for squared ones. SciPy's would square them.
+            self._merges = hierarchy.linkage(np.sqrt(pairs, out=pairs), linkage)
+            self._merges[:, 2] **= 2
+        else:
+            self._merges = hierarchy.linkage(pairs, linkage)
+        self._children = self._merges[:, :2].astype(int)
+        # A branch is known by the sum of its leaves' random 62-bit numbers, whatever its inner shape.
+        sums = np.random.default_rng(0).integers(1 << 62, size=len(distances)).tolist()
+        for left, right in self._children.tolist():
+            sums.append(sums[left] + sums[right])
+        self._branches = sums[len(distances) :]
+
+    def cut(self, clusters: int) -> np.ndarray:
+        """Each leaf's cluster."""
+        return hierarchy.fcluster(self._merges, clusters, "maxclust")
+
+    def recurs_in(self, other: "Tree") -> np.ndarray:
+        """For each node above the leaves, whether the other tree has a branch with just the same leaves."""
+        known = set(other._branches)
+        return np.array([branch in known for branch in self._branches])
+
+    def table(self, leaves: pd.DataFrame, support: np.ndarray) -> pd.DataFrame:
+        """A row a node, with the columns of `leaves` for the leaves and `support` for the others."""
+        n = len(leaves)
+        parents = np.full(2 * n - 1, -1)
+        parents[self._children] = np.arange(n, 2 * n - 1)[:, None]
+        nodes = pd.DataFrame(
+            {
+                "node": np.arange(2 * n - 1),
+                "parent": parents,
+                "height": np.concatenate([np.zeros(n), self._merges[:, 2]]),
+                "leaves": np.concatenate([np.ones(n), self._merges[:, 3]]).astype(int),
+                "support": np.concatenate([np.full(n, np.nan), support]),
+            }
+        )
+        return nodes.join(leaves.reindex(nodes.index, fill_value=""))
