@@ -9,14 +9,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from stylescope.report.drawing import BAND, GREY, INK, WIDTH, add_axes, key, look, text_width
 from stylescope.report.wording import shorten
 
 _MOST_COLUMNS = 6
 _GAP, _MARGIN, _LINE, _TICKS = 0.14, 0.1, 0.15, 0.28  # inches
-_TITLE_CHARACTER = 0.078  # inches
+_LEAST_PLOT, _LEAST_PANEL, _TITLE_CHARACTER = 4.0, 0.8, 0.078  # inches
 
 
 def dot_chart(
@@ -28,7 +27,7 @@ def dot_chart(
     shared_scale: bool = True,
     fill_means: tuple[str, str] | None = None,
 ) -> Figure:
-    """`marks` has `row` (a position in `labels`), `panel`, `series`, `value` and maybe `low`, `high`, `filled`.
+    """`marks` has `row` (an index of `labels`), `panel`, `series`, `value`; maybe `low`, `high`, `filled`.
 
     Panels and series come in order of appearance. `rules` puts a dashed line in the panels that it names, and
     `fill_means` tells the legend what a filled and a hollow mark stand for. Every scale takes in zero.
@@ -40,9 +39,9 @@ def dot_chart(
     bands = math.ceil(len(panels) / _MOST_COLUMNS)
     columns = math.ceil(len(panels) / bands)
     left = text_width(labels) + 2 * _MARGIN
-    width = max((WIDTH - left - 2 * _MARGIN + _GAP) / columns - _GAP, 0.8)
+    width = max((max(WIDTH - left - 2 * _MARGIN, _LEAST_PLOT) + _GAP) / columns - _GAP, _LEAST_PANEL)
     letters = int((width + _GAP / 2) / _TITLE_CHARACTER)
-    titles = [textwrap.wrap(shorten(panel, 2 * letters), letters) for panel in panels]
+    titles = [_wrap(panel, letters) for panel in panels]
     heading = _LINE * max(map(len, titles)) + 0.06
     height = len(labels) * max(0.2, 0.06 + 0.085 * len(series))
 
@@ -73,20 +72,33 @@ def dot_chart(
     return figure
 
 
+def _wrap(title: str, letters: int) -> list[str]:
+    """Lines that break at spaces, hyphens and underscores."""
+    lines = textwrap.wrap(shorten(title, 3 * letters).replace("_", "_ "), letters)
+    return [line.replace("_ ", "_") for line in lines]
+
+
 def _frame(axes: Axes, rows: int, marks: pd.DataFrame, width: float) -> None:
     values = np.nan_to_num(marks[["value", "low", "high"]].to_numpy(float))
     low, high = values.min(initial=0), values.max(initial=0)
     pad = 0.06 * (high - low) or 1
     low, high = low - pad if low < 0 else 0, high + pad
     axes.set(xlim=(low, high), ylim=(rows - 0.5, -0.5))
-    ticks = MaxNLocator(max(3, int(width * 1.8)), steps=[1, 2, 4, 5, 10]).tick_values(low, high)
-    axes.set_xticks([tick for tick in ticks if low <= tick <= high])
+    axes.set_xticks(_ticks(low, high, width))
     axes.xaxis.set_major_formatter(lambda tick, _: f"{round(tick, 12):zg}".replace("-", "−"))
     axes.yaxis.set_visible(False)
     axes.spines[["left", "right", "top"]].set_visible(False)
     stripes = [[(low, y - 0.5), (high, y - 0.5), (high, y + 0.5), (low, y + 0.5)] for y in range(0, rows, 2)]
     axes.add_collection(PolyCollection(stripes, facecolors=BAND, linewidths=0, zorder=0), autolim=False)
     axes.axvline(0, color=GREY, lw=0.6, zorder=1)
+
+
+def _ticks(low: float, high: float, width: float) -> np.ndarray:
+    """Round values, as many as have room in so many inches."""
+    least = (high - low) / width * np.clip(width / 6, 0.25, 0.55)
+    steps = np.array([1, 2, 4, 5, 10]) * 10.0 ** math.floor(math.log10(least))
+    step = steps[steps >= least][0]
+    return step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)
 
 
 def _marks(axes: Axes, marks: pd.DataFrame, series: Sequence[str]) -> None:
@@ -101,5 +113,5 @@ def _marks(axes: Axes, marks: pd.DataFrame, series: Sequence[str]) -> None:
             axes.add_collection(LineCollection(list(bars), colors=colour, linewidths=0.9), autolim=False)
         for chosen, face in ((own & filled, colour), (own & ~filled, "white")):
             if chosen.any():
-                style = {"color": colour, "mfc": face, "ms": 4.2, "mew": 0.8, "zorder": 3, "clip_on": False}
-                axes.plot(values[chosen], y[chosen], marker, **style)
+                x, at = values[chosen], y[chosen]
+                axes.plot(x, at, marker, color=colour, mfc=face, ms=4.2, mew=0.8, zorder=3, clip_on=False)

@@ -20,10 +20,12 @@ _TAG = {"boxstyle": "round,pad=0.2", "facecolor": "white", "linewidth": 0.7}
 
 
 def large_map(points: pd.DataFrame, ellipses: pd.DataFrame, layers: pd.DataFrame, title: str) -> Figure:
-    """`layers` has `label`, `look` and `generated`; `points` and `ellipses` give a `layer`, or -1 for none."""
+    """`layers` has `label`, `look` and `generated`; `points` and `ellipses` give a `layer` (-1: none)."""
     labels = _labels(layers)
+    outlines = _outlines(ellipses)
+    low, high = _bounds(np.vstack([points[["x", "y"]].to_numpy(), *outlines]))
     side = WIDTH - min(text_width(labels), 2.2) - 0.8
-    height = max(side * 0.9, 0.175 * len(layers))
+    height = max(side * np.clip((high - low)[1] / (high - low)[0], 0.6, 1), 0.175 * len(layers))
     figure = Figure(figsize=(side + text_width(labels) + 0.8, height + 0.55))
     axes = add_axes(figure, 0.26, 0.28, side, height)
     axes.set(xticks=[], yticks=[], xlabel="UMAP 1", ylabel="UMAP 2")
@@ -37,15 +39,15 @@ def large_map(points: pd.DataFrame, ellipses: pd.DataFrame, layers: pd.DataFrame
         face, edge = ("none", 0.5) if hollow else (colour, 0)
         axes.plot(rows["x"], rows["y"], marker=marker, color=colour, mfc=face, mew=edge, alpha=0.7, **style)
 
-    outlines = _outlines(ellipses)
-    low, high = _bounds(np.vstack([points[["x", "y"]].to_numpy(), *outlines]))
     inch = 1.1 * max((high - low) / (side, height))
     (x0, y0), (x1, y1) = (low + high) / 2 + np.outer([-0.5, 0.5], (side * inch, height * inch))
     axes.set(xlim=(x0, x1), ylim=(y0, y1))
     _draw_outlines(axes, outlines, ellipses, layers, 1.2)
     for layer, spot in zip(ellipses["layer"], _tag_spots(outlines, 0.2 * inch), strict=True):
         box = _TAG | {"edgecolor": look(layers.at[layer, "look"])[0]}
-        axes.text(*spot, str(layer + 1), ha="center", va="center", size=FONT_SIZE - 1, bbox=box, zorder=5)
+        axes.text(
+            spot[0], spot[1], str(layer + 1), ha="center", va="center", size=FONT_SIZE - 1, bbox=box, zorder=5
+        )
     axes.legend(_keys(layers), labels, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0)
     return figure
 
@@ -68,13 +70,13 @@ def small_maps(ellipses: Mapping[str, pd.DataFrame], layers: pd.DataFrame) -> Fi
         line, column = divmod(number, columns)
         x, y = (column + 0.5) * across, -line * down - 0.25 - side / 2
         axes.add_artist(Rectangle((x - side / 2, y - side / 2), side, side, fill=False, ec=GREY, lw=0.5))
-        axes.text(x, y + side / 2 + 0.09, shorten(model, int(across * 18)), **style)
+        axes.text(x, y + side / 2 + 0.09, shorten(model, int(min(across, side + 0.2) * 18)), **style)
         outlines = _outlines(rows)
-        low, high = _bounds(np.vstack(outlines))
+        low, high = _bounds(outlines.reshape(-1, 2))
         outlines = (outlines - (low + high) / 2) * 0.86 * side / max(high - low) + (x, y)
         _draw_outlines(axes, outlines, rows, layers, 0.8)
         for layer, spot in zip(rows["layer"], _tag_spots(outlines, 0.12), strict=True):
-            axes.text(*spot, str(layer + 1), **style, zorder=5)
+            axes.text(spot[0], spot[1], str(layer + 1), **style, zorder=5)
     figure.legend(_keys(layers, marked=False), labels, loc="lower center", ncols=legend_columns)
     return figure
 
@@ -120,7 +122,7 @@ def _draw_outlines(
 
 
 def _tag_spots(outlines: np.ndarray, room: float) -> Sequence[np.ndarray]:
-    """A point on each outline for its number: clear of other numbers, then as far as can be from other outlines."""
+    """A point on each outline for its number: clear of other numbers, then far from other outlines."""
     spots: list[np.ndarray] = []
     for number, outline in enumerate(outlines):
         score = np.zeros(len(outline))

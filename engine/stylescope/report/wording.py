@@ -7,6 +7,7 @@ from stylescope.analysis.spaces import FULL
 
 MISSING = "–"
 FIRM, LIKELY = 0.95, 0.75  # shares of the bootstrap resamples that a leader wins
+_JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian and Indic scripts
 _SIZES = ((0.1, "very weak"), (0.3, "weak"), (0.5, "moderate"), (math.inf, "strong"))
 
 
@@ -17,7 +18,7 @@ def number(value: float, digits: int = 2) -> str:
 
 def measure(value: float) -> str:
     """A value on a scale that is not known beforehand."""
-    return MISSING if math.isnan(value) else f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+    return MISSING if math.isnan(value) else f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
 def p_value(p: float, alpha: float) -> str:
@@ -70,5 +71,5 @@ def space_name(space: str) -> str:
 
 def shorten(name: str, most: int = 40) -> str:
     """A label on one line. The middle goes, since names that open alike often end differently."""
-    name = " ".join("".join(char if char.isprintable() else " " for char in name).split())
+    name = " ".join("".join(char if char.isprintable() or char in _JOINERS else " " for char in name).split())
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"

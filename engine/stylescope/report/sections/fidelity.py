@@ -53,6 +53,8 @@ def findings(view: View) -> list[str]:
             if len(shares) == 1
             else f"{firm or 'None'} of these {len(shares)} leads {'are' if firm > 1 else 'is'} firm.",
         ]
+        if changed := _changed_in_full(view):
+            sentences.append(f"In the full space, another LLM is nearest for {series(changed)}.")
     if alone:
         sentences.append(
             f"The gap between the imitations' correlations and the author's own is {series(alone)}; "
@@ -63,6 +65,13 @@ def findings(view: View) -> list[str]:
             f"With no significant correlation in {space_name(view.space)}, these gaps may be chance."
         )
     return [" ".join(sentences)]
+
+
+def _changed_in_full(view: View) -> list[str]:
+    """The authors whose nearest LLM differs between the spaces."""
+    nearest = _rows(view, view.spaces).dropna(subset="rank").query("rank == 1")
+    by_space = nearest.groupby(["original", "space"], sort=False)["group"].agg(frozenset)
+    return [str(name) for name, leaders in by_space.groupby("original", sort=False) if leaders.nunique() > 1]
 
 
 def content(view: View) -> dict[str, Any] | None:
@@ -83,6 +92,7 @@ def content(view: View) -> dict[str, Any] | None:
     )
     return {
         "chart": dot_chart(marks[places < _MOST_CHART_ROWS], labels[:_MOST_CHART_ROWS], axis),
+        "contested": contested.any(),
         "left_out": len(labels[_MOST_CHART_ROWS:]),
         "by_space": {space: own.to_dict("records") for space, own in rows.groupby("space", sort=False)},
     }

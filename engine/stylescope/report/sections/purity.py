@@ -9,12 +9,12 @@ from stylescope.report.view import View
 from stylescope.report.wording import number, series, space_label, space_name
 
 TITLE = "Cluster purity"
-_ROLES = {"reference": "the reference", "human": "human texts", "generated": "LLM texts"}
+_ROLES = {"reference": "the reference", "human": "the authors' own texts", "generated": "the LLMs' texts"}
 _DEGREES = (
     (0.9, "almost perfectly"),
     (0.6, "largely"),
-    (0.1, "only in part"),
-    (-1, "hardly at all"),
+    (0.1, "only partly"),
+    (-1, "hardly"),
 )  # by ARI
 
 
@@ -38,9 +38,10 @@ def findings(view: View) -> list[str]:
     degree = next(words for least, words in _DEGREES if best["ari"] >= least)
     model = f"{best['model']}, the model with the highest purity," if len(view.models) > 1 else best["model"]
     return [
-        f"When texts are clustered without their labels in {space_name(view.space)}, {model} separates "
-        f"{_classes(view)} {degree}: purity is {number(best['purity'])}, where any clustering scores at least "
-        f"{number(best['floor'])}, and the adjusted Rand index is {number(best['ari'])}, where chance scores 0."
+        f"When texts are clustered without their labels in {space_name(view.space)}, {model} {degree} "
+        f"separates {_classes(view)}: purity is {number(best['purity'])}, where any clustering scores at "
+        f"least {number(best['floor'])}, and the adjusted Rand index is {number(best['ari'])}, where chance "
+        "scores 0."
     ]
 
 

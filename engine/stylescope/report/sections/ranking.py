@@ -16,24 +16,24 @@ def findings(view: View) -> list[str]:
     if len(rows) < 2:
         return []
     first, leaders = rows.iloc[0], _leaders(rows)
-    where = f"Of {len(rows)} embedding models in {space_name(view.space)}"
+    text = f"Of {len(rows)} embedding models in {space_name(view.space)}, "
+    strength = f"(mean |r| = {number(first['mean_abs_r'], 3)})"
     if len(leaders) > 1:
-        text = f"{where}, {series(leaders)} tie for the largest correlations (mean |r| = {number(first['mean_abs_r'])})."
+        text += f"{series(leaders)} tie for the largest correlations {strength}."
     else:
         claim = "is the most sensitive to style" if first["significant"] else "has the largest correlations"
-        followers = series(
-            f"{row.model} ({number(row.mean_abs_r, 3)})" for row in rows.iloc[1:3].itertuples()
-        )
-        text = f"{where}, {first['model']} {claim} (mean |r| = {number(first['mean_abs_r'], 3)}), ahead of {followers}."
+        followers = (f"{row.model} ({number(row.mean_abs_r, 3)})" for row in rows.iloc[1:3].itertuples())
+        text += f"{first['model']} {claim} {strength}, followed by {series(followers)}."
     if not first["significant"]:
         text += f" But no correlation of {first['model']} is significant, so the order may be chance."
     elif len(leaders) == 1:
+        share = first["share_first"]
         text += (
-            f" It passes {first['significant']:,} of {count(first['tests'], 'test')}, and its lead is "
-            f"{firmness(first['share_first'])}: it comes first in {percent(first['share_first'])} of resamples."
+            f" It shows a significant link in {first['significant']:,} of {count(first['tests'], 'test')}. "
+            f"Its lead is {firmness(share)}: it comes first in {percent(share)} of resamples."
         )
     if len(full := view.rows("ranking", space=FULL)) > 1 and (others := _leaders(full)) != leaders:
-        text += f" In the full space, first place goes to {series(others)}."
+        text += f" In the full space, the largest correlations are those of {series(others)}."
     return [text]
 
 

@@ -19,7 +19,11 @@ _MEANINGS = {
     "Letters": "letter frequencies",
     "NER": "named persons, places and organisations",
 }
-_KINDS = {"authors": "with human texts", "llms": "with one LLM's texts", "pooled": "with imitations pooled"}
+_KINDS = {
+    "authors": "for an author's own texts",
+    "llms": "for one LLM's texts",
+    "pooled": "for imitations pooled",
+}
 _MOST_SENTENCES = 3
 _MOST_CHART_ROWS = 20
 _MOST_TABLE_ROWS = 200
@@ -39,11 +43,13 @@ def findings(view: View) -> list[str]:
         reasons = series(headline["note"].unique(), joint="or")
         sentences = [f"No correlation could be computed in {space_name(view.space)}: {reasons}."]
     elif headline["significant"].any():
-        sentences = _links(headline, view) + _length(headline)
+        sentences = _links(headline, view)
+        sentences[-1] += _length_cleared(headline)
+        sentences += _length_carries(headline)
     else:
         sentences = [_nothing(headline, view)]
     if len(view.spaces) > 1 and (full := rows[rows["space"] == FULL])["r"].notna().any():
-        sentences.append(" ".join(_full_space(full, headline)))
+        sentences.append(_full_space(full, headline))
     return sentences
 
 
@@ -83,7 +89,8 @@ def _tally(found: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 
 def _links(rows: pd.DataFrame, view: View) -> list[str]:
-    responsive, sentences = _responsive(rows), []
+    responsive = _responsive(rows)
+    sentences: list[str] = []
     for feature, found in list(responsive.items())[:_MOST_SENTENCES]:
         tested, tally = _tally(found, rows)
         if len(found) <= 2:
@@ -113,43 +120,65 @@ def _links(rows: pd.DataFrame, view: View) -> list[str]:
     return [*sentences[:-1], " ".join([sentences[-1], *rest])]
 
 
-def _length(rows: pd.DataFrame) -> list[str]:
-    """Length carries a link when holding it constant takes away over half of r."""
-    found = rows[rows["significant"]]
-    checked = found.dropna(subset="r_partial")
-    if checked.empty:
-        return ["Whether text length lies behind these links could not be checked."]
-    carried = checked[checked["r_partial"] / checked["r"] < 0.5]
-    if carried.empty:
-        scope = "every significant link" + (" that could be checked" if len(checked) < len(found) else "")
-        return [f"With text length held constant, {scope} keeps at least half of its size."]
+def _carried(rows: pd.DataFrame) -> pd.DataFrame:
+    """Length carries a significant link when holding it constant takes away over half of r."""
+    return rows[rows["significant"] & (rows["r_partial"] / rows["r"] < 0.5)]
+
+
+def _length_cleared(rows: pd.DataFrame) -> str:
+    """What there is to add when length is not seen to carry any link."""
+    checked = rows.loc[rows["significant"], "r_partial"].notna()
+    if not checked.any():
+        return " Whether text length plays a part could not be checked."
+    if len(_carried(rows)):
+        return ""
+    scope = "every significant link" + ("" if checked.all() else " that could be checked")
+    return f" With text length held constant, {scope} keeps at least half of its size."
+
+
+def _length_carries(rows: pd.DataFrame) -> list[str]:
+    if (carried := _carried(rows)).empty:
+        return []
     most = carried.loc[carried["strength"].idxmax()]
     return [
         f"Text length carries much of the link with {series(carried['feature'].unique())}. With length held "
         f"constant, r loses over half of its size or changes sign in {len(carried):,} of "
-        f"{count(len(found), 'significant correlation')}; for {most['feature']} in {most['label']}, it goes "
-        f"from {number(most['r'])} to {number(most['r_partial'])}."
+        f"{count(rows['significant'].sum(), 'significant correlation')}; for {most['feature']} in "
+        f"{most['label']}, it goes from {number(most['r'])} to {number(most['r_partial'])}."
     ]
 
 
 def _nothing(rows: pd.DataFrame, view: View) -> str:
-    top = rows.loc[rows["strength"].idxmax()]
+    top, tests, inference = rows.loc[rows["strength"].idxmax()], rows["r"].count(), view.run["inference"]
     averaged = ", with the models averaged" if len(view.models) > 1 else ""
-    return (
+    text = (
         f"In {space_name(view.space)}{averaged}, no link between the embeddings and a style feature is "
-        f"significant ({count(rows['r'].count(), 'test')}, corrected p under "
-        f"{view.run['inference']['alpha']:g}). The largest, r = {number(top['r'])} for {top['feature']} in "
-        f"{top['label']}, could be chance. This does not show that there is no link."
+        f"significant at {inference['alpha']:g} after correction for {count(tests, 'test')}. "
     )
+    if tests >= inference["alpha"] * (inference["permutations"] + 1):
+        return text + "None could have been: there were too few permutations for so many tests."
+    text += (
+        f"The largest, r = {number(top['r'])} for {top['feature']} in {top['label']}, could be chance. "
+        "This does not show that there is no link."
+    )
+    ranking = view.rows("ranking", space=view.space)
+    if alone := list(ranking.loc[ranking["significant"] > 0, "model"]) if len(ranking) else []:
+        text += (
+            f" Taken alone, {series(alone, most=4)} {'do' if alone[1:] else 'does'} show a significant link, "
+            f"before any correction for trying {len(ranking)} models."
+        )
+    return text
 
 
-def _full_space(full: pd.DataFrame, headline: pd.DataFrame) -> list[str]:
+def _full_space(full: pd.DataFrame, headline: pd.DataFrame) -> str:
     here, there = _responsive(full), _responsive(headline)
     if not here:
         different = (
             "The full space, before any projection, tells a different story: no link is significant there."
         )
-        return [different if there else "No link is significant in the full space either."]
+        return (
+            different if there else "The full space, before any projection, shows no significant link either."
+        )
     links = series(
         (f"{name} ({_tally(found, full)[1]}; {_sizes(found)})" for name, found in here.items()), most=4
     )
@@ -159,18 +188,19 @@ def _full_space(full: pd.DataFrame, headline: pd.DataFrame) -> list[str]:
     story = "points to the same features" if signs == other_signs else "tells a different story"
     lost = [name for name in there if name not in here]
     ending = f", and not for {series(lost, joint='or')}" if lost else ""
-    return [
-        f"The full space, before any projection, {story}: there the link is significant for {links}{ending}.",
-        *(_length(full) if not there else []),
-    ]
+    text = (
+        f"The full space, before any projection, {story}: there the link is significant for {links}{ending}."
+    )
+    return " ".join([text + ("" if there else _length_cleared(full)), *_length_carries(full)])
 
 
 def content(view: View) -> dict[str, Any] | None:
     if view.correlations.empty:
         return None
     rows = _described(view)
-    # Where there is too much to show, the significant come first and then the strong.
-    rows = rows.assign(priority=rows["significant"] + rows["strength"].fillna(-1))
+    # Where there is too much to show, the significant come first (the headline's foremost), then the strong.
+    tier = rows["significant"] * (1 + (rows["space"] == view.space))
+    rows = rows.assign(priority=tier + rows["strength"].fillna(-1))
     listed = rows.sort_values("priority", ascending=False, kind="stable").head(_MOST_TABLE_ROWS)
     return {
         "charts": {

@@ -1,0 +1,135 @@
+import pickle
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from report.studies import study
+from stylescope.report import findings
+
+
+@pytest.fixture(scope="module")
+def base():
+    return study(generators=["gpt", "mistral"], reference="Ref")
+
+
+def said(results, significant=(), **tables):
+    """The findings, once only these (space, group, feature, r, p_adjusted, r_partial) stand out."""
+    rows = results.tables["sensitivity"].assign(r=0.02, p=1e-4, p_pairs=0.0, p_adjusted=1.0, r_partial=0.02)
+    for space, group, feature, *values in significant:
+        chosen = (rows["space"] == space) & (rows["group"] == group) & (rows["feature"] == feature)
+        rows.loc[chosen & (rows["model"] == "all"), ["r", "p_adjusted", "r_partial"]] = values
+    unranked = results.tables["ranking"].assign(significant=0)
+    return " ".join(
+        findings(
+            replace(results, tables=results.tables | {"sensitivity": rows, "ranking": unranked} | tables)
+        )
+    )
+
+
+def test_a_planted_link_is_reported_and_noise_is_not():
+    text = " ".join(findings(study(generators=["gpt"], reference="Ref", spaces=["full"])))
+    assert text.startswith("In the full space, the embeddings respond to planted")
+    assert "farther from the centre" in text
+    assert "4 of 4 comparisons" in text  # the two pooled rows repeat the one LLM's
+    assert "No link with noise is significant" in text
+    assert "keen is the most sensitive" in text
+    assert "joint design" in text
+
+
+@pytest.mark.parametrize(("p_adjusted", "claimed"), [(0.0499, True), (0.05, False), (np.nan, False)])
+def test_only_the_corrected_p_supports_a_claim(base, p_adjusted, claimed):
+    text = said(base, [("umap2", "Ann", "noise", -0.62, p_adjusted, -0.6)])
+    assert ("respond to noise: texts that score higher tend to lie nearer" in text) == claimed
+    assert ("1 of 8 comparisons: Ref against Ann. There it is strong, r = −0.62" in text) == claimed
+    assert ("no link between the embeddings and a style feature is significant" in text) != claimed
+    assert ("these gaps may be chance" in text) != claimed
+
+
+def test_alpha_comes_from_the_run(base):
+    strict = replace(base, run=base.run | {"inference": base.run["inference"] | {"alpha": 0.01}})
+    assert "respond to" not in said(strict, [("umap2", "Ann", "noise", 0.4, 0.02, 0.4)])
+
+
+def test_too_few_permutations_are_not_passed_off_as_no_effect(base):
+    few = replace(base, run=base.run | {"inference": base.run["inference"] | {"permutations": 99}})
+    assert "too few permutations" in said(few)
+    assert "too few permutations" not in said(base)
+
+
+def test_opposite_signs_are_not_given_one_direction(base):
+    text = said(base, [("umap2", "Ann", "noise", 0.2, 0.01, 0.2), ("umap2", "Bo", "noise", -0.4, 0.01, -0.4)])
+    assert "in some comparisons, and nearer in others" in text
+    assert "weak to moderate, r = −0.40 to 0.20" in text
+
+
+@pytest.mark.parametrize(
+    ("r_partial", "words"),
+    [
+        (0.1, "length carries much of the link with noise"),
+        (-0.4, "from 0.40 to −0.40"),
+        (0.3, "keeps at least half"),
+        (np.nan, "could not be checked"),
+    ],
+)
+@pytest.mark.parametrize("space", ["umap2", "full"])
+def test_the_part_of_length_is_told(base, space, r_partial, words):
+    assert words in said(base, [(space, "Ann", "noise", 0.4, 0.01, r_partial)])
+
+
+@pytest.mark.parametrize(
+    ("feature", "r", "p", "differs"),
+    [
+        ("noise", 0.4, 0.01, False),
+        ("noise", -0.4, 0.01, True),
+        ("planted", 0.4, 0.01, True),
+        ("noise", 0.4, 1, True),
+    ],
+)
+def test_the_full_space_is_compared_with_the_headline(base, feature, r, p, differs):
+    text = said(base, [("umap2", "Ann", "noise", 0.4, 0.01, 0.4), ("full", "Bo", feature, r, p, r)])
+    assert ("tells a different story" in text) == differs
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"share_first": 0.95}, "lead is firm: it comes first in 95%"),
+        ({"share_first": 0.9499}, "likely but not firm: it comes first in 94%"),
+        ({"share_first": 0.5}, "lead is uncertain"),
+        ({"significant": 0}, "the order may be chance"),
+        ({"rank": 1}, "tie for the largest"),
+        ({}, "before any correction for trying 2 models"),
+    ],
+)
+def test_the_leading_model_is_no_firmer_than_the_table(base, columns, words):
+    assert words in said(base, ranking=base.tables["ranking"].assign(**{"significant": 3} | columns))
+
+
+def test_the_nearest_llm_is_named_for_each_author(base):
+    rows = base.tables["fidelity"].query("generator != 'all'")
+    ann = rows["author"] == "Ann"
+    wins = (rows["generator"] == "gpt") == (ann | (rows["space"] == "full"))
+    rows = rows.assign(rank=2 - wins, distance=0.2 - 0.15 * wins, share_nearest=np.where(ann, 0.99, 0.6))
+    text = said(base, fidelity=rows)
+    assert "gpt for Ann (gap in r 0.05; nearest in 99% of resamples) and mistral for Bo" in text
+    assert "1 of these 2 leads is firm" in text
+    assert "another LLM is nearest for Bo." in text
+
+
+def test_a_model_that_read_little_is_named(base):
+    models = {"keen": {"token_share": 0.22}, "deaf": {"token_share": 1.0}}
+    text = said(replace(base, run=base.run | {"models": models}))
+    assert "keen read 22%" in text
+    assert "deaf read" not in text
+
+
+def test_findings_do_not_import_matplotlib(base, tmp_path):
+    (tmp_path / "results").write_bytes(pickle.dumps(base))
+    code = (
+        "import pickle, sys; from stylescope.report import findings; "
+        "assert findings(pickle.load(open(sys.argv[1], 'rb'))); assert 'matplotlib' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code, tmp_path / "results"], check=True)
