@@ -63,7 +63,7 @@ def test_only_what_is_new_is_parsed(features, installed, batches, tmp_path):
     features([old], names=FAMILIES, cache=cache)
     table = features([new, old], names=FAMILIES, cache=cache)
     features([old, new], names=FAMILIES, cache=cache)
-    assert batches == [([old], ("NER",)), ([old], ("TAG",)), ([new], ("TAG", "NER"))]
+    assert batches == [([old], ("NER",)), ([old], ("TAG", "syntax")), ([new], ("TAG", "NER", "syntax"))]
     assert_frame_equal(table, features([new, old], names=FAMILIES))
 
 

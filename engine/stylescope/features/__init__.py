@@ -3,5 +3,6 @@
 from stylescope.features.language import detect_language
 from stylescope.features.measures import FAMILIES, MEASURES
 from stylescope.features.table import compute_features
+from stylescope.features.tagging import SharedParse
 
-__all__ = ["FAMILIES", "MEASURES", "compute_features", "detect_language"]
+__all__ = ["FAMILIES", "MEASURES", "SharedParse", "compute_features", "detect_language"]

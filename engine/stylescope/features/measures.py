@@ -1,5 +1,6 @@
 """Every feature column: its family, its meaning, and how it follows from a text's counts."""
 
+from collections.abc import Collection
 from string import ascii_lowercase
 
 import pandas as pd
@@ -41,6 +42,11 @@ MEASURES = {"words": "the number of words"} | {
 
 # What a family's counts are divided by. The tagger splits words in its own way, so it brings its own total.
 _PER = {"TAG": "tagged_words", "Letters": "characters", "NER": "sentences"}
+
+
+def families_of(names: Collection[str]) -> list[str]:
+    """The families that have any of these columns."""
+    return [family for family in FAMILIES if not COLUMNS[family].keys().isdisjoint(names)]
 
 
 def measure_family(family: str, counts: pd.DataFrame) -> pd.DataFrame:

@@ -8,10 +8,10 @@ import pandas as pd
 
 from stylescope.cache import Cache
 from stylescope.errors import InputError, listing, suggestion
-from stylescope.features.measures import COLUMNS, FAMILIES, MEASURES, measure_family
-from stylescope.features.pipelines import PipelineUnavailable, pipeline_folder
+from stylescope.features.measures import MEASURES, families_of, measure_family
+from stylescope.features.pipelines import PipelineUnavailable
 from stylescope.features.surface import count_surface
-from stylescope.features.tagging import COMPONENTS, count_tags
+from stylescope.features.tagging import COMPONENTS, SharedParse, count_tags
 from stylescope.features.text import normalise
 from stylescope.log import Log
 
@@ -25,14 +25,16 @@ def compute_features(
     cache: Cache | None,
     download_dir: Path,
     log: Log,
+    shared: SharedParse | None = None,
 ) -> pd.DataFrame:
     """A row for each text: `words`, the columns in `names`, and the measures of each family among them.
 
     Without a spaCy pipeline the columns of TAG and NER are absent. A text without words has NaN in all
-    but `words`. Both are explained in a warning.
+    but `words`. Both are explained in a warning. A run that also calls `tcr_features` gives both the same
+    `shared`, so that spaCy reads each text once.
     """
     _check(names, language)
-    families = [family for family in FAMILIES if not COLUMNS[family].keys().isdisjoint(names)]
+    families = families_of(names)
     plain, rows = [], []
     with log.stage("Counting words", len(texts)) as advance:
         for text in texts:
@@ -44,8 +46,15 @@ def compute_features(
 
     if tagged := [family for family in families if family in COMPONENTS]:
         try:
-            pipeline = pipeline_folder(language, download_dir, log)
-            tags = count_tags(plain, tagged, pipeline=pipeline, cache=cache, log=log)
+            tags = count_tags(
+                plain,
+                tagged,
+                language=language,
+                shared=shared,
+                cache=cache,
+                download_dir=download_dir,
+                log=log,
+            )
             counts = counts.join(pd.DataFrame(tags))
         except PipelineUnavailable as reason:
             log.warn(f"The run goes on without {' and '.join(tagged)}: {reason}")

@@ -17,6 +17,7 @@ _WORD = regex.compile(rf"(?V1){_RUN}(?:(?:['\-]|(?<=\d)[.,](?=\d)){_RUN})*+|{_UN
 _ELIDED_WORD = regex.compile(rf"(?V1){_RUN}(?:(?:-|(?<=\d)[.,](?=\d)){_RUN})*+(?:'(?=\p{{L}}))?|{_UNSPACED}")
 _ELIDING = {"ca", "fr", "it"}
 _MARK = regex.compile(r"\.++|-++|\S")
+_TOKEN = [regex.compile(f"{word.pattern}|{_MARK.pattern}") for word in (_WORD, _ELIDED_WORD)]
 
 _STOP = regex.compile(
     r"""
@@ -70,3 +71,8 @@ def split_tokens(text: str, language: str) -> tuple[list[str], list[str]]:
     """The words, in any script, and the marks between them. An ellipsis or a typed dash is one mark."""
     word = _ELIDED_WORD if language in _ELIDING else _WORD
     return word.findall(text), _MARK.findall(word.sub(" ", text))
+
+
+def tokens_in_order(text: str, language: str) -> list[str]:
+    """The words and marks of `split_tokens` as one sequence."""
+    return _TOKEN[language in _ELIDING].findall(text)

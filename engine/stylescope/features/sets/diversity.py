@@ -1,0 +1,83 @@
+"""How varied a text's vocabulary is."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from stylescope.features.sets.meanings import VOCABULARY, WINDOW
+from stylescope.features.sets.prose import Measures, Prose, Unfit, mean_and_deviation, too_few
+
+# As in McCarthy and Jarvis 2010.
+_MTLD_THRESHOLD = 0.72
+_HDD_DRAWS = 42
+
+
+def measure_diversity(prose: Prose) -> Measures:
+    """The columns of VOCABULARY."""
+    words = prose.words
+    n, types = len(words), len(prose.vocabulary)
+    if n < WINDOW:
+        return dict.fromkeys(VOCABULARY, too_few(WINDOW, "words"))
+    counts = np.bincount(words)
+    entropy = counts @ np.log2(n / counts) / n
+    segment_types, segment_entropy = _segments(words, types)
+    one_segment = too_few(2 * WINDOW, "words")
+    return {
+        "hapax_legomena": np.sum(counts == 1) / n,
+        "dis_legomena": np.sum(counts == 2) / n,
+        "word_entropy": entropy,
+        "word_perplexity": 2**entropy,
+        **mean_and_deviation("segment_entropy", segment_entropy, one_segment),
+        **mean_and_deviation("segment_perplexity", 2**segment_entropy, one_segment),
+        "ttr": types / n,
+        "log_ttr": math.log(types) / math.log(n),
+        "root_ttr": types / math.sqrt(n),
+        "maas_ttr": math.log(n / types) / math.log(n) ** 2,
+        "msttr": segment_types.mean() / WINDOW,
+        "mattr": _moving_ttr(words),
+        "mtld": (_mtld(words.tolist()) + _mtld(words[::-1].tolist())) / 2
+        if types < n
+        else Unfit("with no repeated word"),
+        "hdd": _hdd(counts),
+    }
+
+
+def _segments(words: np.ndarray, types: int) -> tuple[np.ndarray, np.ndarray]:
+    """The number of different words and their entropy, in each whole segment of WINDOW words."""
+    whole = len(words) // WINDOW * WINDOW
+    pairs, counts = np.unique(np.arange(whole) // WINDOW * types + words[:whole], return_counts=True)
+    segments = pairs // types
+    return np.bincount(segments), np.bincount(segments, counts / WINDOW * np.log2(WINDOW / counts))
+
+
+def _moving_ttr(words: np.ndarray) -> float:
+    """A word is new in each window that holds it and starts after its last use, so count those."""
+    order = np.argsort(words, kind="stable")
+    last_use = np.full(len(words), -1)
+    last_use[order[1:]] = np.where(np.diff(words[order]) == 0, order[:-1], -1)
+    places, windows = np.arange(len(words)), len(words) - WINDOW + 1
+    new_in = np.minimum(places, windows - 1) - np.maximum(last_use, places - WINDOW)
+    return new_in.clip(min=0).sum() / (windows * WINDOW)
+
+
+def _mtld(words: Sequence[int]) -> float:
+    """In one direction: words per stretch, where a stretch ends when its TTR falls to the threshold."""
+    seen: set[int] = set()
+    stretches = length = 0
+    for word in words:
+        seen.add(word)
+        length += 1
+        if len(seen) / length <= _MTLD_THRESHOLD:
+            seen.clear()
+            stretches, length = stretches + 1, 0
+    unfinished = (1 - len(seen) / length) / (1 - _MTLD_THRESHOLD) if length else 0
+    return len(words) / (stretches + unfinished)
+
+
+def _hdd(counts: np.ndarray) -> float:
+    """The expected TTR of a sample drawn without replacement."""
+    frequencies, types = np.unique(counts, return_counts=True)
+    left = counts.sum() - np.arange(_HDD_DRAWS)
+    never_drawn = (1 - frequencies[:, None] / left).clip(min=0).prod(axis=1)
+    return types @ (1 - never_drawn) / _HDD_DRAWS

@@ -1,0 +1,56 @@
+"""From texts to the share of their words in each category of a lexicon."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from stylescope.features.sets.dictionaries import empath, read_lexicon
+from stylescope.features.sets.matching import Matcher
+from stylescope.features.text import normalise
+from stylescope.log import Log
+
+
+def lexicon_features(
+    texts: Sequence[str], *, language: str, lexicon: Path | None, log: Log
+) -> tuple[pd.DataFrame, str]:
+    """A row for each text, with each category's words per 100 words; and the lexicon's name.
+
+    `lexicon` is a LIWC dictionary; without one, English gets Empath. Where no lexicon fits, the table has
+    no columns, the name is "" and a warning says why. A text without words has NaN.
+    """
+    nothing = pd.DataFrame(index=pd.RangeIndex(len(texts))), ""
+    if lexicon is None and language != "en":
+        log.warn(
+            f"The Lexicon set is left out: Empath, the default, is English and the texts are in '{language}'. "
+            "Give a LIWC dictionary in their language with lexicon=FILE."
+        )
+        return nothing
+    chosen = empath() if lexicon is None else read_lexicon(Path(lexicon).expanduser(), log)
+    matcher = Matcher(chosen.terms, language)
+    shares = np.full((len(texts), len(chosen.categories)), np.nan)
+    matched, wordless = False, 0
+    with log.stage("Looking up words", len(texts)) as advance:
+        for row, text in zip(shares, texts, strict=True):
+            totals, words = matcher.count(normalise(text))
+            matched |= bool(totals)
+            if words:
+                row[:] = [100 * totals.get(category, 0) / words for category in chosen.categories]
+            else:
+                wordless += 1
+            advance(1)
+    if not matched:
+        log.warn(
+            f"The Lexicon set is left out: no word of '{chosen.name}' occurs in the texts. Give a dictionary "
+            "in their language, saved as UTF-8, with lexicon=FILE."
+        )
+        return nothing
+    if wordless:
+        log.warn(f"The Lexicon set is empty for {wordless:,} of the texts, which have no words. Remove them.")
+    return pd.DataFrame(shares, columns=chosen.categories), chosen.name
+
+
+def category_meaning(category: str, name: str) -> str:
+    """A column of `lexicon_features` in the manner of MEANINGS. `name` is the lexicon's."""
+    return f"share of words that {name} lists under '{category.replace('_', ' ')}'"

@@ -1,0 +1,97 @@
+"""Find a lexicon's terms in a text: words, wildcards and phrases."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from stylescope.features.text import normalise, tokens_in_order
+
+# Stands for a wildcard. It is a letter that no normalised text has, so the tokeniser keeps it in its word.
+_ANY = "ª"
+
+
+@dataclass(eq=False)
+class Node:
+    """The tokens of a term so far. It has `weights` where a term ends."""
+
+    words: int = 0
+    weights: dict[str, float] = field(default_factory=dict)
+    following: dict[str, "Node"] = field(default_factory=dict)
+
+
+class Matcher:
+    """Counts as LIWC does: the longest phrase wins and uses its words up, and a word as spelt beats a
+    wildcard, as a longer wildcard beats a shorter."""
+
+    def __init__(self, terms: Mapping[str, Mapping[str, float]], language: str) -> None:
+        self._language = language
+        self._root = Node()
+        self._patterns: set[str] = set()
+        for term, weights in terms.items():
+            node = self._root
+            for pattern in self._split_term(term):
+                self._patterns.add(pattern)
+                node = node.following.setdefault(pattern, Node(node.words + pattern[0].isalnum()))
+            node.weights |= weights
+        self._longest = max(map(len, self._patterns), default=0)
+        self._irregular = sorted(pattern for pattern in self._patterns if _ANY in pattern[:-1])
+        self._fitting: dict[str, list[str]] = {}
+
+    def _tokens(self, text: str) -> list[str]:
+        # The apostrophe of l' ends a word in a text, but stands apart in a term that stops there.
+        return [token.rstrip("'") or token for token in tokens_in_order(text.lower(), self._language)]
+
+    def _split_term(self, term: str) -> list[str]:
+        patterns = []
+        # In a term without letters, such as :*, an asterisk is itself.
+        wild = any(map(str.isalnum, term))
+        for part in normalise(term).split():
+            tokens = self._tokens(part.replace("*", _ANY) if wild else part)
+            # A wildcard after a mark or a Chinese character has no word to complete.
+            if len(tokens) > 1 and tokens[-1] == _ANY:
+                tokens.pop()
+            if len(tokens) > 1 and tokens[-1] == "'" and self._tokens(f"{tokens[-2]}'a")[-1] == "a":
+                tokens.pop()
+            patterns += tokens
+        return patterns
+
+    def _fits(self, token: str) -> list[str]:
+        """The patterns that a token fits, the closest first."""
+        wild = []
+        if token[0].isalnum():
+            wild = [token[:end] + _ANY for end in range(min(len(token), self._longest) + 1)]
+            wild += [pattern for pattern in self._irregular if fnmatchcase(token, pattern.replace(_ANY, "*"))]
+            wild.sort(key=lambda pattern: pattern.count(_ANY) - len(pattern))
+        return [pattern for pattern in (token, *wild) if pattern in self._patterns]
+
+    def count(self, text: str) -> tuple[dict[str, float], int]:
+        """Each category's weighted number of words in a normalised text, and the number of all words."""
+        found: Counter[Node] = Counter()
+        words = 0
+        for paragraph in text.split("\n"):
+            tokens = self._tokens(paragraph)
+            words += sum(token[0].isalnum() for token in tokens)
+            self._fitting |= {token: self._fits(token) for token in set(tokens) if token not in self._fitting}
+            fitting = [self._fitting[token] for token in tokens]
+            start = 0
+            while start < len(tokens):
+                start, term = self._longest_term(fitting, start)
+                if term:
+                    found[term] += 1
+        totals: dict[str, float] = defaultdict(float)
+        for term, n in found.items():
+            for category, weight in term.weights.items():
+                totals[category] += n * max(1, term.words) * weight
+        return totals, words
+
+    def _longest_term(self, fitting: Sequence[list[str]], start: int) -> tuple[int, Node | None]:
+        """Where to go on from, and the term that starts at `start`, if any."""
+        longest: tuple[int, Node | None] = (start + 1, None)
+        nodes, end = [self._root], start
+        while nodes and end < len(fitting):
+            nodes = [node.following[fit] for node in nodes for fit in fitting[end] if fit in node.following]
+            end += 1
+            if ended := [node for node in nodes if node.weights]:
+                longest = (end, ended[0])
+        return longest
