@@ -34,7 +34,7 @@ class Composer(Generic[Settings]):
     """Makes a command's settings, a dataclass of type `keys`.
 
     `primary` names its file in conf/, whose defaults list starts with `<primary>_keys`, the dataclass.
-    `preset` is its Hydra group with the default option. Keys in `name_lists` take a name or a list of
+    `preset` is its Hydra group, if any, with the default. Keys in `name_lists` take a name or a list of
     names, and always come out as a list or None. `check` refuses bad values.
     """
 
@@ -43,12 +43,12 @@ class Composer(Generic[Settings]):
         keys: type[Settings],
         *,
         primary: str,
-        preset: tuple[str, str],
+        preset: tuple[str, str] | None,
         name_lists: Sequence[str],
         check: Callable[[Settings], None],
     ) -> None:
         self._keys, self._primary, self._lists, self._check = keys, primary, name_lists, check
-        self._group, self._default = preset
+        self._group, self._default = preset or ("", "")
         self._types = dict(_key_types(keys))
         self._text = {key for key, kind in self._types.items() if kind in (str, str | None)} | {*name_lists}
         self._text.discard(self._group)
@@ -139,16 +139,20 @@ class Composer(Generic[Settings]):
         own = OmegaConf.load(files[0])
         if not isinstance(own, DictConfig):
             raise InputError(f"'{files[0]}' must hold lines such as 'seeds: 10', not a list.")
+        defaults: list[Any] = [name]
         if "defaults" not in own:
             # A plain file of settings goes on top of the preset that it names.
-            preset = own.pop(self._group) if isinstance(own.get(self._group), str) else self._default
-            self._check_key(self._group, preset, folders)
+            defaults = [keys, "own_settings"]
+            if self._group:
+                preset = own.pop(self._group) if isinstance(own.get(self._group), str) else self._default
+                self._check_key(self._group, preset, folders)
+                defaults.insert(1, {self._group: preset})
             store.store("own_settings", own)
-            store.store(name := "own_root", {"defaults": [keys, {self._group: preset}, "own_settings"]})
+        store.store("composer_root", {"defaults": defaults})
         # The user's folder comes first, or a file named like a packaged one would be ignored in silence.
         packaged = QuotedString(f"file://{packaged_conf()}", Quote.single).with_quotes()
         with initialize_config_dir(str(folders[0]), version_base="1.3"):
-            return compose(name, [f"hydra.searchpath=[{packaged}]", *overrides])
+            return compose("composer_root", [f"hydra.searchpath=[{packaged}]", *overrides])
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -169,7 +173,15 @@ class Composer(Generic[Settings]):
 
 def as_yaml(settings: Any) -> str:
     """A config file that gives these settings back."""
-    return yaml.safe_dump(asdict(settings), sort_keys=False, allow_unicode=True).replace("${", r"\${")
+    return OmegaConf.to_yaml(_escaped(asdict(settings)))
+
+
+def _escaped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _escaped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_escaped(item) for item in value]
+    return value.replace("${", r"\${") if isinstance(value, str) else value
 
 
 def _key_types(section: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:

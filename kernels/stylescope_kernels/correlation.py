@@ -55,7 +55,7 @@ def permutation_p(
     its mean over all shuffles, which is not zero when a side pools several groups.
     """
     series, features = _centred(series, features, split)
-    undefined = ~series.any(axis=1)[:, None] | ~features.any(axis=1)
+    undefined = ~np.outer(series.any(axis=1), features.any(axis=1))
     series[:, :split] /= split
     series[:, split:] /= series.shape[1] - split
     ties = _TIE * np.outer(np.linalg.norm(series, axis=1), np.linalg.norm(features, axis=1))

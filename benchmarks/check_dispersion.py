@@ -1,0 +1,75 @@
+"""Per-text dispersion on StyloGen against umap-learn's, in pattern (r) and scale, on any back end.
+
+python benchmarks/check_dispersion.py DATA [--backend NAME] [--seeds N] [--table NAME]...
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from stylescope import load_corpus
+from stylescope.analysis.design import ALL, Design
+from stylescope.analysis.dispersion import distances
+from stylescope.analysis.spaces import UmapOptions, place
+from stylescope.config import STUDY_SETTINGS
+from stylescope.log import Log
+from stylescope_kernels.selection import select_backend
+
+TABLES = ["joint-umap2", "joint-umap3", "joint-umap10", "triplets-umap2"]
+PAPER_SEEDS = STUDY_SETTINGS.load(["study=icard2026"]).seeds
+
+
+def agreement(found: pd.DataFrame, data: Path, table: str) -> tuple[bool, str]:
+    """Whether distances (ids, models and `all`) meet the targets for a table, and the figures."""
+    expected = pd.read_csv(data / "stylogen-expected" / f"{table}.csv", index_col="id")
+    r, scale = found.corrwith(expected), found.mean() / expected.mean()
+    met = (
+        r[ALL] >= 0.99
+        and abs(scale[ALL] - 1) <= 0.05
+        and (r >= 0.97).all()
+        and ((scale - 1).abs() <= 0.1).all()
+    )
+    return met, (
+        f"{table}: all models r = {r[ALL]:.4f}, scale {scale[ALL]:.3f}; "
+        f"each model r >= {r.min():.3f}, scale {scale.min():.3f} to {scale.max():.3f}; "
+        f"{'met' if met else 'MISSED'}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, help="the folder that holds stylogen/ and stylogen-expected/")
+    parser.add_argument("--backend", default="auto", help="'emulated' runs the CUDA sources on the CPU")
+    parser.add_argument("--seeds", type=int, default=30)
+    parser.add_argument("--table", action="append", choices=TABLES)
+    arguments = parser.parse_args()
+    if arguments.backend == "emulated":
+        sys.path.append(str(Path(__file__).parents[1] / "tests"))
+        from support.emulator import emulated_backend
+
+        backend = emulated_backend()
+    else:
+        backend = select_backend(arguments.backend)
+
+    corpus, log = load_corpus(arguments.data / "stylogen"), Log()
+    design, results = Design(corpus.table, None, log), []
+    for table in arguments.table or TABLES:
+        kind, space = table.split("-")
+        sets = design.triplets() if kind == "triplets" else [np.arange(len(corpus.table))]
+        placements = place(
+            corpus.vectors, sets, [space], PAPER_SEEDS[: arguments.seeds], UmapOptions(), backend, log
+        )
+        found = distances(placements, design, first_only=False, backend=backend).droplevel(
+            "space", axis="columns"
+        )
+        met, line = agreement(found.set_index(corpus.table["id"]), arguments.data, table)
+        print(line, flush=True)
+        results.append(met)
+    sys.exit(not all(results))
+
+
+if __name__ == "__main__":
+    main()

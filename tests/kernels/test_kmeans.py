@@ -1,0 +1,35 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.metrics import adjusted_rand_score
+
+from stylescope_kernels.backend import Backend
+from stylescope_kernels.kmeans import kmeans
+
+
+@pytest.mark.parametrize(("n", "dims", "clusters"), [(5, 1, 5), (33, 2, 1), (300, 2, 3), (257, 40, 8)])
+def test_one_start_gives_scikit_learns_labels(backend, n, dims, clusters):
+    points = np.random.default_rng(n).normal(size=(4, n, dims))
+    expected = kmeans(points, clusters, starts=1, seed=7, backend=Backend("reference"))
+    assert_array_equal(kmeans(points, clusters, starts=1, seed=7, backend=backend), expected)
+
+
+def test_several_starts_give_scikit_learns_best_clusters(backend):
+    points = np.random.default_rng(0).normal(size=(3, 200, 5))
+    expected = kmeans(points, 4, backend=Backend("reference"))
+    assert not np.array_equal(expected, kmeans(points, 4, starts=1, backend=Backend("reference")))
+    for ours, theirs in zip(kmeans(points, 4, backend=backend), expected, strict=True):
+        assert adjusted_rand_score(ours, theirs) == 1
+
+
+def test_labels_do_not_depend_on_the_batch_or_the_threads(backend):
+    points = np.random.default_rng(1).normal(size=(5, 90, 3))
+    together = kmeans(points, 3, backend=replace(backend, threads=4))
+    assert_array_equal(kmeans(points[3:4], 3, backend=replace(backend, threads=1)), together[3:4])
+
+
+def test_more_clusters_than_different_points(backend):
+    (labels,) = kmeans(np.repeat([[[0.0], [1.0]]], 10, axis=1), 3, backend=backend)
+    assert adjusted_rand_score(labels, np.repeat([0, 1], 10)) == 1

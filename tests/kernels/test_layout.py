@@ -1,0 +1,118 @@
+"""Layouts are random, so they are judged by quality; against umap-learn's tables in test_stylogen.py."""
+
+from dataclasses import replace
+from functools import cache
+
+import numba
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+from sklearn.manifold import trustworthiness
+
+from stylescope_kernels.backend import Backend
+from stylescope_kernels.dispersion import centroid_distances
+from stylescope_kernels.graph import fuzzy_graph, query_graph
+from stylescope_kernels.lanes import WIDTH, load, store
+from stylescope_kernels.layout import fit_layouts, transform_layouts
+from stylescope_kernels.layout_cpu import scaled_power
+from stylescope_kernels.neighbors import nearest_neighbors
+from stylescope_kernels.projection import project
+from stylescope_kernels.schedule import A, B, schedule
+
+
+def blobs(n, seed=0, clusters=3, apart=1.2):
+    rng = np.random.default_rng(seed)
+    labels = np.arange(n) % clusters
+    return apart * rng.normal(size=(clusters, 8))[labels] + rng.normal(size=(n, 8)), labels
+
+
+def layouts(datasets, seeds, backend, dims=2, **options):
+    return [fit.layouts[dims] for fit in project(datasets, [dims], seeds, backend=backend, **options)]
+
+
+def test_the_fast_power_is_within_one_percent():
+    @numba.njit
+    def apply(rows):
+        for row in range(len(rows)):
+            store(rows, row, scaled_power(load(rows, row)))
+
+    x = np.geomspace(1e-20, 1e8, 200 * WIDTH, dtype=np.float32).reshape(-1, WIDTH)
+    found = x.copy()
+    apply(found)
+    assert_allclose(found, A * x.astype(float) ** B, rtol=0.01)
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_descent_turns_a_random_start_into_a_faithful_layout(backend, dims):
+    points, _ = blobs(130)
+    plan = schedule(fuzzy_graph(*nearest_neighbors(points, 15, backend=backend), backend=backend))
+    start = np.random.default_rng(0).uniform(0, 10, (130, dims))
+    (fits,) = fit_layouts([plan], [start], [0, 1], backend=backend)
+    assert trustworthiness(points, start) < 0.6
+    assert min(trustworthiness(points, fit) for fit in fits) > 0.9
+    assert not np.allclose(fits[0], fits[1], atol=0.1)
+
+
+@pytest.mark.parametrize("transform", [False, True])
+def test_a_fit_does_not_depend_on_its_batch_or_the_threads(backend, transform):
+    small, large = blobs(20, seed=1)[0], blobs(45, seed=2)[0]
+    seeds = list(range(WIDTH + 3))
+    _, together = layouts(
+        [large, small], seeds, replace(backend, threads=3), transform=transform, neighbors=5
+    )
+    (alone,) = layouts([small], [WIDTH + 1, 4], replace(backend, threads=1), transform=transform, neighbors=5)
+    assert alone.tobytes() == together[[WIDTH + 1, 4]].tobytes()
+
+
+def test_cuda_threads_may_run_in_any_order_and_in_either_memory(emulated):
+    points = [blobs(150)[0]]
+    (expected,) = layouts(points, [5], emulated(), transform=True)
+    assert_array_equal(layouts(points, [5], emulated(reverse=True), transform=True)[0], expected)
+    assert_array_equal(layouts(points, [5], emulated(shared_bytes=1024), transform=True)[0], expected)
+
+
+def test_new_points_land_in_their_own_cluster(backend):
+    points, labels = blobs(150, apart=3)
+    (fitted,) = layouts([points[:120]], [0, 1], backend)
+    found = nearest_neighbors(points[:120], 15, queries=points[120:], backend=backend)
+    before = fitted.copy()
+    (placed,) = transform_layouts(
+        [query_graph(*found, 120, backend=backend)], [fitted], [0, 1], backend=backend
+    )
+    assert_array_equal(fitted, before)
+    for old, new in zip(fitted, placed, strict=True):
+        assert_array_equal(labels[cdist(new, old).argmin(axis=1)], labels[120:])
+
+
+@pytest.mark.parametrize("clusters", [2, 7])
+def test_an_unconnected_graph_gets_a_finite_layout_with_its_parts_apart(backend, clusters):
+    points, labels = blobs(8 * clusters, clusters=clusters, apart=1000)
+    (fit,) = project([points], [2], [0], neighbors=6, backend=backend)
+    gaps = cdist(fit.layouts[2][0], fit.layouts[2][0]) + np.diag(np.full(len(points), np.inf))
+    assert fit.parts == clusters
+    assert_array_equal(labels[gaps.argmin(axis=1)], labels)
+
+
+def test_one_point_many_times_gives_a_finite_repeatable_layout(backend):
+    first, second = layouts([np.ones((140, 4))] * 2, [0], backend, transform=True)
+    assert np.isfinite(first).all()
+    assert_array_equal(first, second)
+
+
+@cache
+def dispersions(backend, transform):
+    points, labels = blobs(120, seed=3, apart=0.8)
+    return centroid_distances(
+        layouts([points], range(24), backend, transform=transform)[0], labels, backend=backend
+    )
+
+
+@pytest.mark.parametrize("transform", [False, True])
+def test_dispersion_agrees_with_umap_learn_as_well_as_its_own_seeds_do(backend, transform):
+    pytest.importorskip("umap")
+    theirs, ours = dispersions(Backend("reference", threads=1), transform), dispersions(backend, transform)
+    between_halves = np.corrcoef(theirs[:12].mean(axis=0), theirs[12:].mean(axis=0))[0, 1]
+    assert np.corrcoef(ours.mean(axis=0), theirs.mean(axis=0))[0, 1] > between_halves > 0.9
+    assert ours.mean() == pytest.approx(theirs.mean(), rel=0.05)
+    assert ours.std(axis=0).mean() == pytest.approx(theirs.std(axis=0).mean(), rel=0.15)
