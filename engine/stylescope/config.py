@@ -4,9 +4,12 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from stylescope.analysis.attribution import SETS, AttributionOptions
+from stylescope.analysis.delta import DeltaOptions, check_delta
 from stylescope.analysis.inference import CORRECTIONS, InferenceOptions
 from stylescope.analysis.purity import CLASSES, PurityOptions
 from stylescope.analysis.spaces import UmapOptions
+from stylescope.analysis.transfer import TransferOptions
 from stylescope.compose import Composer
 from stylescope.corpus import CorpusOptions
 from stylescope.embedding import EmbeddingOptions
@@ -14,7 +17,7 @@ from stylescope.errors import InputError, check_choice, check_range
 from stylescope.paths import default_cache
 from stylescope_kernels.selection import BACKENDS
 
-ANALYSES = ("purity", "sensitivity")
+ANALYSES = ("purity", "sensitivity", "transfer", "delta", "attribution", "profile")
 MOST_SEEDS = 10_000
 MOST_DIMENSIONS = 100
 
@@ -34,6 +37,7 @@ class Config:
     analyses: Any = None
     models: Any = None
     features: Any = None
+    lexicon: str | None = None
     spaces: Any = field(default_factory=lambda: ["full", "umap2"])
     seeds: Any = 30
     design: str = "joint"
@@ -50,6 +54,9 @@ class Config:
     triplets: TripletOptions = field(default_factory=TripletOptions)
     purity: PurityOptions = field(default_factory=PurityOptions)
     inference: InferenceOptions = field(default_factory=InferenceOptions)
+    transfer: TransferOptions = field(default_factory=TransferOptions)
+    delta: DeltaOptions = field(default_factory=DeltaOptions)
+    attribution: AttributionOptions = field(default_factory=AttributionOptions)
 
     def seed_list(self) -> list[int]:
         return list(range(self.seeds)) if isinstance(self.seeds, int) else self.seeds
@@ -80,6 +87,18 @@ def _check(config: Config) -> None:
         check_range("inference.permutations", config.inference.permutations, 19, 100_000_000)
     if not 0 < config.inference.alpha < 1:
         raise InputError(f"inference.alpha={config.inference.alpha} must lie between 0 and 1, as 0.05 does.")
+    _check_battery(config)
+
+
+def _check_battery(config: Config) -> None:
+    check_delta(config.delta)
+    for name in config.attribution.sets or ():
+        check_choice("attribution.sets", name, SETS)
+    for key, options in (("attribution", config.attribution), ("transfer", config.transfer)):
+        check_range(f"{key}.folds", options.folds, 2, 100)
+        check_range(f"{key}.seed", options.seed, 0, 2**32 - 1)
+    check_range("attribution.trees", config.attribution.trees, 1, 10_000)
+    check_range("attribution.map_texts", config.attribution.map_texts, 0, 20_000)
 
 
 def _check_seeds(seeds: Any) -> None:
@@ -96,6 +115,6 @@ STUDY_SETTINGS = Composer(
     Config,
     primary="config",
     preset=("study", "default"),
-    name_lists=("analyses", "models", "features", "spaces"),
+    name_lists=("analyses", "models", "features", "spaces", "attribution.sets"),
     check=_check,
 )

@@ -14,9 +14,11 @@ from stylescope.config import Config
 from stylescope.corpus import Corpus
 from stylescope.embedding import default_models, embed_texts, model_name
 from stylescope.errors import InputError, listing, suggestion
-from stylescope.features import FAMILIES, MEASURES, compute_features, detect_language
+from stylescope.features import FAMILIES, MEASURES, SharedParse, compute_features, detect_language
+from stylescope.features.sets import lexicon_features, tcr_features
 from stylescope.log import Log
 from stylescope.paths import default_cache
+from stylescope.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -32,35 +34,36 @@ class Inputs:
     """Decides what must be computed, and refuses what cannot be, before anything costly starts."""
 
     def __init__(
-        self, corpus: Corpus, config: Config, config_dir: Path | None, device: str, log: Log
+        self, corpus: Corpus, plan: Plan, config: Config, config_dir: Path | None, device: str, log: Log
     ) -> None:
-        self._corpus, self._config, self._config_dir, self._device, self._log = (
-            corpus,
-            config,
-            config_dir,
-            device,
-            log,
-        )
+        self._corpus, self._config, self._config_dir = corpus, config, config_dir
+        self._device, self._log = device, log
         self._texts = list(corpus.table["text"])
         self._withheld = list(corpus.table.loc[corpus.table["text"] == "", "id"])
         self._folder = Path(config.cache).expanduser() if config.cache else None
         self._cache = Cache(self._folder) if self._folder else None
         self.language = config.language or corpus.language
 
-        self._given = pd.DataFrame(index=corpus.table.index) if corpus.features is None else corpus.features
+        self.given = pd.DataFrame(index=corpus.table.index) if corpus.features is None else corpus.features
         # A table that holds whole families may hold their parts too; those are kept, but not tested.
-        parts = MEASURES.keys() - FAMILIES if self._given.columns.isin(FAMILIES).any() else ()
-        usual = [name for name in self._given if name not in parts] or (
+        parts = MEASURES.keys() - FAMILIES if self.given.columns.isin(FAMILIES).any() else ()
+        usual = [name for name in self.given if name not in parts] or (
             [] if self._withheld else list(FAMILIES)
         )
-        self._features = self._choose("features", config.features, self._given.columns, usual, str)
+        self._features = self._choose("features", config.features, self.given.columns, usual, str)
         for name in self._features:
-            if name not in self._given and name not in MEASURES:
+            if name not in self.given and name not in MEASURES:
                 raise InputError(
-                    f"There is no feature '{name}'. {suggestion(name, [*self._given, *MEASURES])}"
+                    f"There is no feature '{name}'. {suggestion(name, [*self.given, *MEASURES])}"
                 )
-        usual = list(corpus.vectors) or default_models(self._language(), device)
-        self._models = self._choose("models", config.models, corpus.vectors, usual, model_name)
+        computed = [
+            name for name in self._features if name not in self.given and "sensitivity" in plan.analyses
+        ]
+        self._parse = SharedParse(computed, tcr="tcr" in plan.sets)
+        self._models = []
+        if plan.needs_vectors:
+            usual = list(corpus.vectors) or default_models(self.text_language(), device)
+            self._models = self._choose("models", config.models, corpus.vectors, usual, model_name)
         if ALL in map(model_name, self._models):
             raise InputError(
                 f"The model name '{ALL}' is kept for the mean over models. Leave it out, or rename it."
@@ -88,7 +91,7 @@ class Inputs:
             )
         return list(dict.fromkeys(names))
 
-    def _language(self) -> str:
+    def text_language(self) -> str:
         if self.language is None:
             self.language = detect_language(self._texts)
             self._log.note(f"The language was detected as '{self.language}'. If it is not, set language=.")
@@ -140,17 +143,10 @@ class Inputs:
             )
 
     def features(self) -> Features:
-        table = self._given
+        table = self.given
         if wanted := [name for name in self._features if name not in table]:
-            computed = compute_features(
-                self._texts,
-                ids=list(self._corpus.table["id"]),
-                language=self._language(),
-                names=wanted,
-                cache=self._cache,
-                download_dir=self._folder or default_cache(),
-                log=self._log,
-            )
+            ids = list(self._corpus.table["id"])
+            computed = compute_features(self._texts, ids=ids, names=wanted, log=self._log, **self._parsing())
             table = table.join(computed.drop(columns=table.columns, errors="ignore"))
         words = (
             table["words"]
@@ -158,3 +154,41 @@ class Inputs:
             else self._corpus.table["text"].map(lambda text: len(text.split()))
         )
         return Features(table, [name for name in self._features if name in table], words.to_numpy(float))
+
+    def tcr(self, rows: np.ndarray) -> pd.DataFrame:
+        texts, log = self._corpus.table.iloc[rows], self._log_for(self._config.attribution.sets)
+        return tcr_features(list(texts["text"]), ids=list(texts["id"]), log=log, **self._parsing())
+
+    def lexicon(self, rows: np.ndarray) -> tuple[pd.DataFrame, str]:
+        """These texts' shares of each category, and the lexicon's name; no columns if none fits."""
+        path = Path(self._config.lexicon).expanduser() if self._config.lexicon else None
+        log = self._log_for(path or self._config.attribution.sets)
+        texts = [self._texts[row] for row in rows]
+        return lexicon_features(texts, language=self.text_language(), lexicon=path, log=log)
+
+    def _log_for(self, asked: object) -> Log:
+        return self._log if asked else _Unasked(self._log)
+
+    def _parsing(self) -> dict[str, Any]:
+        return {
+            "language": self.text_language(),
+            "shared": self._parse,
+            "cache": self._cache,
+            "download_dir": self._folder or default_cache(),
+        }
+
+
+class _Unasked(Log):
+    """For a feature set that is only a default: where it does not fit, a note will do."""
+
+    def __init__(self, log: Log) -> None:
+        super().__init__()
+        self._log = log
+
+    def note(self, message: str) -> None:
+        self._log.note(message)
+
+    warn = note
+
+    def stage(self, name: str, total: int | None = None) -> Any:
+        return self._log.stage(name, total)

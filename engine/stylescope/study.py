@@ -1,29 +1,24 @@
-"""Wires the stages together: corpus, vectors and features, spaces, analyses."""
+"""Wires the stages together: corpus, plan, vectors and features, analyses."""
 
 import platform
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from stylescope.analysis.design import ALL, Design
-from stylescope.analysis.dispersion import dispersion_tables, distances
-from stylescope.analysis.maps import map_tables
-from stylescope.analysis.purity import purity_tables
-from stylescope.analysis.sensitivity import comparisons_to_test, permutation_count, sensitivity_tables
-from stylescope.analysis.spaces import FULL, Placement, place, usable_spaces
-from stylescope.config import ANALYSES, STUDY_SETTINGS, Config
+from stylescope.analysis.design import Design
+from stylescope.battery import Battery
+from stylescope.config import STUDY_SETTINGS, Config
 from stylescope.corpus import Corpus, chunk_corpus, load_corpus
 from stylescope.errors import InputError
 from stylescope.inputs import Inputs
 from stylescope.log import Log
+from stylescope.plan import make_plan
 from stylescope.results import FORMAT_VERSION, Results
-from stylescope_kernels.backend import Backend
+from stylescope.sweep import Sweep
 from stylescope_kernels.selection import BackendError, select_backend
 
 _LIBRARIES = (
@@ -69,42 +64,19 @@ def study(corpus: Corpus, config: Config, log: Log, config_dir: Path | None = No
         raise InputError(str(error)) from None
     corpus = prepare_corpus(corpus, config, log)
     design = Design(corpus.table, config.reference, log)
-    sets = design.triplets() if config.design == "triplets" else [np.arange(len(corpus.table))]
-    spaces = usable_spaces(config.spaces, min(map(len, sets)), config.umap, log)
-    analyses = config.analyses or ANALYSES
-    inputs = Inputs(corpus, config, config_dir, "cuda" if backend.gpu else "cpu", log)
+    plan = make_plan(corpus, design, config, log)
+    sweep = Sweep(corpus.table, design, config, log) if plan.needs_dispersion else None
+    inputs = Inputs(corpus, plan, config, config_dir, "cuda" if backend.gpu else "cpu", log)
+    battery = Battery(corpus, design, plan, inputs, config, log)
     vectors, models = inputs.vectors()
-    features = inputs.features() if "sensitivity" in analyses else None
 
-    placements = place(vectors, sets, spaces, config.seed_list(), config.umap, backend, log)
-    with log.stage("Measuring dispersion"):
-        wide = distances(placements, design, first_only=config.triplets.keep == "first", backend=backend)
-    tables = {"groups": design.groups.reset_index(), **dispersion_tables(wide, design)}
-    if "purity" in analyses:
-        tables |= purity_tables(placements, design, config.purity, backend, log)
-    inference = None
-    if features and not features.tested:
-        log.warn("Sensitivity was skipped: there are no features to test. Give the texts, or --features.")
-    elif features:
-        tables["features"] = pd.concat([corpus.table["id"], features.table], axis="columns")
-        if comparisons := comparisons_to_test(design, log):
-            _warn_of_shared_works(corpus.table, log)
-            tests, permutations = permutation_count(comparisons, len(features.tested), config.inference, log)
-            inference = asdict(config.inference) | {"permutations": permutations, "family": tests}
-            tested = features.table[features.tested]
-            tables |= sensitivity_tables(
-                wide,
-                tested,
-                features.words,
-                comparisons,
-                design,
-                permutations,
-                config.inference,
-                backend,
-                log,
-            )
-    if layouts := _map_layouts(placements, vectors, tables.get("purity"), config, backend, log):
-        tables |= map_tables(layouts, design)
+    tables = {"groups": design.groups.reset_index()}
+    record: dict[str, Any] = {"spaces": [], "fits": 0, "inference": None}
+    if sweep:
+        features = inputs.features() if "sensitivity" in plan.analyses else None
+        found, record = sweep.run(vectors, features, "purity" in plan.analyses, backend)
+        tables |= found
+    tables |= battery.tables(vectors, backend)
 
     run = {
         "format_version": FORMAT_VERSION,
@@ -117,9 +89,8 @@ def study(corpus: Corpus, config: Config, log: Log, config_dir: Path | None = No
         },
         "config": asdict(config),
         "reference": design.reference,
-        "spaces": spaces,
-        "fits": len(vectors) * len(sets) * len(config.seed_list()) * len(set(spaces) - {FULL}),
-        "inference": inference,
+        "analyses": plan.analyses,
+        **record,
         "models": models,
         "backend": backend.name,
         "device": backend.gpu.name if backend.gpu else f"{platform.machine()} CPU, {backend.threads} threads",
@@ -129,40 +100,6 @@ def study(corpus: Corpus, config: Config, log: Log, config_dir: Path | None = No
         "seconds": log.seconds,
     }
     return Results(tables, run)
-
-
-def _warn_of_shared_works(table: pd.DataFrame, log: Log) -> None:
-    if table.loc[table["work"] != "", ["group", "work"]].duplicated().any():
-        log.warn(
-            "Texts from the same work are tested as if they were independent. The p-values and intervals "
-            "therefore speak of these works, and overstate what is known of their authors."
-        )
-
-
-def _map_layouts(
-    placements: Sequence[Placement],
-    vectors: Mapping[str, np.ndarray],
-    purity: pd.DataFrame | None,
-    config: Config,
-    backend: Backend,
-    log: Log,
-) -> dict[str, np.ndarray]:
-    """The first seed's 2-D layouts of the whole corpus. If the study made none, one is fitted for the map."""
-    if all(placement.space == FULL for placement in placements):
-        return {}
-    flat = [placement for placement in placements if placement.space == "umap2" and config.design == "joint"]
-    if not flat:
-        model = (
-            next(iter(vectors))
-            if purity is None
-            else purity[purity["model"] != ALL].nlargest(1, "purity")["model"].item()
-        )
-        whole, options = [np.arange(len(vectors[model]))], replace(config.umap, transform=False)
-        with log.stage("Fitting the map"):
-            flat = place(
-                {model: vectors[model]}, whole, ["umap2"], config.seed_list()[:1], options, backend, Log()
-            )
-    return {placement.model: placement.points[0][0] for placement in flat}
 
 
 def _versions() -> dict[str, str]:

@@ -1,0 +1,46 @@
+"""95% intervals for classifiers' scores. Texts of one work are alike, so works are the unit of evidence."""
+
+import numpy as np
+from scipy.special import betaincinv, stdtrit
+
+_TAIL = 0.025
+
+
+def share_interval(hits: np.ndarray, units: np.ndarray) -> tuple[float, float, float]:
+    """The share of hits, and Korn and Graubard's interval: Clopper-Pearson on the effective sample size.
+
+    One work gives no interval, and no texts no share.
+    """
+    units = np.unique(units, return_inverse=True)[1]
+    n, works = len(hits), len(set(units))
+    share = hits.mean() if n else np.nan
+    if works < 2:
+        return share, np.nan, np.nan
+    variance = works / (works - 1) * (np.bincount(units, hits - share) ** 2).sum() / n**2
+    size = min(n, share * (1 - share) / variance) if variance else n
+    size *= (stdtrit(n - 1, _TAIL) / stdtrit(works - 1, _TAIL)) ** 2
+    right, wrong = size * share, size * (1 - share)
+    return (
+        share,
+        betaincinv(right, wrong + 1, _TAIL) if right else 0.0,
+        betaincinv(right + 1, wrong, 1 - _TAIL) if wrong else 1.0,
+    )
+
+
+def f1_interval(
+    truth: np.ndarray, predicted: np.ndarray, units: np.ndarray, classes: np.ndarray
+) -> tuple[float, float, float]:
+    """Mean F1 over `classes`, with a jackknife interval over works; none if the works do not differ."""
+    if not len(classes):
+        return np.nan, np.nan, np.nan
+    units = np.unique(units, return_inverse=True)[1]
+    # By work and class: twice the hits, and the texts that are of the class plus those given to it.
+    hits = np.transpose([np.bincount(units, 2 * ((truth == c) & (predicted == c))) for c in classes])
+    cases = np.transpose([np.bincount(units, 1 * (truth == c) + (predicted == c)) for c in classes])
+    score, works = (hits.sum(axis=0) / cases.sum(axis=0)).mean(), len(hits)
+    rest = cases.sum(axis=0) - cases
+    without = ((hits.sum(axis=0) - hits) / np.maximum(rest, 1)).mean(axis=1)
+    if not rest.all() or not np.ptp(without):
+        return score, np.nan, np.nan
+    margin = stdtrit(works - 1, 1 - _TAIL) * np.sqrt((works - 1) * without.var())
+    return score, max(score - margin, 0.0), min(score + margin, 1.0)

@@ -1,0 +1,220 @@
+"""How near each set of imitations comes to its author, against how near the author's own other works come.
+
+Every method gives three figures on one scale: the imitations', that of the author's works when each is held
+out in turn, and that of the nearest other author.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from stylescope.analysis.feature_sets import FeatureSet, z_scores
+from stylescope.analysis.folds import UNTESTED, assign_folds, tested_folds
+from stylescope.analysis.intervals import share_interval
+from stylescope.analysis.transfer import HELD_OUT_RANDOM
+
+LABELS = ["author", "generator", "strategy"]
+DISTANCE, VALIDATOR, FOREST = "distance", "validator", "forest"
+WITHIN, OUTSIDE, BEYOND, BLIND, UNKNOWN = "within", "outside", "beyond", "blind", "unknown"
+SAMPLE_WORDS = 2000
+_ASSUMED_WORDS = 200  # in a text whose length is not known
+_DRAWS, _FOLDS = 40, 5
+_RANGE = (5, 95)  # percentiles of the samples' distances
+_FIGURES = "value low high own own_low own_high other other_author n sample_words".split()  # noqa: SIM905
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Card:
+    """One LLM's imitations of one author by one strategy, and the author's own texts, as row numbers."""
+
+    labels: dict[str, str]
+    imitations: np.ndarray
+    originals: np.ndarray
+
+
+def find_cards(texts: pd.DataFrame) -> list[Card]:
+    """A card for each kind of imitation whose author has texts in the corpus."""
+    authors = _authors(texts)
+    kinds = texts[texts["generator"] != ""].groupby(LABELS, sort=False)
+    return [
+        Card(dict(zip(LABELS, labels, strict=True)), rows.index.to_numpy(), authors[labels[0]])
+        for labels, rows in kinds
+        if labels[0] in authors
+    ]
+
+
+def _authors(texts: pd.DataFrame) -> dict[str, np.ndarray]:
+    human = texts[(texts["generator"] == "") & (texts["author"] != "")]
+    return {str(author): rows.index.to_numpy() for author, rows in human.groupby("author", sort=False)}
+
+
+def scorecard_table(
+    sets: Mapping[str, FeatureSet],
+    classified: Mapping[str, pd.DataFrame],
+    texts: pd.DataFrame,
+    seed: int,
+) -> pd.DataFrame:
+    """A row for each card and method: a distance on each set, and a share for each classifier that ran.
+
+    `texts` has a RangeIndex, the corpus's labels, `unit` and `words`. `classified` holds the study's tables.
+    """
+    cards = find_cards(texts)
+    rows = [*_distances(sets, cards, texts, seed), *_shares(classified, cards, texts)]
+    table = pd.DataFrame(rows, columns=["card", "kind", "method", *_FIGURES]).sort_values(
+        "card", kind="stable"
+    )
+    labels = pd.DataFrame(
+        [card.labels | {"own_works": texts["unit"][card.originals].nunique()} for card in cards]
+    )
+    table = table.join(labels, on="card").fillna({"other_author": ""}).astype({"sample_words": "Int64"})
+    table["verdict"] = [_verdict(row) for row in table.to_dict("records")]
+    return table[[*LABELS, "kind", "method", "verdict", *_FIGURES, "own_works"]].reset_index(drop=True)
+
+
+def _verdict(row: Row) -> str:
+    sign, limit = (1, row["own_high"]) if row["kind"] == DISTANCE else (-1, -row["own_low"])
+    value, other = sign * row["value"], sign * row["other"]
+    if value <= limit:
+        return BLIND if other <= limit else WITHIN
+    # A forest has learnt to set these very imitations apart, so its refusal says nothing of how far they lie.
+    if value >= other and row["kind"] != FOREST:
+        return BEYOND
+    return UNKNOWN if np.isnan(limit) else OUTSIDE
+
+
+# Distances. A short text lies far from any profile by chance alone, so all sides are compared in samples
+# of the same number of words, and each fold's vocabulary, scales and profile come from its training texts.
+
+
+def _distances(
+    sets: Mapping[str, FeatureSet], cards: list[Card], texts: pd.DataFrame, seed: int
+) -> Iterator[Row]:
+    authors, units = _authors(texts), texts["unit"].to_numpy()
+    words = texts["words"].fillna(_ASSUMED_WORDS).to_numpy(float)
+    human = np.concatenate(list(authors.values()))
+    folds = np.full(len(texts), UNTESTED)
+    folds[human] = assign_folds(texts["author"].to_numpy()[human], units[human], _FOLDS, seed)
+    training = {fold: human[folds[human] != fold] for fold in tested_folds(folds)} | {UNTESTED: human}
+    plans = [_plan(card, authors, folds, training, units, words, seed) for card in cards]
+    for method, features in sets.items():
+        found: list[dict[tuple[str, str], list[np.ndarray]]] = [{} for _ in cards]
+        for fold in sorted({fold for _, samples in plans for fold in samples}):
+            train = training[fold]
+            scores = z_scores(features.fit(train)[0], train)
+            for card, (_, samples), distances in zip(cards, plans, found, strict=True):
+                if fold in samples and scores.shape[1]:
+                    known = np.intersect1d(card.originals, train)
+                    profile = np.average(scores[known], axis=0, weights=words[known])
+                    for side, weights in samples[fold].items():
+                        distances.setdefault(side, []).append(np.abs(weights @ scores - profile).mean(axis=1))
+        for number, distances in enumerate(found):
+            if distances:
+                size = plans[number][0] if texts["words"].notna().all() else np.nan
+                sizes = {"n": len(cards[number].imitations), "sample_words": size}
+                yield {"card": number, "kind": DISTANCE, "method": method} | sizes | _summary(distances)
+
+
+def _plan(
+    card: Card,
+    authors: Mapping[str, np.ndarray],
+    folds: np.ndarray,
+    training: Mapping[int, np.ndarray],
+    units: np.ndarray,
+    words: np.ndarray,
+    seed: int,
+) -> tuple[int, dict[int, dict[tuple[str, str], csr_array]]]:
+    """The sample size, and for each fold the samples of each side: imitations, own works, other authors."""
+    pools = {}
+    for fold in tested_folds(folds[card.originals]):
+        # A rewrite of a text in the profile would be near for its content.
+        seen = np.isin(units[card.imitations], units[np.intersect1d(card.originals, training[fold])])
+        if not seen.all():
+            own = card.originals[folds[card.originals] == fold]
+            pools[fold] = {("value", ""): card.imitations[~seen], ("own", ""): own}
+    pools = pools or {UNTESTED: {("value", ""): card.imitations}}
+    room = {fold: min(words[rows].sum() for rows in sides.values()) for fold, sides in pools.items()}
+    size = int(min(SAMPLE_WORDS, np.median(list(room.values()))))
+    others = {
+        ("other", name): rows
+        for name, rows in authors.items()
+        if name != card.labels["author"] and words[rows].sum() >= 0.75 * size
+    }
+    random = np.random.default_rng(seed)
+    return size, {
+        fold: {side: _samples(rows, units, words, size, random) for side, rows in (sides | others).items()}
+        for fold, sides in pools.items()
+        if room[fold] >= 0.75 * size
+    }
+
+
+def _samples(
+    rows: np.ndarray, units: np.ndarray, words: np.ndarray, size: int, random: np.random.Generator
+) -> csr_array:
+    """Weights (draws, all texts) that average `size` words of these rows, from as few works as hold them."""
+    works = np.unique(units[rows], return_inverse=True)[1]
+    draws = []
+    for _ in range(_DRAWS):
+        order = rows[np.argsort(random.permutation(works.max() + 1)[works] + random.random(len(rows)))]
+        draws.append(order[: np.abs(np.cumsum(words[order]) - size).argmin() + 1])
+    weights = np.concatenate([words[draw] / words[draw].sum() for draw in draws]).astype(np.float32)
+    starts = np.cumsum([0, *map(len, draws)])
+    return csr_array((weights, np.concatenate(draws), starts), shape=(_DRAWS, len(words)))
+
+
+def _summary(distances: Mapping[tuple[str, str], list[np.ndarray]]) -> Row:
+    pooled = {side: np.concatenate(parts) for side, parts in distances.items()}
+    row: Row = {}
+    for side, names in (("value", ("value", "low", "high")), ("own", ("own", "own_low", "own_high"))):
+        if (found := pooled.get((side, ""))) is not None:
+            row |= dict(zip(names, np.percentile(found, (50, *_RANGE)), strict=True))
+    return row | _nearest({name: np.median(found) for (_, name), found in pooled.items() if name}, 1)
+
+
+def _nearest(others: Mapping[str, float], sign: int) -> Row:
+    name = min(others, key=lambda name: sign * others[name], default=None)
+    return {} if name is None else {"other": others[name], "other_author": name}
+
+
+# Shares of texts that a classifier takes for the author's own.
+
+
+def _shares(tables: Mapping[str, pd.DataFrame], cards: list[Card], texts: pd.DataFrame) -> Iterator[Row]:
+    authors, units = _authors(texts), texts["unit"].to_numpy()
+    for kind, method, taken_for in _classifiers(tables, texts):
+        tested = taken_for.notna().to_numpy()
+        for number, card in enumerate(cards):
+            hits = (taken_for == card.labels["author"]).to_numpy(bool)
+            own, imitations = (rows[tested[rows]] for rows in (card.originals, card.imitations))
+            if not len(imitations):
+                continue
+            figures = (
+                *share_interval(hits[imitations], units[imitations]),
+                *share_interval(hits[own], units[own]),
+            )
+            others = {
+                name: hits[rows[tested[rows]]].mean()
+                for name, rows in authors.items()
+                if name != card.labels["author"] and tested[rows].any()
+            }
+            labels = {"card": number, "kind": kind, "method": method, "n": len(imitations)}
+            yield labels | dict(zip(_FIGURES, figures, strict=False)) | _nearest(others, -1)
+
+
+def _classifiers(
+    tables: Mapping[str, pd.DataFrame], texts: pd.DataFrame
+) -> Iterator[tuple[str, str, pd.Series]]:
+    """The human author that each text was taken for, with its work held out; NaN if it was not tested."""
+    if (found := tables.get("transfer_texts")) is not None:
+        for name, rows in found[found["split"] != HELD_OUT_RANDOM].groupby("validator", sort=False):
+            yield VALIDATOR, str(name), texts["id"].map(rows.set_index("id")["predicted"])
+    if (found := tables.get("attribution_texts")) is not None:
+        strictest = tables["attribution"]["folds"].iloc[-1]
+        writer = texts["author"].where(texts["generator"] == "", "").groupby(texts["group"]).first()
+        for name, rows in found[found["folds"] == strictest].groupby("feature_set", sort=False):
+            yield FOREST, str(name), texts["id"].map(rows.set_index("id")["predicted"]).map(writer)
