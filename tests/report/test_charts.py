@@ -28,10 +28,16 @@ def test_marks_and_intervals_lie_at_their_values():
     )
     with house_style():
         (axes,) = dot_chart(marks.assign(panel="f", series="s"), ["first", "second"], "r").axes
-    dots = {tuple(line.get_xydata()[0]): line.get_mfc() for line in axes.lines if line.get_marker() == "o"}
-    assert dots[-0.1, 0] == "white" != dots[0.3, 1]
-    assert_allclose(segments(axes), [[(0.2, 1), (0.5, 1)], [(-0.4, 0), (0.1, 0)]])
-    assert {text.get_position()[1]: text.get_text() for text in axes.texts} == {0: "first", 1: "second"}
+    spots = {text.get_text(): text.get_position() for text in axes.texts}
+
+    def at(value, label):
+        """Read off the printed scale and the row's label."""
+        return spots["0"][0] + (spots["0.2"][0] - spots["0"][0]) * value / 0.2, spots[label][1]
+
+    dots = {line.get_mfc() == "white": line.get_xydata()[0] for line in axes.lines}
+    assert_allclose([dots[True], dots[False]], [at(-0.1, "first"), at(0.3, "second")])
+    bars = [[at(0.2, "second"), at(0.5, "second")], [at(-0.4, "first"), at(0.1, "first")]]
+    assert_allclose(segments(axes)[-2:], bars)
 
 
 @pytest.mark.parametrize(("label", "panels"), [("a", 1), ("W" * 90, 1), ("W" * 90, 12)])
@@ -40,9 +46,8 @@ def test_nothing_is_cut_off(label, panels):
     with house_style():
         axis = "Distance from the group's centre (mean and standard deviation)"
         figure = dot_chart(marks.assign(value=0.5), [label], axis, fill_means=("yes", "no"))
-        drawn = figure.get_tightbbox()
-    assert (drawn.min >= 0).all()
-    assert (drawn.max <= figure.get_size_inches()).all()
+        boxes = [artist.get_window_extent() for artist in (*figure.axes[0].texts, *figure.legends)]
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
 
 
 def test_an_ellipse_is_drawn_as_matplotlib_would():

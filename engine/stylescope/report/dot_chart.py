@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
-from stylescope.report.drawing import BAND, GREY, INK, WIDTH, add_axes, key, look, text_width
+from stylescope.report.drawing import BAND, FONT_SIZE, GREY, INK, WIDTH, add_axes, key, look, text_width
 from stylescope.report.wording import shorten
 
 _MOST_COLUMNS = 6
@@ -33,7 +34,7 @@ def dot_chart(
     `fill_means` tells the legend what a filled and a hollow mark stand for. Every scale takes in zero.
     """
     marks = marks.assign(**{name: marks.get(name, np.nan) for name in ("low", "high")})
-    marks = marks.assign(filled=marks.get("filled", True))
+    marks = marks.assign(filled=marks.get("filled", True)).reset_index(drop=True)
     panels, series = list(marks["panel"].unique()), list(marks["series"].unique())
     labels = [shorten(label, 56) for label in labels]
     bands = math.ceil(len(panels) / _MOST_COLUMNS)
@@ -52,20 +53,30 @@ def dot_chart(
     band = heading + height + _TICKS
     across, down = left + columns * (width + _GAP) - _GAP + 2 * _MARGIN, top + bands * band + 0.22
     figure = Figure(figsize=(across, down))
+    # One set of axes, measured in inches, holds every panel: axes and ticks are what is slow in Matplotlib.
+    axes = add_axes(figure, 0, 0, across, down)
+    axes.set(xlim=(0, across), ylim=(down, 0))
+    axes.set_axis_off()
+    pitch, placed = height / len(labels), []
     for number, panel in enumerate(panels):
         line, column = divmod(number, columns)
-        axes = add_axes(figure, left + column * (width + _GAP), top + line * band + heading, width, height)
-        axes.set_title("\n".join(titles[number]), pad=4)
+        x, y = left + column * (width + _GAP), top + line * band + heading
         own = marks[marks["panel"] == panel]
-        _frame(axes, len(labels), marks if shared_scale else own, width)
+        low, high = _limits(marks if shared_scale else own)
+        inches = width / (high - low)
+        zero = x - low * inches
+        axes.text(x + width / 2, y - 0.04, "\n".join(titles[number]), ha="center", va="bottom", weight="bold")
+        ticks = {f"{tick:zg}".replace("-", "−"): zero + tick * inches for tick in _ticks(low, high, width)}
+        _frame(axes, (x, x + width), y + pitch * np.arange(len(labels) + 1), zero, ticks)
         if rules and panel in rules:
-            axes.axvline(rules[panel], color=INK, lw=0.7, ls=(0, (3, 2)), zorder=1)
-        _marks(axes, own, series)
+            axes.plot([zero + rules[panel] * inches] * 2, [y, y + height], color=INK, lw=0.7, ls=(0, (3, 2)))
         for row, label in enumerate(labels if column == 0 else ()):
-            axes.text(
-                -0.06 / width, row, label, ha="right", va="center", transform=axes.get_yaxis_transform()
-            )
-    figure.text((across + left - 2 * _MARGIN) / 2 / across, _MARGIN / down, axis_label, ha="center")
+            axes.text(x - 0.06, y + (row + 0.5) * pitch, label, ha="right", va="center")
+        dodge = (own["series"].map(series.index) - (len(series) - 1) / 2) * 0.8 / len(series)
+        spots = zero + own[["value", "low", "high"]].astype(float) * inches
+        placed.append(spots.assign(y=y + (own["row"] + 0.5 + dodge) * pitch, **own[["series", "filled"]]))
+    _marks(axes, pd.concat(placed), series)
+    axes.text((across + left) / 2 - _MARGIN, down - _MARGIN, axis_label, ha="center")
     if keys:
         handles, names = zip(*keys, strict=True)
         figure.legend(handles, names, loc="upper right", ncols=5, borderaxespad=0.2, columnspacing=1.2)
@@ -78,19 +89,25 @@ def _wrap(title: str, letters: int) -> list[str]:
     return [line.replace("_ ", "_") for line in lines]
 
 
-def _frame(axes: Axes, rows: int, marks: pd.DataFrame, width: float) -> None:
+def _limits(marks: pd.DataFrame) -> tuple[float, float]:
     values = np.nan_to_num(marks[["value", "low", "high"]].to_numpy(float))
     low, high = values.min(initial=0), values.max(initial=0)
     pad = 0.06 * (high - low) or 1
-    low, high = low - pad if low < 0 else 0, high + pad
-    axes.set(xlim=(low, high), ylim=(rows - 0.5, -0.5))
-    axes.set_xticks(_ticks(low, high, width))
-    axes.xaxis.set_major_formatter(lambda tick, _: f"{round(tick, 12):zg}".replace("-", "−"))
-    axes.yaxis.set_visible(False)
-    axes.spines[["left", "right", "top"]].set_visible(False)
-    stripes = [[(low, y - 0.5), (high, y - 0.5), (high, y + 0.5), (low, y + 0.5)] for y in range(0, rows, 2)]
+    return low - pad if low < 0 else 0, high + pad
+
+
+def _frame(
+    axes: Axes, sides: tuple[float, float], edges: np.ndarray, zero: float, ticks: Mapping[str, float]
+) -> None:
+    """A panel's stripes, between the `edges` of its rows, with its zero line and its scale."""
+    (left, right), foot = sides, edges[-1]
+    stripes = [[(left, a), (right, a), (right, b), (left, b)] for a, b in list(pairwise(edges))[::2]]
     axes.add_collection(PolyCollection(stripes, facecolors=BAND, linewidths=0, zorder=0), autolim=False)
-    axes.axvline(0, color=GREY, lw=0.6, zorder=1)
+    lines = [[(zero, edges[0]), (zero, foot)], [(left, foot), (right, foot)]]
+    lines += [[(x, foot), (x, foot + 0.035)] for x in ticks.values()]
+    axes.add_collection(LineCollection(lines, colors=GREY, linewidths=0.6, zorder=1), autolim=False)
+    for label, x in ticks.items():
+        axes.text(x, foot + 0.15, label, ha="center", size=FONT_SIZE - 1)
 
 
 def _ticks(low: float, high: float, width: float) -> np.ndarray:
@@ -102,16 +119,14 @@ def _ticks(low: float, high: float, width: float) -> np.ndarray:
 
 
 def _marks(axes: Axes, marks: pd.DataFrame, series: Sequence[str]) -> None:
-    rows, values, lows, highs = marks[["row", "value", "low", "high"]].to_numpy(float).T
+    y, values, lows, highs = marks[["y", "value", "low", "high"]].to_numpy(float).T
     names, filled = marks["series"].to_numpy(), marks["filled"].to_numpy(bool)
     for index, name in enumerate(series):
         colour, marker = look(index)
-        y = rows + (index - (len(series) - 1) / 2) * 0.8 / len(series)
         own = (names == name) & np.isfinite(values)
         if (ranged := own & np.isfinite(lows)).any():
             bars = np.transpose([[lows[ranged], highs[ranged]], [y[ranged], y[ranged]]])
-            axes.add_collection(LineCollection(list(bars), colors=colour, linewidths=0.9), autolim=False)
+            axes.add_collection(LineCollection(list(bars), colors=colour, lw=0.9, zorder=1.5), autolim=False)
         for chosen, face in ((own & filled, colour), (own & ~filled, "white")):
             if chosen.any():
-                x, at = values[chosen], y[chosen]
-                axes.plot(x, at, marker, color=colour, mfc=face, ms=4.2, mew=0.8, zorder=3, clip_on=False)
+                axes.plot(values[chosen], y[chosen], marker, color=colour, mfc=face, ms=4.2, mew=0.8)
