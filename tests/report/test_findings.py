@@ -112,9 +112,11 @@ def test_the_nearest_llm_is_named_for_each_author(base):
     rows = base.tables["fidelity"].query("generator != 'all'")
     ann = rows["author"] == "Ann"
     wins = (rows["generator"] == "gpt") == (ann | (rows["space"] == "full"))
-    rows = rows.assign(rank=2 - wins, distance=0.2 - 0.15 * wins, share_nearest=np.where(ann, 0.99, 0.6))
+    shares = np.select([ann & wins, ann, wins], [0.99, 0.01, 0.4], 0.6)
+    rows = rows.assign(rank=2 - wins, distance=0.2 - 0.15 * wins, share_nearest=shares)
     text = said(base, fidelity=rows)
     assert "gpt for Ann (gap in r 0.05; nearest in 99% of resamples) and mistral for Bo" in text
+    assert "nearest in 40% of resamples, but gpt in 60%" in text
     assert "1 of these 2 leads is firm" in text
     assert "another LLM is nearest for Bo." in text
 

@@ -42,6 +42,8 @@ def findings(view: View) -> list[str]:
             alone.append(f"{gap} for {rivals['imitator'].iloc[0]} imitating {original}")
         else:
             lead = "a tie" if len(nearest) > 1 else f"nearest in {percent(share)} of resamples"
+            if (usual := rivals.loc[rivals["share_nearest"].idxmax()])["rank"] > 1:
+                lead += f", but {usual['imitator']} in {percent(usual['share_nearest'])}"
             contests.append(f"{series(nearest['imitator'])} for {original} (gap in r {gap}; {lead})")
             shares.append(share)
     sentences = []
