@@ -51,7 +51,7 @@ def log():
 def features(tmp_path, log):
     """`compute_features` with numbered ids and, unless told otherwise, the families that need no spaCy."""
 
-    def compute(texts, language="en", names=("Structural", "Entropy", "Letters"), cache=None):
+    def compute(texts, language="en", names=("Structural", "Entropy", "Letters"), cache=None, **more):
         ids = [f"text{number}" for number in range(len(texts))]
         return compute_features(
             texts,
@@ -61,6 +61,7 @@ def features(tmp_path, log):
             cache=cache,
             download_dir=tmp_path / "got",
             log=log,
+            **more,
         )
 
     return compute

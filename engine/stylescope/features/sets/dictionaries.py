@@ -1,6 +1,5 @@
 """Read a lexicon: a user's LIWC .dic or .dicx, or Empath's."""
 
-import csv
 import math
 import re
 from collections.abc import Iterator
@@ -19,8 +18,9 @@ _MOST_BYTES = 50_000_000
 _TABLES = (".csv", ".tsv", ".xlsx")
 _TERM_HEADERS = ("dicterm", "entry", "term", "word")
 _RULE = re.compile(r'[\s,;"]*%[\s,;"]*')
-_CATEGORY = re.compile(r"\s*(\d+)[\s,;]+(\S.*)")
-_NUMBERS = re.compile(r"\d+(?:[\s,;]+\d+)*")
+_QUOTED = re.compile(r'"([^"\t]+)"')
+_CATEGORY = re.compile(r"(\d{1,9})[\s,;]+(\S.*)")
+_NUMBERS = re.compile(r"\d{1,9}(?:[\s,;]+\d{1,9})*")
 # Rules of context: LIWC2007's "<of>131/125" and "(02 134)125/464", where the number after the stroke
 # holds otherwise, and LIWC2015's "(53) like".
 _CONDITION = re.compile(r"(?:<[^<>]*>|\([^()]*\))\d+(?:/(\d+))?")
@@ -51,6 +51,7 @@ def check_lexicon(path: Path) -> None:
 
 
 def read_lexicon(path: Path, log: Log) -> Lexicon:
+    path = Path(path).expanduser()
     if not path.is_file():
         raise InputError(f"There is no lexicon file '{path}'. Give the path of a LIWC .dic or .dicx file.")
     check_bytes(path, path.stat().st_size, _MOST_BYTES)
@@ -87,7 +88,6 @@ def _read_dic(path: Path, lines: list[str], first_rule: int, second_rule: int, l
             raise InputError(
                 f"Line {number} of '{path}' should be a category's number and name, not '{line[:60]}'."
             )
-        # LIWC2015 adds a gloss: "posemo (Positive Emotions)".
         name = " ".join(category[2].split())
         if names.setdefault(int(category[1]), name) != name:
             raise InputError(
@@ -126,8 +126,7 @@ def _read_dic(path: Path, lines: list[str], first_rule: int, second_rule: int, l
 def _filled(lines: list[str], start: int, stop: int) -> Iterator[tuple[int, str]]:
     """The lines that hold anything, with their numbers, without a spreadsheet's quotes and padding."""
     for number, line in enumerate(lines[start:stop], start + 1):
-        cells = next(csv.reader([line], delimiter="\t")) if '"' in line else [line]
-        if filled := "\t".join(cells).strip().rstrip(",; \t"):
+        if filled := _QUOTED.sub(r"\1", line).strip().rstrip(",; \t"):
             yield number, filled
 
 

@@ -23,11 +23,11 @@ def lexicon_features(
     nothing = pd.DataFrame(index=pd.RangeIndex(len(texts))), ""
     if lexicon is None and language != "en":
         log.warn(
-            f"The Lexicon set is left out: Empath, the default, is English and the texts are in '{language}'. "
+            f"The Lexicon set is left out: Empath, the default, is for English, not '{language}'. "
             "Give a LIWC dictionary in their language with lexicon=FILE."
         )
         return nothing
-    chosen = empath() if lexicon is None else read_lexicon(Path(lexicon).expanduser(), log)
+    chosen = empath() if lexicon is None else read_lexicon(lexicon, log)
     matcher = Matcher(chosen.terms, language)
     shares = np.full((len(texts), len(chosen.categories)), np.nan)
     matched, wordless = False, 0

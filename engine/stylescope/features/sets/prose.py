@@ -43,7 +43,7 @@ def read_prose(text: str, language: str) -> Prose:
             words += [places.setdefault(word.lower(), len(places)) for word in found]
             marks += len(punctuation)
     running = np.array(words, dtype=np.int64)
-    letters = np.array([sum(map(str.isalnum, word)) for word in places], dtype=np.int64)
+    letters = np.array([len(word) - sum(map(word.count, "'-.,")) for word in places], dtype=np.int64)
     return Prose(text, list(places), running, letters[running], np.array(starts, dtype=np.intp), marks)
 
 

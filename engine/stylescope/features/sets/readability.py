@@ -30,7 +30,7 @@ _ENDINGS = {
 
 def unfit_for(language: str) -> dict[str, Unfit]:
     """The columns that no text in the language can have."""
-    unfit = {}
+    unfit: dict[str, Unfit] = {}
     if language != "en":
         formulas = [
             name for name in READABILITY if name != "flesch_reading_ease" or language not in READING_EASE

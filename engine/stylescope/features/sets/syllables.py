@@ -11,19 +11,28 @@ from stylescope.features.sets.shipped import shipped_lines
 # Each match is the vowel of one syllable.
 _NUCLEI = {
     "en": regex.compile(r"[aeiouy]+"),
-    # Prose counts no mute e at a word's end. A diaeresis or an accented e parts two vowels.
     "fr": regex.compile(
-        r"é(?:e(?=s?$))?|(?<=[ao])[éè]|[aeo](?=y[aeiouéè]|[éèëïü])|[ëïü]|"
-        r"(?<=[bcdfgptv][lr])(?:i|o?u)(?=[aeéèo](?!s?$))|[iouy]*é(?:e(?=s?$))?|[aeiouyàâèêîôùûœæ]+"
+        r"""
+        a(?=y) | [eo](?=y[aeiouéè]) | [aeo](?=[éèëïü])                  # pa-ys, vo-yage, po-ète, na-ïf
+        | (?<=[bcdfgptv][lr])(?:i|o?u)(?=[aoéè]|e(?!s?$))               # cri-a, cru-el
+        | [iouy]*é(?:e(?=s?$))?                                         # a-mi-tié, ai-mée
+        | [ëïü] | [aeiouyàâèêîôùûœæ]+
+        """,
+        regex.VERBOSE,
     ),
-    "de": regex.compile(r"(?:qu)?(?:aa|ee|oo|ie|[ae][iuy]|äu|[aeiouyäöüé])"),
+    "de": regex.compile(r"(?:qu|(?<=[lst])i(?=on))?(?:aa|ee|oo|ie|[ae][iuy]|äu|[aeiouyäöüé])"),
 }
+# Letters that look like a syllable and are not spoken as one.
 _SILENT = {
     "en": regex.compile(
-        r"(?<=[^aeiouy])(?<![^aeiouyl]l|[^aeiouyr]r)(?:e(?=$|ly$|ness$|less$|ful$|ments?$)"
-        r"|(?<![td])e(?=d$)|(?<![scgxz]|[cs]h)e(?=s$))"
+        r"""
+        (?<=[^aeiouy])(?<![^aeiouyl]l|[^aeiouyr]r)                      # but for ta-ble and a-cre
+        (?: e(?=(?:ly|ness|less|ful|ments?)?$) | (?<![td])e(?=d$) | (?<![scgxz]|[cs]h)e(?=s$) )
+        """,
+        regex.VERBOSE,
     ),
-    "fr": regex.compile(r"(?:(?<=[gq])u|(?<=[^aeiouyé]))es?$"),
+    # The mute e that ends a word, and those endings in -ent that can only be a verb's.
+    "fr": regex.compile(r"(?:(?<=[gq])(?<!quelq|presq|lorsq|puisq)u|(?<=[^aeiouyé]))es?$|(?<=[èiu]r|ss)ent$"),
 }
 LANGUAGES = tuple(_NUCLEI)
 _SPELLED = regex.compile(r"[\p{Latin}']+")

@@ -1,0 +1,31 @@
+import pytest
+
+from stylescope.corpus import load_corpus
+from stylescope.features import pipelines
+from stylescope.features.sets import tcr_features
+
+
+@pytest.fixture
+def tcr(tmp_path, log):
+    """`tcr_features` with numbered ids."""
+
+    def compute(texts, language="en", cache=None, **more):
+        ids = [f"text{number}" for number in range(len(texts))]
+        return tcr_features(
+            texts, ids=ids, language=language, cache=cache, download_dir=tmp_path / "got", log=log, **more
+        )
+
+    return compute
+
+
+@pytest.fixture
+def no_pipeline(monkeypatch):
+    monkeypatch.setattr(pipelines, "installed_folder", lambda name: None)
+    monkeypatch.setenv("STYLESCOPE_SPACY_URL", "off")
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """Six texts of several hundred words, each joined from all parts of the bundled sample."""
+    texts = list(load_corpus().table["text"])
+    return ["\n\n".join(texts[start :: len(texts) // 5]) for start in range(6)]
