@@ -15,16 +15,18 @@ from stylescope.cells import guard_cells, unguard
 from stylescope.corpus import limits
 from stylescope.corpus.text import Decoder, normalise
 from stylescope.errors import InputError, listing
-from stylescope.features.words import WordCounts
+from stylescope.features.words import WordCounts, count_words
 from stylescope.log import Log
 
 
 def word_counts(
     counted: WordCounts, ids: Sequence[str], options: DeltaOptions, log: Log, encoding: str | None = None
 ) -> WordCounts:
-    """What Delta runs on: the counted words, unless `delta.frequencies` or `delta.wordlist` name a file."""
+    """What Delta runs on: the counted words, unless the options name stylo's files or keep case."""
     if options.frequencies:
         counted = _read_frequencies(options.frequencies, list(ids), encoding, log)
+    elif options.keep_case:
+        counted = count_words(counted.texts, keep_case=True)
     if options.wordlist:
         counted = _apply_wordlist(options.wordlist, counted, encoding, log)
     return counted
@@ -68,7 +70,8 @@ def _read_frequencies(name: str, ids: list[str], encoding: str | None, log: Log)
 def _parse_table(name: str, text: str) -> tuple[list[str], list[str], np.ndarray]:
     """The column names, row names and numbers of a table as R's write.table or write.csv leaves it."""
     separator = max(" \t,;", key=lambda mark: len(next(_rows(text[:1_000_000], mark), ())))
-    labels, numbers = [], []
+    labels: list[str] = []
+    numbers = []
     try:
         rows = _rows(text, separator)
         header = next(rows, [])

@@ -34,6 +34,7 @@ class DeltaOptions:
     measure: str = "cosine"
     words: int = 1000
     culling: float = 0
+    keep_case: bool = False
     linkage: str = "ward"
     sweep: list[int] = field(default_factory=lambda: [100, 200, 300, 500, 750, 1000, 1500, 2000])
     max_texts: int = 5000
@@ -80,7 +81,7 @@ def delta_tables(
 ) -> dict[str, pd.DataFrame]:
     """Every Delta table. `works` is the corpus's `work` column.
 
-    Pass the counts through `stylescope.stylo.word_counts` first, which reads the files that the options name.
+    Pass the counts through `stylescope.stylo.word_counts` first, which applies the options for input.
     """
     texts = design.texts.rename(columns={"id": "name"}).assign(work=list(works), unit=design.units)
     worded = np.flatnonzero(counts.totals > 0)

@@ -5,34 +5,39 @@ each distinct piece, not each occurrence, then goes through the Unicode rules.
 """
 
 import unicodedata
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 import regex
 from scipy.sparse import csr_array, vstack
 
 from stylescope.features.text import _UNSPACED, normalise
-from stylescope_kernels.backend import Array, twin
+from stylescope_kernels.backend import Array, Backend, twin
 
 _LETTERS = regex.compile(rf"(?V1)[\p{{L}}--{_UNSPACED}][[\p{{L}}\p{{M}}]--{_UNSPACED}]*+|{_UNSPACED}")
 _MARKS = regex.compile(r"\p{M}")
-_BATCH_BYTES = 1 << 23
-# For bytes.translate: ASCII letters to lower case, the rest of ASCII to a space.
-_FOLD = bytes(b if b > 127 else ord(chr(b).lower()) if chr(b).isalpha() else 32 for b in range(256))
+_BATCH_CHARACTERS = 1 << 22
+# For bytes.translate: every ASCII character that is not a letter becomes a space.
+_LETTERS_ONLY = bytes(byte if byte > 127 or chr(byte).isalpha() else 32 for byte in range(256))
 
 
 @dataclass(frozen=True)
 class WordCounts:
-    """`counts` is (texts, words), with the most frequent word first. `totals` is each text's length."""
+    """`counts` is (texts, words), with the most frequent word first. `totals` is each text's length.
+
+    `texts` are what `count_words` was given, for whoever needs them counted another way.
+    """
 
     counts: csr_array
     words: list[str]
     totals: np.ndarray
+    texts: Sequence[str] = field(default=(), repr=False)
 
     def frequencies(self, columns: np.ndarray | slice) -> np.ndarray:
         """Dense (texts, columns), in percent of each text's words; 0 for a text without any."""
-        return self.counts[:, columns].toarray() / np.where(self.totals > 0, self.totals, 1)[:, None] * 100
+        return self.counts[:, columns].toarray() * 100 / np.where(self.totals > 0, self.totals, 1)[:, None]
 
     def take(self, rows: np.ndarray) -> "WordCounts":
         """Some of the texts. The words keep their order."""
@@ -44,119 +49,149 @@ class WordCounts:
         return WordCounts(members @ self.counts, self.words, members @ self.totals)
 
 
-def split_words(text: str) -> list[str]:
+def split_words(text: str, keep_case: bool = False) -> list[str]:
     """The words that `count_words` counts, in order."""
-    return [word.lower() for word in _LETTERS.findall(normalise(text))]
+    return [word if keep_case else word.lower() for word in _LETTERS.findall(normalise(text))]
 
 
-def count_words(texts: Iterable[str]) -> WordCounts:
+def count_words(
+    texts: Sequence[str], backend: Backend | None = None, *, keep_case: bool = False
+) -> WordCounts:
     """Count every word. Equally frequent words are in alphabetical order, as in stylo."""
-    pieces: dict[str, int] = {}
-    blocks = []
-    for batch in _batches(texts):
-        ends = np.cumsum([len(text) + 1 for text in batch])
-        spellings, counts, local, firsts = _scan(np.frombuffer(b" ".join([*batch, b""]), np.uint8), ends)
-        found = spellings.tobytes().decode().split(" ")[:-1]
-        columns = np.array([pieces.setdefault(piece, len(pieces)) for piece in found], np.int32)
-        blocks.append((counts, columns[local], firsts))
-    if not blocks:
-        return WordCounts(csr_array((0, 0), dtype=np.int64), [], np.zeros(0, np.int64))
-    by_piece = vstack([csr_array(block, shape=(len(block[2]) - 1, len(pieces))) for block in blocks], "csr")
+    fold = _LETTERS_ONLY if keep_case else _LETTERS_ONLY.lower()
+    batches = (backend or Backend()).map(lambda batch: _count_pieces(batch, fold), _batches(texts))
+    spellings = b"".join(spellings for spellings, _ in batches).decode().split(" ")[:-1]
+    codes, pieces = pd.factorize(np.array(spellings, object))
+    blocks, first = [], 0
+    for _, block in batches:
+        arrays = block.data, codes.astype(np.int32)[first + block.indices], block.indptr
+        blocks.append(csr_array(arrays, shape=(block.shape[0], len(pieces))))
+        first += block.shape[1]
+    by_piece = vstack(blocks, "csr")
 
-    parts = [[piece] if piece.isascii() else split_words(piece) for piece in pieces]
-    words = sorted({word for part in parts for word in part}, key=_alphabetical)
-    places = {word: place for place, word in enumerate(words)}
-    columns = np.array([places[word] for part in parts for word in part], np.int32)
+    found, lengths = [], np.ones(len(pieces), np.int32)
+    for number, piece in enumerate(pieces):
+        if piece.isascii():
+            found.append(piece)
+        else:
+            found += (parts := split_words(piece, keep_case))
+            lengths[number] = len(parts)
+    codes, words = pd.factorize(np.array(found, object))
     spelled = csr_array(
-        (np.ones(len(columns), np.int64), columns, np.cumsum([0, *map(len, parts)])),
+        (np.ones(len(codes), np.int64), codes, np.append(0, lengths.cumsum())),
         shape=(len(pieces), len(words)),
     )
-    order = np.argsort(-(by_piece.sum(axis=0) @ spelled), kind="stable")
+    keys = [word if word.isascii() and not keep_case else _alphabetical(word) for word in words]
+    order = np.array(sorted(range(len(keys)), key=keys.__getitem__), int)
+    order = order[np.argsort(-(by_piece.sum(axis=0) @ spelled)[order], kind="stable")]
     counts = by_piece @ spelled[:, order]
-    return WordCounts(counts, [words[place] for place in order], counts.sum(axis=1))
+    return WordCounts(counts, words[order].tolist(), counts.sum(axis=1), texts)
 
 
 def _alphabetical(word: str) -> str:
-    """An accent only breaks a tie. The space sorts before any letter."""
-    return word if word.isascii() else f"{_MARKS.sub('', unicodedata.normalize('NFD', word))} {word}"
+    """Accents and case only break a tie. The space sorts before any letter."""
+    return f"{_MARKS.sub('', unicodedata.normalize('NFD', word)).lower()} {word.swapcase()}"
 
 
-def _batches(texts: Iterable[str]) -> Iterator[list[bytes]]:
-    batch, size = [], 0
+def _batches(texts: Sequence[str]) -> list[list[str]]:
+    batches: list[list[str]] = [[]]
+    size = 0
     for text in texts:
-        batch.append(text.encode(errors="replace").translate(_FOLD))
-        size += len(batch[-1])
-        if size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+        if size >= _BATCH_CHARACTERS:
+            batches.append([])
+            size = 0
+        batches[-1].append(text)
+        size += len(text)
+    return batches
 
 
-# The columns of a row in the scan's hash table. TEXT is the last text that had the piece, and CELL is
-# where that text's count of it is kept.
-_START, _LENGTH, _NUMBER, _TEXT, _CELL = range(5)
+def _count_pieces(texts: list[str], fold: bytes) -> tuple[bytes, csr_array]:
+    """The distinct pieces, each followed by a space, and their counts (texts, pieces)."""
+    folded = [text.encode(errors="replace").translate(fold) for text in texts]
+    ends = np.cumsum([len(text) + 1 for text in folded], dtype=np.int64)
+    spellings, distinct, *arrays = _scan(np.frombuffer(b" ".join([*folded, b""]), np.uint8), ends)
+    return spellings.tobytes(), csr_array(tuple(arrays), shape=(len(texts), distinct), copy=True)
+
+
+# The columns of a row in the scan's hash table. KEY holds a piece's last eight bytes, which for most is all
+# of it. TEXT is the last text that had the piece, and CELL is where that text's count of it is kept.
+_KEY, _HASH, _START, _LENGTH, _NUMBER, _TEXT, _CELL, _WIDTH = range(8)
+_RUN = 1024  # pieces that are cut at a time
 
 
 @twin
-def _scan(data: Array, ends: Array) -> tuple[Array, Array, Array, Array]:
-    """The distinct pieces, each followed by a space, and the three CSR arrays of their counts by text."""
+def _scan(data: Array, ends: Array) -> tuple[Array, int, Array, Array, Array]:
+    """The distinct pieces, how many they are, and the three CSR arrays of their counts by text."""
     # Room for the worst case, of which only the pages that are written take memory.
     counts, numbers = np.empty(len(data) // 2, np.int32), np.empty(len(data) // 2, np.int32)
-    spellings, firsts = np.empty(len(data), np.uint8), np.zeros(len(ends) + 1, np.int64)
-    table = np.zeros((1 << 10, 5), np.int32)
-    at = text = distinct = used = cells = 0
-    while text < len(ends):
-        # The table is replaced out here, since Numba counts references in a loop that rebinds an array.
-        table = _enlarged(table, spellings)
-        while text < len(ends) and 2 * distinct < len(table):
-            length = 0
-            while data[at + length] != 32:
-                length += 1
-            if length:
-                row = _find(table, spellings, data, at, length)
+    spellings, firsts = np.empty(len(data), np.uint8), np.zeros(len(ends) + 1, np.int32)
+    table, run = np.zeros((2 * _RUN, _WIDTH), np.int64), np.empty((_RUN, 4), np.int64)
+    at = distinct = used = cells = 0
+    for text in range(len(ends)):
+        while at < ends[text]:
+            if 2 * (distinct + _RUN) > len(table):
+                table = _enlarged(table)
+            at, pieces = _cut(data, at, ends[text], run)
+            for piece in range(pieces):
+                key, code = run[piece, _KEY], run[piece, _HASH]
+                start, length = run[piece, _START], run[piece, _LENGTH]
+                row = code & (len(table) - 1)
+                while table[row, _LENGTH]:
+                    if table[row, _KEY] == key and table[row, _LENGTH] == length:
+                        same, known = 0, table[row, _START]
+                        while same < length - 8 and spellings[known + same] == data[start + same]:
+                            same += 1
+                        if same >= length - 8:
+                            break
+                    row = (row + 1) & (len(table) - 1)
                 if not table[row, _LENGTH]:
-                    table[row, _START], table[row, _LENGTH], table[row, _NUMBER] = used, length, distinct
-                    table[row, _TEXT] = -1
+                    table[row, _KEY], table[row, _HASH], table[row, _LENGTH] = key, code, length
+                    table[row, _START], table[row, _NUMBER], table[row, _TEXT] = used, distinct, -1
                     for offset in range(length + 1):
-                        spellings[used + offset] = data[at + offset]
+                        spellings[used + offset] = data[start + offset]
                     used, distinct = used + length + 1, distinct + 1
                 if table[row, _TEXT] != text:
                     table[row, _TEXT], table[row, _CELL] = text, cells
                     counts[cells], numbers[cells] = 0, table[row, _NUMBER]
                     cells += 1
                 counts[table[row, _CELL]] += 1
-            at += length + 1
-            if at == ends[text]:
-                text += 1
-                firsts[text] = cells
-    return spellings[:used], counts[:cells].copy(), numbers[:cells], firsts
+        firsts[text + 1] = cells
+    return spellings[:used], distinct, counts[:cells], numbers[:cells], firsts
 
 
 @twin
-def _find(table: Array, spellings: Array, data: Array, start: int, length: int) -> np.int64:
-    """The row that holds a piece, or the empty one where it belongs. The hash is FNV-1a."""
-    code = np.uint64(14695981039346656037)
-    for at in range(start, start + length):
-        code = (code ^ np.uint64(data[at])) * np.uint64(1099511628211)
-    row = np.int64(code ^ code >> np.uint64(32)) & (len(table) - 1)
-    while table[row, _LENGTH]:
-        if table[row, _LENGTH] == length:
-            same, known = 0, table[row, _START]
-            while same < length and spellings[known + same] == data[start + same]:
-                same += 1
-            if same == length:
-                break
-        row = (row + 1) & (len(table) - 1)
-    return row
+def _cut(data: Array, at: int, end: int, run: Array) -> tuple[int, int]:
+    """Describe the next pieces in `run`; gives where it stopped and how many there are.
+
+    Every byte writes a row and only a piece's end moves on to the next, so there is no branch to mispredict.
+    """
+    pieces = 0
+    key = code = length = np.int64(0)
+    while at < end and pieces < len(run):
+        byte = np.int64(data[np.uint64(at)])
+        row = np.uint64(pieces)
+        run[row, _KEY], run[row, _HASH], run[row, _START], run[row, _LENGTH] = (
+            key,
+            code ^ code >> 15,
+            at - length,
+            length,
+        )
+        inside = -np.int64(byte != 32)
+        pieces += int((length > 0) & (byte == 32))
+        key, length = (key << 8 | byte) & inside, (length + 1) & inside
+        code = (code ^ byte) * 2654435761 & 0x7FFFFFFF & inside
+        at += 1
+    return at, pieces
 
 
 @twin
-def _enlarged(table: Array, spellings: Array) -> Array:
-    larger = np.zeros((2 * len(table), table.shape[1]), np.int32)
+def _enlarged(table: Array) -> Array:
+    larger = np.zeros((2 * len(table), _WIDTH), np.int64)
     for old in range(len(table)):
         if table[old, _LENGTH]:
-            row = _find(larger, spellings, spellings, table[old, _START], table[old, _LENGTH])
-            for column in range(table.shape[1]):
+            row = table[old, _HASH] & (len(larger) - 1)
+            while larger[row, _LENGTH]:
+                row = (row + 1) & (len(larger) - 1)
+            for column in range(_WIDTH):
                 larger[row, column] = table[old, column]
     return larger

@@ -1,0 +1,63 @@
+import re
+import unicodedata
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stylescope.analysis.design import Design
+from stylescope.analysis.profile import MEASURES, profile_tables
+from stylescope.corpus import load_corpus
+from stylescope.log import Log
+from support.delta import voices
+
+
+def profile(texts, authors="A", language="en", log=None):
+    table = load_corpus(pd.DataFrame({"text": texts, "author": authors})).table
+    return profile_tables(table["text"], Design(table, None, Log()), language, log or Log())
+
+
+def test_a_worked_example():
+    tables = profile(["The cat sat. The cat can't fly!", "Mr. Dog ran.", "Go."], ["A", "A", "B"])
+    columns = ["tokens", "types", "word_length", "sentence_length"]
+    assert tables["profile"][columns].to_numpy().tolist() == [
+        [7, 5, 23 / 7, 3.5],
+        [3, 3, 8 / 3, 3],
+        [1, 1, 2, 1],
+    ]
+    first, second = tables["profile_by_group"].to_dict("records")
+    assert (first["texts"], first["total_tokens"], first["total_types"], first["tokens_mean"]) == (
+        2,
+        10,
+        8,
+        5,
+    )
+    assert first["tokens_sd"] == pytest.approx(8**0.5) and np.isnan(second["tokens_sd"])
+
+
+@pytest.mark.parametrize(("words", "window"), [(2300, 1000), (470, 400), (60, 50)])
+def test_the_standardised_ratio_uses_the_longest_window_that_the_texts_fill(words, window):
+    texts, log = voices(words=words)["text"], Log()
+    table = profile(texts, log=log)["profile"]
+    expected = [
+        np.mean([len(set(tokens[end - window : end])) for end in range(window, len(tokens) + 1, window)])
+        for tokens in texts.str.split()
+    ]
+    assert table["sttr"].tolist() == pytest.approx(100 * np.array(expected) / window)
+    assert set(table["sttr_window"]) == {window} and bool(log.notes) == (window < 1000)
+
+
+def test_a_short_text_has_no_ratio_and_a_wordless_one_no_row():
+    log = Log()
+    tables = profile([*voices(words=1000)["text"], "Too short.", "* * *"], log=log)
+    assert tables["profile"]["sttr"].isna().tolist() == [False] * 18 + [True]
+    assert tables["profile_by_group"][["texts", "sttr_texts"]].to_numpy().tolist() == [[19, 18]]
+    assert "'19'" in log.notes[0] and "'20'" in log.warnings[0]
+    assert profile(["* *", "?"], log=log) == {} and "skipped" in log.warnings[-1]
+
+
+def test_typography_changes_nothing():
+    text = "« L'été est là ! » dit-il. Il partit."
+    variant = re.sub(" (?=[!»])", "\u00a0", unicodedata.normalize("NFD", text).replace("'", "’"))
+    table = profile([text, variant], language="fr")["profile"][list(MEASURES)]
+    assert table["sentence_length"].tolist() == [3.5, 3.5] and len(table.drop_duplicates()) == 1

@@ -1,0 +1,119 @@
+import json
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from stylescope import output
+from stylescope.errors import InputError
+from stylescope.log import Log
+from stylescope.results import Results
+from stylescope.stylo import write_frequencies, write_wordlist
+from support.delta import run_delta, square, voices
+
+TABLE = '"a" "b" "c"\n"the" 5 4 1\n"of" 1 2 2.5\n"NA" 0 1e-02 3\n'
+CORPUS = pd.DataFrame({"id": ["x/a", "x/b", "c"], "text": "some words", "author": "A"})
+
+
+def from_table(tmp_path, text, corpus=CORPUS, encoding="utf-8", log=None):
+    (path := tmp_path / "table.txt").write_bytes(text.encode(encoding))
+    return run_delta(corpus, log, frequencies=str(path))
+
+
+def test_our_table_is_stylo_s_byte_for_byte(data, tmp_path):
+    folder = data / "stylo-expected" / "scenario3"
+    write_frequencies(run_delta(folder / "corpus")["table_with_frequencies"], tmp_path / "ours")
+    assert (tmp_path / "ours").read_bytes() == (folder / "table_with_frequencies.txt").read_bytes()
+
+
+def test_stylo_s_table_gives_stylo_s_distances_without_the_texts(data):
+    folder = data / "stylo-expected" / "scenario1"
+    expected = pd.read_csv(folder / "distance_table_500mfw_0c.csv", sep=" ")
+    corpus = pd.DataFrame({"id": expected.index[::-1], "text": "not read", "author": "A"})
+    found = square(
+        run_delta(corpus, words=500, frequencies=str(folder / "table_with_frequencies.txt"))["delta"]
+    )
+    assert_allclose(found.loc[expected.index, expected.columns], expected, rtol=0, atol=1e-9)
+
+
+def test_both_files_come_back_with_awkward_names(tmp_path):
+    corpus = voices()
+    corpus.loc[:7, "id"] = ['say "no"', "a\\b", "=SUM(A1)", "NA", "word", "id", "Céline, #1", "it's;x"]
+    tables = run_delta(corpus, culling=60)
+    write_frequencies(tables["table_with_frequencies"], tmp_path / "table")
+    write_wordlist(tables["wordlist"], tmp_path / "list")
+    files = {"frequencies": str(tmp_path / "table"), "wordlist": str(tmp_path / "list")}
+    again = run_delta(corpus.assign(text="not read"), culling=60, **files)
+    assert_allclose(square(again["delta"]), square(tables["delta"]), atol=1e-12)
+    assert '"\'=SUM(A1)"' in (tmp_path / "table").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (TABLE.replace(" ", "\t"), "utf-8"),
+        (TABLE.replace("\n", " \r\n") + "\r\n", "utf-8-sig"),
+        ("\t" + TABLE.replace(" ", "\t").replace('"', ""), "utf-16"),
+        ('"",' + TABLE.replace(" ", ","), "utf-8"),
+        (TABLE.replace('"a"', '"a.txt"').replace(" ", "   "), "utf-8"),
+        ('"the" "of" "NA"\n"c" 1 2.5 3\n"a" 5 1 0\n"b" 4 2 0.01\n', "utf-8"),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
+    found = square(from_table(tmp_path, text, encoding=encoding)["table_with_frequencies"])
+    assert list(found.index) == ["the", "of", "NA"]
+    assert_allclose(found, [[5, 4, 1], [1, 2, 2.5], [0, 0.01, 3]])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no frequencies"),
+        ("It was a dark night.\nThe end was near at last.", "not a table of frequencies"),
+        (TABLE.replace("2.5", "2,5"), "decimal points"),
+        (TABLE.replace(" 2.5", ""), "'of' has 2 cells under 3 names"),
+        (TABLE.replace("2.5", "-1"), "'of' has a negative"),
+        (TABLE.replace("2.5", "NaN"), "'of' has a negative or missing"),
+        (TABLE.replace('"of"', '"the"'), "word 'the' more than once"),
+        (TABLE.replace('"b"', '"d"'), "no frequencies for 'x/b'"),
+    ],
+)
+def test_a_bad_table_is_refused_with_the_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        from_table(tmp_path, text)
+
+
+def test_mismatched_texts_are_named(tmp_path):
+    with pytest.raises(InputError, match="chunk_words=null"):
+        from_table(tmp_path, TABLE, CORPUS.assign(id=["a#1", "a#2", "b"]))
+    from_table(tmp_path, '"a" "b" "c" "d"\n"the" 5 4 1 2\n"of" 1 2 3 4\n', log=(log := Log()))
+    assert "leaves out 'd'" in log.warnings[0]
+    with pytest.raises(InputError, match=r"Cannot read delta\.wordlist="):
+        run_delta(CORPUS, wordlist=str(tmp_path / "absent"))
+
+
+def test_a_word_list_chooses_and_orders_the_words(tmp_path):
+    (path := tmp_path / "wordlist.txt").write_text("# comment\n\nCI\n#ba\nbe \nzzz\nci\nda\n")
+    corpus, log = voices(), Log()
+    found = square(run_delta(corpus, log, wordlist=str(path))["table_with_frequencies"])
+    assert list(found.index) == ["ci", "be", "da"] and "'zzz'" in log.warnings[0]
+    assert_allclose(found, square(run_delta(corpus)["table_with_frequencies"]).loc[found.index])
+    path.write_text("ci, be, da")
+    with pytest.raises(InputError, match="one word to a line"):
+        run_delta(corpus, wordlist=str(path))
+
+
+def test_results_hold_stylo_s_files_and_a_large_matrix(tmp_path, monkeypatch):
+    monkeypatch.setattr(output, "write_report", lambda results, folder: None)
+    monkeypatch.setattr(output, "_LARGE", 300)
+    corpus = voices()
+    corpus.loc[:1, "id"] = ['=a,"b"', "é"]
+    tables, run = run_delta(corpus), {"seconds": {}, "versions": {"stylescope": "0"}}
+    output.save_results(Results(tables, run), tmp_path)
+    files = json.loads((tmp_path / "run.json").read_text())["files"]
+    assert {"tables/table_with_frequencies.txt", "tables/wordlist.txt", "tables/delta.csv"} <= set(files)
+    found = pd.read_csv(tmp_path / "tables" / "delta.csv", index_col="id")
+    assert list(found.index) == list(found.columns) == ['\'=a,"b"', *corpus["id"][1:]]
+    assert_allclose(found, square(tables["delta"]), rtol=1e-14)
+    output.save_results(Results({}, run), tmp_path)
+    assert not list((tmp_path / "tables").iterdir())
