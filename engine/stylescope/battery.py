@@ -41,10 +41,17 @@ class Battery:
     """Reads the user's word lists and dictionary when it is made, so that a bad file is refused early."""
 
     def __init__(
-        self, corpus: Corpus, design: Design, plan: Plan, inputs: Inputs, config: Config, log: Log
+        self,
+        corpus: Corpus,
+        uncut: pd.DataFrame,
+        design: Design,
+        plan: Plan,
+        inputs: Inputs,
+        config: Config,
+        log: Log,
     ) -> None:
         self._table, self._design, self._plan = corpus.table, design, plan
-        self._inputs, self._config, self._log = inputs, config, log
+        self._uncut, self._inputs, self._config, self._log = uncut, inputs, config, log
         if "delta" in plan.analyses:
             ids = list(self._table["id"])
             self._for_delta = word_counts(self._counted, ids, config.delta, log, config.corpus.encoding)
@@ -69,9 +76,7 @@ class Battery:
         analyses, config, log = self._plan.analyses, self._config, self._log
         tables: Tables = {}
         if "profile" in analyses:
-            tables |= profile_tables(
-                list(self._table["text"]), self._design, self._inputs.text_language(), log
-            )
+            tables |= self._profile()
         if "delta" in analyses:
             works = list(self._table["work"])
             tables |= delta_tables(self._for_delta, self._design, config.delta, backend, log, works=works)
@@ -94,6 +99,15 @@ class Battery:
                 "Attribution was skipped: none of its feature sets fits two groups. Set attribution.sets."
             )
         return tables | self._scorecard(rows, texts, sets, measures, tables)
+
+    def _profile(self) -> Tables:
+        """Of whole texts, as in Mikros's table 2: the length of a chunk says nothing."""
+        table = self._table
+        if not table["id"].isin(self._uncut["id"]).all():
+            table = self._uncut
+            self._log.note("The profile describes the whole texts, before they were cut.")
+        design = Design(table, None, Log())
+        return profile_tables(list(table["text"]), design, self._inputs.text_language(), self._log)
 
     def _transfer(self) -> Tables:
         texts, language = self._texts, self._inputs.text_language()

@@ -62,12 +62,12 @@ def study(corpus: Corpus, config: Config, log: Log, config_dir: Path | None = No
         backend = select_backend(config.backend, log.warn)
     except BackendError as error:
         raise InputError(str(error)) from None
-    corpus = prepare_corpus(corpus, config, log)
+    uncut, corpus = corpus.table, prepare_corpus(corpus, config, log)
     design = Design(corpus.table, config.reference, log)
     plan = make_plan(corpus, design, config, log)
     sweep = Sweep(corpus.table, design, config, log) if plan.needs_dispersion else None
     inputs = Inputs(corpus, plan, config, config_dir, "cuda" if backend.gpu else "cpu", log)
-    battery = Battery(corpus, design, plan, inputs, config, log)
+    battery = Battery(corpus, uncut, design, plan, inputs, config, log)
     vectors, models = inputs.vectors()
 
     tables = {"groups": design.groups.reset_index()}

@@ -1,7 +1,7 @@
 """How near each set of imitations comes to its author, against how near the author's own other works come.
 
-Every method gives three figures on one scale: the imitations', that of the author's works when each is held
-out in turn, and that of the nearest other author.
+Every method gives four figures on one scale: the imitations', that of the author's works when each is held
+out in turn, that of the nearest other author, and that of the same LLM when it imitates nobody.
 """
 
 from collections.abc import Iterator, Mapping
@@ -24,18 +24,20 @@ SAMPLE_WORDS = 2000
 _ASSUMED_WORDS = 200  # in a text whose length is not known
 _DRAWS, _FOLDS = 40, 5
 _RANGE = (5, 95)  # percentiles of the samples' distances
-_FIGURES = "value low high own own_low own_high other other_author n sample_words".split()  # noqa: SIM905
+_RANGED = ("value", "low", "high", "own", "own_low", "own_high")
+_FIGURES = (*_RANGED, "other", "other_author", "unstyled", "n", "sample_words")
 
 Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Card:
-    """One LLM's imitations of one author by one strategy, and the author's own texts, as row numbers."""
+    """One LLM's imitations of one author by one strategy, and the texts to judge them by, as row numbers."""
 
     labels: dict[str, str]
     imitations: np.ndarray
     originals: np.ndarray
+    unstyled: np.ndarray
 
 
 def find_cards(texts: pd.DataFrame) -> list[Card]:
@@ -43,7 +45,12 @@ def find_cards(texts: pd.DataFrame) -> list[Card]:
     authors = _authors(texts)
     kinds = texts[texts["generator"] != ""].groupby(LABELS, sort=False)
     return [
-        Card(dict(zip(LABELS, labels, strict=True)), rows.index.to_numpy(), authors[labels[0]])
+        Card(
+            dict(zip(LABELS, labels, strict=True)),
+            rows.index.to_numpy(),
+            authors[labels[0]],
+            np.flatnonzero((texts["generator"] == labels[1]) & (texts["author"] == "")),
+        )
         for labels, rows in kinds
         if labels[0] in authors
     ]
@@ -72,9 +79,13 @@ def scorecard_table(
     labels = pd.DataFrame(
         [card.labels | {"own_works": texts["unit"][card.originals].nunique()} for card in cards]
     )
-    table = table.join(labels, on="card").fillna({"other_author": ""}).astype({"sample_words": "Int64"})
+    table = table.join(labels, on="card").astype({"sample_words": "Int64", "other_author": object})
+    table["other_author"] = table["other_author"].fillna("").astype(str)
     table["verdict"] = [_verdict(row) for row in table.to_dict("records")]
-    return table[[*LABELS, "kind", "method", "verdict", *_FIGURES, "own_works"]].reset_index(drop=True)
+    table["ratio"] = (table["value"] / table["own"]).where((table["kind"] == DISTANCE) & (table["own"] > 0))
+    return table[[*LABELS, "kind", "method", "verdict", "ratio", *_FIGURES, "own_works"]].reset_index(
+        drop=True
+    )
 
 
 def _verdict(row: Row) -> str:
@@ -129,7 +140,7 @@ def _plan(
     words: np.ndarray,
     seed: int,
 ) -> tuple[int, dict[int, dict[tuple[str, str], csr_array]]]:
-    """The sample size, and for each fold the samples of each side: imitations, own works, other authors."""
+    """The sample size, and for each fold the samples of each side: imitations, own works, and the others."""
     pools = {}
     for fold in tested_folds(folds[card.originals]):
         # A rewrite of a text in the profile would be near for its content.
@@ -140,11 +151,9 @@ def _plan(
     pools = pools or {UNTESTED: {("value", ""): card.imitations}}
     room = {fold: min(words[rows].sum() for rows in sides.values()) for fold, sides in pools.items()}
     size = int(min(SAMPLE_WORDS, np.median(list(room.values()))))
-    others = {
-        ("other", name): rows
-        for name, rows in authors.items()
-        if name != card.labels["author"] and words[rows].sum() >= 0.75 * size
-    }
+    others = {("other", name): rows for name, rows in authors.items() if name != card.labels["author"]}
+    others["unstyled", ""] = card.unstyled
+    others = {side: rows for side, rows in others.items() if words[rows].sum() >= max(0.75 * size, 1)}
     random = np.random.default_rng(seed)
     return size, {
         fold: {side: _samples(rows, units, words, size, random) for side, rows in (sides | others).items()}
@@ -170,9 +179,9 @@ def _samples(
 def _summary(distances: Mapping[tuple[str, str], list[np.ndarray]]) -> Row:
     pooled = {side: np.concatenate(parts) for side, parts in distances.items()}
     row: Row = {}
-    for side, names in (("value", ("value", "low", "high")), ("own", ("own", "own_low", "own_high"))):
-        if (found := pooled.get((side, ""))) is not None:
-            row |= dict(zip(names, np.percentile(found, (50, *_RANGE)), strict=True))
+    for names in (_RANGED[:3], _RANGED[3:], ("unstyled",)):
+        if (found := pooled.get((names[0], ""))) is not None:
+            row |= dict(zip(names, np.percentile(found, (50, *_RANGE)), strict=False))
     return row | _nearest({name: np.median(found) for (_, name), found in pooled.items() if name}, 1)
 
 
@@ -190,7 +199,8 @@ def _shares(tables: Mapping[str, pd.DataFrame], cards: list[Card], texts: pd.Dat
         tested = taken_for.notna().to_numpy()
         for number, card in enumerate(cards):
             hits = (taken_for == card.labels["author"]).to_numpy(bool)
-            own, imitations = (rows[tested[rows]] for rows in (card.originals, card.imitations))
+            sides = card.originals, card.imitations, card.unstyled
+            own, imitations, unstyled = (rows[tested[rows]] for rows in sides)
             if not len(imitations):
                 continue
             figures = (
@@ -202,8 +212,9 @@ def _shares(tables: Mapping[str, pd.DataFrame], cards: list[Card], texts: pd.Dat
                 for name, rows in authors.items()
                 if name != card.labels["author"] and tested[rows].any()
             }
-            labels = {"card": number, "kind": kind, "method": method, "n": len(imitations)}
-            yield labels | dict(zip(_FIGURES, figures, strict=False)) | _nearest(others, -1)
+            row: Row = {"card": number, "kind": kind, "method": method, "n": len(imitations)}
+            row["unstyled"] = hits[unstyled].mean() if len(unstyled) else np.nan
+            yield row | dict(zip(_RANGED, figures, strict=True)) | _nearest(others, -1)
 
 
 def _classifiers(

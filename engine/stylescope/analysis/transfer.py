@@ -106,7 +106,7 @@ def _validate(counts: csr_array, train: np.ndarray, authors: np.ndarray, seed: i
 
 
 def _scores(found: pd.DataFrame, candidates: list[str]) -> pd.DataFrame:
-    """A row for each author and LLM,, and for all. Texts in no candidate's style are left out."""
+    """A row for each author and LLM, and for all. Texts in no candidate's style are left out."""
     scores = []
     for (validator, split), rows in found[found["author"].isin(candidates)].groupby(["validator", "split"]):
         generators = [ALL, *rows["generator"].unique()] if split == TRANSFER else [""]

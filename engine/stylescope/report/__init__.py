@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from stylescope.report.sections import all_findings
+from stylescope.report.sections import split_findings
 from stylescope.report.view import View
 from stylescope.results import Results
 
@@ -11,7 +11,7 @@ __all__ = ["findings", "write_report"]
 
 def findings(results: Results) -> list[str]:
     """What the study found, in the sentences that open the report."""
-    return all_findings(View(results))
+    return split_findings(View(results))[0]
 
 
 def write_report(results: Results, folder: Path) -> None:

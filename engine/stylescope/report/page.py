@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from stylescope.report import wording
 from stylescope.report.drawing import house_style, save
-from stylescope.report.sections import SECTIONS, all_findings
+from stylescope.report.sections import SECTIONS, split_findings
 from stylescope.report.view import View
 
 _FILTERS = "number measure p_value percent count series space_label space_name"
@@ -31,11 +31,14 @@ def write_page(view: View, folder: Path) -> None:
     templates.filters |= {name: getattr(wording, name) for name in _FILTERS.split()}
     templates.globals |= {"publish": publish, "view": view, "run": view.run}
     sections = []
+    opening, further = split_findings(view)
     with house_style():
         for section in SECTIONS:
             if (content := section.content(view)) is not None:
                 name = section.__name__.rpartition(".")[2]
                 body = templates.get_template(f"{name}.html").render(content)
-                sections.append({"id": name, "title": section.TITLE, "body": body})
-    page = templates.get_template("page.html").render(findings=all_findings(view), sections=sections)
+                sections.append(
+                    {"id": name, "title": section.TITLE, "findings": further.get(section, []), "body": body}
+                )
+    page = templates.get_template("page.html").render(findings=opening, sections=sections)
     (folder / "report.html").write_text(page, encoding="utf-8", errors="replace", newline="\n")

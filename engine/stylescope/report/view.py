@@ -16,9 +16,10 @@ class View:
     def __init__(self, results: Results) -> None:
         self.tables, self.run = results.tables, results.run
         self.groups = self.tables["groups"]
+        self.analyses = self.run["analyses"]
         self.models = list(self.run["models"])
         studied = self.run["spaces"]
-        self.space = "umap2" if "umap2" in studied else studied[0]
+        self.space = "umap2" if "umap2" in studied else next(iter(studied), FULL)
         self.spaces = [self.space, FULL] if self.space != FULL and FULL in studied else [self.space]
 
     def rows(self, table: str, **wanted: str | Sequence[str]) -> pd.DataFrame:

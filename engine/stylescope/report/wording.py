@@ -35,6 +35,12 @@ def percent(share: float) -> str:
     return "under 1%" if 0 < share < 0.01 else f"{math.floor(share * 100 + 1e-9)}%"
 
 
+def percent_span(shares: Iterable[float]) -> str:
+    """From the least to the greatest."""
+    ordered = sorted(shares)
+    return span(map(percent, (ordered[0], ordered[-1])))
+
+
 def count(n: int, noun: str, plural: str = "") -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 

@@ -1,10 +1,13 @@
 """The report's sections. Each is a module with a template of the same name, and has three things.
 
-`TITLE`; `findings(view)`, its sentences for the opening, which must not import matplotlib; and
+`TITLE`; `findings(view)`, its findings, the chief one first, which must not import matplotlib; and
 `content(view)`, its template's variables, or None when the study has nothing for it to show.
 """
 
+from types import ModuleType
+
 from stylescope.report.sections import (
+    attribution,
     dispersion,
     fidelity,
     maps,
@@ -13,12 +16,29 @@ from stylescope.report.sections import (
     notices,
     purity,
     ranking,
+    scorecard,
     sensitivity,
+    transfer,
 )
 from stylescope.report.view import View
 
-SECTIONS = (maps, sensitivity, ranking, fidelity, purity, dispersion, notices, models, methods)
+_ON_TEXTS = (scorecard, transfer, attribution)
+_ON_EMBEDDINGS = (maps, sensitivity, ranking, fidelity, purity, dispersion)
+_ON_THE_RUN = (notices, models, methods)
+SECTIONS = (*_ON_TEXTS, *_ON_EMBEDDINGS, *_ON_THE_RUN)
+_MOST_ON_TEXTS = 4
 
 
-def all_findings(view: View) -> list[str]:
-    return [finding for section in SECTIONS for finding in section.findings(view)]
+def split_findings(view: View) -> tuple[list[str], dict[ModuleType, list[str]]]:
+    """The findings that open the report, and the rest, which open their sections.
+
+    Where the texts were studied too, the opening has the chief finding of the first few sections on them,
+    and one on the embeddings.
+    """
+    found = {section: section.findings(view) for section in SECTIONS}
+    if not (on_texts := [section for section in _ON_TEXTS if found[section]]):
+        opening = [finding for findings in found.values() for finding in findings]
+        return opening or ["Nothing could be concluded from this corpus; the warnings and notes say why."], {}
+    chief = on_texts[:_MOST_ON_TEXTS] + [section for section in _ON_EMBEDDINGS if found[section]][:1]
+    opening = [found[section].pop(0) for section in chief]
+    return opening + [finding for section in _ON_THE_RUN for finding in found.pop(section)], found

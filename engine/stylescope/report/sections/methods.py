@@ -2,7 +2,10 @@
 
 from typing import Any
 
+import pandas as pd
+
 from stylescope.analysis.spaces import FULL
+from stylescope.report.method_names import short_name
 from stylescope.report.view import View
 from stylescope.report.wording import space_label, space_name
 
@@ -14,14 +17,18 @@ _DESIGNS = {
 
 
 def findings(view: View) -> list[str]:
+    if not view.run["spaces"]:
+        return []
     models = view.models
     basis = (
         f"distances averaged over {len(models)} embedding models"
         if len(models) > 1
         else f"the model {models[0]}"
     )
+    only = {*view.analyses} <= {"purity", "sensitivity"}
+    subject = "these findings" if only else "the findings on embeddings"
     text = (
-        f"Unless they say otherwise, these findings use {_DESIGNS[view.run['config']['design']]}, "
+        f"Unless they say otherwise, {subject} use {_DESIGNS[view.run['config']['design']]}, "
         f"{space_name(view.space)} and {basis}."
     )
     if not view.correlations.empty:
@@ -39,6 +46,10 @@ def content(view: View) -> dict[str, Any] | None:
     seeds = config["seeds"]
     return {
         "config": config,
+        "sets": [
+            short_name(name) for name in view.rows("attribution").get("feature_set", pd.Series()).unique()
+        ],
+        "by_work": "work" in set(view.rows("attribution_summary").get("folds", ())),
         "design": _DESIGNS[config["design"]],
         "projections": [
             space_label(space).removesuffix(" UMAP") for space in view.run["spaces"] if space != FULL

@@ -25,4 +25,4 @@ def findings(view: View) -> list[str]:
 
 
 def content(view: View) -> dict[str, Any] | None:
-    return {"shares": _shares(view)}
+    return {"shares": _shares(view)} if view.models else None

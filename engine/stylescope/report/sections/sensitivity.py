@@ -31,7 +31,7 @@ _MOST_TABLE_ROWS = 200
 
 def findings(view: View) -> list[str]:
     if view.correlations.empty:
-        asked = "sensitivity" in (view.run["config"]["analyses"] or ["sensitivity"])
+        asked = "sensitivity" in view.analyses
         return (
             ["Sensitivity to style could not be tested on this corpus; the warnings say why."]
             if asked

@@ -1,0 +1,104 @@
+"""The scorecard's cards: one LLM's imitations of one author, and what can be said of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from stylescope.analysis.scorecard import BEYOND, BLIND, DISTANCE, FOREST, LABELS, VALIDATOR, WITHIN
+from stylescope.report.view import View
+from stylescope.report.wording import count, number, percent_span, series
+
+
+@dataclass(frozen=True)
+class Card:
+    """`rows` and `habits` are its part of the tables `scorecard` and `habits`."""
+
+    author: str
+    generator: str
+    strategy: str
+    rows: pd.DataFrame
+    habits: pd.DataFrame
+
+    @property
+    def title(self) -> str:
+        return f"{self.generator}{f' ({self.strategy})' if self.strategy else ''} as {self.author}"
+
+    def of(self, kind: str) -> pd.DataFrame:
+        return self.rows[self.rows["kind"] == kind]
+
+    @cached_property
+    def judged(self) -> pd.DataFrame:
+        """The distances that have the author's own works to go by, less any pass that another author shares."""
+        rows = self.of(DISTANCE)
+        return rows[rows["ratio"].notna() & (rows["verdict"] != BLIND)]
+
+    @property
+    def near(self) -> int:
+        return int((self.judged["verdict"] == WITHIN).sum())
+
+    @property
+    def passes(self) -> bool:
+        return 2 * self.near > len(self.judged)
+
+    @property
+    def ratio(self) -> float:
+        """By the middle method: how many times as far the imitations lie as the author's own works."""
+        return self.judged["ratio"].median()
+
+    def summary(self) -> list[str]:
+        return [*self._distances(), *self._unstyled(), *self._classifiers()]
+
+    def _distances(self) -> list[str]:
+        sentences, distances, total = [], self.of(DISTANCE), len(self.judged)
+        if total:
+            sentences.append(
+                f"These imitations lie {number(self.ratio, 1)} times as far from {self.author} as the "
+                f"author's own other works do. They count as no farther by {tally(self.near, total)}."
+            )
+        elif self.rows["own"].isna().all():
+            sentences.append(
+                f"No work by {self.author} can be held out, so there is no telling how near another work of "
+                "the author's own would come. Add a second work that is not tied to the first."
+            )
+        if len(beyond := distances[distances["verdict"] == BEYOND]):
+            sentences.append(
+                f"By {tally(len(beyond), len(distances))}, "
+                f"{series(beyond['other_author'].unique(), joint='or')} is nearer {self.author} than they are."
+            )
+        return sentences
+
+    def _unstyled(self) -> list[str]:
+        if (rows := self.of(DISTANCE).dropna(subset="unstyled")).empty:
+            return []
+        nearer = (rows["value"] < rows["unstyled"]).sum()
+        return [
+            f"They are nearer than what {self.generator} writes in its own style by {tally(nearer, len(rows))}."
+        ]
+
+    def _classifiers(self) -> list[str]:
+        sentences = []
+        if len(rows := self.of(VALIDATOR)):
+            sentences.append(
+                f"A classifier that must choose among the human authors gives {percent_span(rows['value'])} "
+                f"of them to {self.author}."
+            )
+        if len(rows := self.of(FOREST)):
+            sentences.append(
+                f"A classifier that has also seen LLM texts takes {percent_span(rows['value'])} for the "
+                "author's own."
+            )
+        return sentences
+
+
+def tally(some: int, total: int) -> str:
+    return f"{some} of {count(total, 'measure')}"
+
+
+def find_cards(view: View) -> list[Card]:
+    if "scorecard" not in view.tables:
+        return []
+    return [
+        Card(*labels, rows, view.rows("habits", **dict(zip(LABELS, labels, strict=True))))
+        for labels, rows in view.tables["scorecard"].groupby(LABELS, sort=False)
+    ]

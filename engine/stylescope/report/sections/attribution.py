@@ -1,0 +1,118 @@
+"""Which groups a random forest tells apart, on which features."""
+
+from typing import Any
+
+import pandas as pd
+
+from stylescope.features.sets import MEANINGS
+from stylescope.report.method_names import method_name, short_name
+from stylescope.report.view import View
+from stylescope.report.wording import count, percent
+
+TITLE = "Attribution"
+_FOLDS = {"work": "Folds by work", "random": "Random folds"}
+_MOST_PANELS, _MOST_CLASSES, _MOST_GROUPS, _MOST_FEATURES = 6, 16, 30, 8
+
+
+def _headline(view: View) -> pd.DataFrame:
+    """The sets, best first: by work, unless that leaves groups untested."""
+    rows = view.tables["attribution_summary"]
+    complete = rows[rows["groups"] == rows["groups"].max()]
+    folds = "work" if (complete["folds"] == "work").any() else "random"
+    return rows[rows["folds"] == folds].sort_values("macro_f1", ascending=False, kind="stable")
+
+
+def findings(view: View) -> list[str]:
+    if "attribution_summary" not in view.tables:
+        return []
+    ranked = _headline(view)
+    best = ranked.iloc[0]
+    shares = dict.fromkeys(map(percent, ranked["accuracy"].agg(["min", "max"])))
+    basis = f"the feature set ({short_name(best['feature_set'])} does best)"
+    text = (
+        f"A random forest sorts {' to '.join(shares)} of the texts into the right one of "
+        f"{count(best['groups'], 'group')}{' with whole works held out' if best['folds'] == 'work' else ''}, "
+        f"{f'depending on {basis}' if len(shares) > 1 else 'using ' + short_name(best['feature_set'])}. "
+        f"Always naming the largest group would give {percent(best['majority'])}."
+    )
+    if not (ranked["ci_low"] > ranked["majority"]).any():
+        text += " No set is reliably better than that."
+    elif best["folds"] == "random" and (view.tables["attribution"]["folds"] == "work").any():
+        text += " Some groups have only one work, so it may be the books that are recognised."
+    return [text]
+
+
+def _marks(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    marks = rows.assign(
+        **{mark: rows[name] for mark, name in zip(("value", "low", "high"), columns, strict=False)}
+    )
+    marks = marks.assign(series=rows["folds"].map(_FOLDS)).dropna(subset="value")
+    return marks.sort_values("series", kind="stable")
+
+
+def _feature(name: str, feature_set: str) -> str:
+    if feature_set == "TCR":
+        return MEANINGS[name]
+    kind, _, term = name.partition(" ")
+    return f"{kind} {term.replace(' ', '␣')}" if feature_set == "AMNP" else name
+
+
+def content(view: View) -> dict[str, Any] | None:
+    from stylescope.report.dot_chart import dot_chart
+    from stylescope.report.grid_charts import confusion_chart, scatter_chart
+
+    if "attribution_summary" not in view.tables:
+        return None
+    ranked = _headline(view)
+    sets, folds = list(ranked["feature_set"]), ranked["folds"].iloc[0]
+    shown, groups = sets[:_MOST_PANELS], list(view.tables["attribution"]["group"].unique())
+    summary = view.tables["attribution_summary"]
+    summary = summary.assign(row=summary["feature_set"].map(sets.index)).sort_values("row", kind="stable")
+    overall = pd.concat(
+        [
+            _marks(summary, "accuracy", "ci_low", "ci_high").assign(panel="Accuracy"),
+            _marks(summary, "macro_f1", "f1_low", "f1_high").assign(panel="Macro-F1"),
+        ]
+    )
+    named = groups[:_MOST_GROUPS]
+    scores = {name: view.rows("attribution", feature_set=name, group=named) for name in shown}
+    by_group = pd.concat(
+        _marks(rows, "f1").assign(panel=short_name(name), row=lambda marks: marks["group"].map(named.index))
+        for name, rows in scores.items()
+    )
+    matrices = {
+        short_name(name): view.rows("attribution_confusion", feature_set=name, folds=folds)
+        .pivot_table("n", "group", "predicted", "sum", 0)
+        .reindex(index=groups, columns=groups, fill_value=0)
+        for name in (shown if len(groups) <= _MOST_CLASSES else ())
+    }
+    maps = {
+        short_name(name): rows
+        for name in shown
+        if len(rows := view.rows("attribution_map", feature_set=name))
+    }
+    hollow = list(view.groups.set_index("group").loc[named, "generator"] != "")
+    majority = {"Accuracy": ranked["majority"].iloc[0]}
+    return {
+        "overall": dot_chart(overall, list(map(method_name, sets)), "Score (1 is perfect)", rules=majority),
+        "by_group": dot_chart(by_group, named, "F1 (1 is perfect)") if len(by_group) else None,
+        "confusion": confusion_chart(matrices, "Taken for") if matrices else None,
+        "maps": scatter_chart(maps, named, hollow) if maps else None,
+        "mapped": max(map(len, maps.values()), default=0),
+        "generated": any(hollow),
+        "folds": _FOLDS[folds].lower(),
+        "by_work": (summary["folds"] == "work").any(),
+        "untested": summary["groups"].max() - summary["groups"].min(),
+        "cut": f" Shown are the best {len(shown)} of {len(sets)} sets." if len(shown) < len(sets) else "",
+        "further_groups": len(groups) - len(named),
+        "summary": [row | {"name": method_name(row["feature_set"])} for row in summary.to_dict("records")],
+        "scores": {method_name(name): rows.to_dict("records") for name, rows in scores.items()},
+        "deciding": {
+            method_name(name): [
+                (_feature(row.feature, name), row.highest_in, row.importance)
+                for row in rows.head(_MOST_FEATURES).itertuples()
+            ]
+            for name in sets
+            if len(rows := view.rows("attribution_features", feature_set=name, folds=folds))
+        },
+    }

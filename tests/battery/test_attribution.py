@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import precision_recall_fscore_support
+
+from stylescope.analysis.attribution import AttributionOptions, attribution_tables
+from stylescope.analysis.feature_sets import Measured
+from stylescope.log import Log
+from stylescope_kernels.backend import Backend
+from support.writers import novels, table, taste, write
+
+
+def accuracy(results):
+    return results.tables["attribution_summary"].set_index("folds")["accuracy"]
+
+
+def test_scores_match_scikit_learn_on_the_predictions(imitated):
+    assert list(imitated.tables["attribution"])[:7] == [
+        "feature_set",
+        "folds",
+        "group",
+        "precision",
+        "recall",
+        "f1",
+        "n",
+    ]
+    for folds, found in imitated.tables["attribution"].groupby("folds"):
+        texts = imitated.tables["attribution_texts"].query("folds == @folds")
+        expected = precision_recall_fscore_support(
+            texts["group"], texts["predicted"], labels=list(found["group"]), zero_division=np.nan
+        )
+        assert len(texts) == 120
+        np.testing.assert_allclose(found[["precision", "recall", "f1", "n"]].T, expected)
+
+
+def test_shuffled_labels_give_chance_accuracy(study):
+    corpus = table(novels(texts=30)).drop(columns="work")
+    shuffled = corpus.assign(author=np.random.default_rng(0).permutation(corpus["author"]))
+    for labelled, expected in ((corpus, 1.0), (shuffled, 0.5)):
+        results = study(labelled, analyses=["attribution", "transfer"])
+        validators = results.tables["transfer"].query("author == 'all'")["accuracy"]
+        assert [*accuracy(results), *validators] == pytest.approx([expected] * 3, abs=0.1)
+
+
+def test_folds_by_work_are_not_fooled_by_books(study):
+    results = study(
+        table(novels(works=10, author_strength=0, work_strength=1)), analyses=["attribution", "transfer"]
+    )
+    held_out = results.tables["transfer"].query("author == 'all' and validator == 'char_ngrams'")
+    held_out = held_out.set_index("split")["accuracy"]
+    assert min(accuracy(results)["random"], held_out["held_out_random"]) > 0.9
+    assert max(accuracy(results)["work"], held_out["held_out"]) < 0.7
+
+
+def test_a_group_with_one_work_gets_no_score_by_work(study):
+    results = study(
+        table([*novels(), write([taste(3)], 10, 3, author="Cy", work="Only")]), analyses=["attribution"]
+    )
+    scores = results.tables["attribution"].set_index(["group", "folds"])
+    assert scores.loc[("Cy", "work"), ["precision", "recall", "f1"]].isna().all()
+    assert list(scores["n"]) == [40, 40, 10, 40, 40, 0]
+    assert any("no scores for 'Cy'" in warning for warning in results.run["warnings"])
+
+
+def test_the_planted_feature_decides_whatever_the_thread_count():
+    groups = np.repeat(["low", "high"], 200)
+    measures = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 4)), columns=list("abcd"))
+    measures["c"] += 2 * (groups == "high")
+    texts = pd.DataFrame({"id": np.arange(400), "group": groups, "unit": np.arange(400)})
+    options = AttributionOptions(trees=10, map_texts=30)
+    one, three = (
+        attribution_tables({"features": Measured(measures)}, texts, options, Backend(threads=n), Log())
+        for n in (1, 3)
+    )
+    assert list(one["attribution_features"].iloc[0][["feature", "highest_in"]]) == ["c", "high"]
+    assert list(one["attribution_map"]["group"].value_counts()) == [15, 15]
+    for name, found in one.items():
+        pd.testing.assert_frame_equal(found, three[name], check_exact=True)

@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from stylescope.analysis.feature_sets import Measured
+from stylescope.analysis.habits import punctuation_rates
+from stylescope.analysis.scorecard import scorecard_table
+from support.writers import novels, table, taste, with_imitations, write
+
+
+def distances(results):
+    return results.tables["scorecard"].query("kind == 'distance'")
+
+
+def test_a_true_twin_is_as_near_as_the_authors_works_and_a_mimic_is_not(imitated):
+    verdicts = distances(imitated).groupby("generator")["verdict"].agg(set)
+    assert verdicts.to_dict() == {"twin": {"within"}, "mimic": {"outside"}}
+    assert set(imitated.tables["scorecard"]["method"]) == {"delta", "AMNP", "char_ngrams", "function_words"}
+
+
+def test_distances_match_a_worked_example_with_each_work_held_out():
+    # Works at 0, 2 and 10 leave profiles (mean, deviation) of (6, 4), (5, 5) and (1, 1).
+    texts = pd.DataFrame(
+        {"author": "Ann", "generator": ["", "", "", "llm"], "strategy": "", "unit": range(4), "words": 2000}
+    )
+    row = scorecard_table(
+        {"features": Measured(pd.DataFrame({"x": [0, 2, 10, 21]}))}, {}, texts, seed=0
+    ).iloc[0]
+    assert list(row[["own_low", "own", "own_high"]]) == pytest.approx([3 / 5, 6 / 4, 9 / 1])
+    assert list(row[["low", "value", "high"]]) == pytest.approx([16 / 5, 15 / 4, 20 / 1])
+
+
+def test_short_imitations_are_not_far_for_being_short(study):
+    short = write([taste(1)], 100, 5, words=20, author="Ann", generator="llm")
+    found = distances(study(table([*novels(work_strength=0), short]), analyses=["delta"]))
+    assert found["ratio"].item() == pytest.approx(1, abs=0.15)
+
+
+def test_rewrites_are_not_near_for_sharing_their_sources_words(study):
+    human = table(novels(work_strength=0.6))
+    rewrites = human.assign(text=human["text"] + " So.", generator="llm", work="", source=human["id"])
+    found = distances(study(table([human, rewrites]), analyses=["delta"]))
+    assert list(found["ratio"]) == pytest.approx([1, 1], abs=0.05)
+
+
+def test_an_author_with_one_work_has_no_baseline(study):
+    imitations = write([taste(1)], 10, 5, author="Ann", generator="llm", strategy="zero-shot")
+    rows = study(table([*novels(works=1), imitations])).tables["scorecard"]
+    assert rows[["own", "ratio"]].isna().all(axis=None)
+    assert (set(rows["verdict"]), set(rows["strategy"])) == ({"unknown"}, {"zero-shot"})
+
+
+def test_habits_find_what_was_planted_and_nothing_in_a_twin(imitated):
+    habits, corpus = imitated.tables["habits"], with_imitations()
+    assert set(habits["generator"]) == {"mimic"}
+    semicolons = habits.query("kind == 'punctuation'").set_index("feature").loc["semicolons"]
+    expected = corpus.query("generator == 'mimic'")["text"].str.count(";").mean() / 120 * 1000
+    assert (semicolons["imitation"], semicolons["own"]) == pytest.approx((expected, 0))
+
+
+def test_punctuation_is_counted_however_it_was_typed():
+    texts = ['"Yes--no," he said... 1,000 at 4:30', "'Yes — no,' he said. . . can't"]
+    rates = punctuation_rates(texts, np.array([1000, 1000]))
+    for _, row in rates.iterrows():
+        assert row[row > 0].to_dict() == {"commas": 1, "dashes": 1, "ellipses": 1, "quotation marks": 2}
