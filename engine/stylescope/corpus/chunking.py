@@ -29,7 +29,7 @@ def chunk_corpus(
     if chunk_words not in ("auto", None) and (type(chunk_words) is not int or chunk_words < _SHORTEST_CHUNK):
         raise InputError(f"chunk_words={chunk_words} must be auto, null or at least {_SHORTEST_CHUNK} words.")
     words = corpus.table["text"].map(count_words)
-    size = _choose_size(words, corpus.table["group"]) if chunk_words == "auto" else chunk_words
+    size = _choose_size(words, corpus.table) if chunk_words == "auto" else chunk_words
     pieces = ((words + size // 2) // size).clip(lower=1) if size else pd.Series(1, words.index)
     cut = bool((pieces > 1).any())
     measured = bool(corpus.vectors) or corpus.features is not None
@@ -41,28 +41,50 @@ def chunk_corpus(
             corpus = replace(corpus, notes=(*corpus.notes, reason))
         else:
             corpus = replace(corpus, warnings=(*corpus.warnings, f"chunk_words={size} is ignored. {reason}"))
-    elif cut:
+    elif cut and size:
         limits.check_count(f"{corpus.name} at chunk_words={size}", int(pieces.sum()))
         note = (
             f"Cut {(pieces > 1).sum():,} of {len(pieces):,} texts into {pieces[pieces > 1].sum():,} chunks "
             f"of about {size} words. Set chunk_words to another length, or to null to keep texts whole."
         )
-        corpus = replace(corpus, table=_cut_table(corpus.table, words, pieces), notes=(*corpus.notes, note))
+        corpus = replace(
+            corpus,
+            table=_cut_table(corpus.table, words, pieces),
+            notes=(*corpus.notes, note),
+            warnings=(*corpus.warnings, *_length_warnings(words, corpus.table, size)),
+        )
     elif chunk_words == "auto" and words.any() and not measured:
         note = f"Kept texts whole (chunk_words=auto): the median is {words[words > 0].median():,.0f} words."
         corpus = replace(corpus, notes=(*corpus.notes, note))
     return sample_corpus(corpus, options, was_cut=cut)
 
 
-def _choose_size(words: pd.Series, groups: pd.Series) -> int | None:
+def _choose_size(words: pd.Series, table: pd.DataFrame) -> int | None:
     """Cut when some group consists mainly of long texts; match the other groups' length, if any."""
+    groups = table["group"]
     long_words = words.where(words > LONG_TEXT, 0).groupby(groups).transform("sum")
     in_long_group = 2 * long_words > words.groupby(groups).transform("sum")
     if not in_long_group.any():
         return None
     short = words[~in_long_group & (words > 0)]
-    # A stray note beside the novels must not set their length.
-    return min(max(round(short.median() / 50) * 50, 100), 1000) if len(short) >= 10 else USUAL_CHUNK
+    # A stray note beside the novels must not set their length, but a few imitations must.
+    telling = len(short) >= 10 or (table.loc[short.index, "generator"] != "").any()
+    return _matching_size(short) if telling else USUAL_CHUNK
+
+
+def _matching_size(words: pd.Series) -> int:
+    return min(max(round(words.median() / 50) * 50, 100), 1000)
+
+
+def _length_warnings(words: pd.Series, table: pd.DataFrame, size: int) -> list[str]:
+    """Most measures of style change with length, which would then tell imitations from originals."""
+    generated = words[(table["generator"] != "") & (words > 0)]
+    if generated.empty or 2 * _matching_size(generated) > size:
+        return []
+    return [
+        f"The generated texts have about {generated.median():,.0f} words and the chunks {size:,}, so length "
+        f"alone can tell them apart. Set chunk_words={_matching_size(generated)}, or generate longer texts."
+    ]
 
 
 def _cut_table(table: pd.DataFrame, words: pd.Series, pieces: pd.Series) -> pd.DataFrame:
@@ -101,12 +123,16 @@ def split_text(text: str, words: int, count: int) -> list[str]:
 def _nearest_end(text: str, before: int, cut: int, after: int) -> int:
     """The start of the sentence nearest to `cut`, or `cut` itself if none is within reach."""
     low, high = cut - int((cut - before) * _SLACK), cut + int((after - cut) * _SLACK)
-    starts = [
+    return min(sentence_starts(text, low, high), key=lambda start: abs(start - cut), default=cut)
+
+
+def sentence_starts(text: str, low: int, high: int) -> list[int]:
+    """Where sentences start, after the first, from `low` to `high`, which lies before the last word's end."""
+    return [
         match.end()
-        for match in _SENTENCE_END.finditer(text, max(low - 8, before), high + 1)
+        for match in _SENTENCE_END.finditer(text, max(low - 8, 0), high + 1)
         if low <= match.end() <= high
         and not text[match.end()].islower()
         and text[match.end()] not in "»›!?"
         and not _ABBREVIATION.search(text, max(match.start() - 7, 0), match.end())
     ]
-    return min(starts, key=lambda start: abs(start - cut), default=cut)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from stylescope.corpus import limits
 from stylescope.corpus.documents import Document
+from stylescope.corpus.generated import is_side_file
 from stylescope.corpus.gutenberg import strip_gutenberg
 from stylescope.corpus.tables import TABLE_SUFFIXES
 from stylescope.corpus.text import Decoder, normalise, path_text
@@ -80,6 +81,8 @@ def _walk(folder: Path, seen: set[Path], depth: int) -> Iterator[Path]:
     if depth > limits.FOLDER_DEPTH:
         raise InputError(f"'{folder}' is over {limits.FOLDER_DEPTH} folders deep, the limit. Move it up.")
     for path in sorted(folder.iterdir(), key=lambda path: (path.is_symlink(), path)):
+        if is_side_file(path):
+            continue
         if path.is_dir() and not _is_hidden(path) and path.resolve() not in seen:
             seen.add(path.resolve())
             yield from _walk(path, seen, depth + 1)

@@ -11,6 +11,7 @@ import pandas as pd
 from stylescope.corpus import checks, columns, limits, names, numeric
 from stylescope.corpus.chunking import chunk_corpus
 from stylescope.corpus.folders import DOCUMENT_SUFFIXES, own_metadata, read_documents
+from stylescope.corpus.generated import read_manifest
 from stylescope.corpus.schema import Corpus, CorpusOptions
 from stylescope.corpus.stylogen import is_stylogen, read_stylogen
 from stylescope.corpus.tables import TABLE_SUFFIXES, read_table, with_index
@@ -144,7 +145,14 @@ class _Loader:
             corpus = read_stylogen(source, self.log)
         elif source.is_dir() or source.suffix.lower() in DOCUMENT_SUFFIXES:
             name = source.resolve().name if source.is_dir() else source.stem
+            made = read_manifest(source)
             corpus = Corpus(self._from_files(source, labels), name)
+            if made:
+                corpus = replace(corpus, description=made.description, language=made.language or None)
+            if made and made.unfinished:
+                self.log.warn(
+                    f"The generation of '{source}' is unfinished. To finish it, repeat its command."
+                )
         else:
             kinds = ", ".join((*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES))
             raise InputError(

@@ -1,0 +1,39 @@
+"""`stylescope inspect`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from stylescope.commands.arguments import Arguments, ConfigDir, ConfigName, Metadata, split
+
+
+def inspect(
+    arguments: Arguments = None,
+    metadata: Metadata = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Print the corpus table, a row a text.")] = False,
+    config_dir: ConfigDir = None,
+    config_name: ConfigName = None,
+) -> None:
+    """Show what a run would read and how it would group it, without computing anything."""
+    from stylescope.cells import guard_cells
+    from stylescope.config import STUDY_SETTINGS
+    from stylescope.corpus import summary
+    from stylescope.study import prepare_corpus, read_corpus
+    from stylescope.terminal import TerminalLog, print_table
+
+    source, overrides = split(arguments)
+    config, log = STUDY_SETTINGS.load(overrides, config_dir, config_name), TerminalLog()
+    corpus = prepare_corpus(read_corpus(source, config, log, metadata=metadata), config, log)
+    if csv:
+        guard_cells(corpus.table).to_csv(sys.stdout.buffer, index=False, lineterminator="\n")
+        return
+    groups = summary(corpus)
+    print(
+        f"{corpus.name}: {len(corpus.table):,} texts in {len(groups):,} groups. {corpus.description}".strip()
+    )
+    print_table(groups.loc[:, (groups != "").any()])
+    if corpus.vectors:
+        print(f"Vectors: {', '.join(corpus.vectors)}")
+    if corpus.features is not None:
+        print(f"Features: {', '.join(corpus.features)}")

@@ -1,0 +1,66 @@
+"""Writing files so that a kill or a full disk leaves no half of one, and a user's edits are never lost."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from stylescope.errors import InputError
+
+_LONGEST_NAME_BYTES = 100
+_UNSAFE = re.compile(r"""[\x00-\x1f\x7f<>:"/\\|?*]|^[.~\s]|[.\s]$""")
+# Names that Windows keeps for devices, and those that a corpus folder's reader passes over.
+_RESERVED = re.compile(
+    r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|readme|licen[cs]e|copying|stylo_config|wordlist"
+    r"|table_with_frequencies|__MACOSX|",
+    re.I,
+)
+
+
+def safe_name(name: str) -> str:
+    """The name itself if any system allows it as a file's, or else one like it."""
+    short = unicodedata.normalize("NFC", name).encode()[:_LONGEST_NAME_BYTES].decode(errors="ignore")
+    safe = _UNSAFE.sub("_", short)
+    return f"_{safe}" if _RESERVED.fullmatch(safe) else safe
+
+
+def write_whole(path: Path, content: bytes, *, spare: bool = False) -> Path | None:
+    """Write aside, then rename. With `spare`, a file with other content is kept, and its new path given."""
+    if path.is_file() and path.read_bytes() == content:
+        return None
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft, earlier = path.with_name(".unfinished"), None
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if spare and path.exists():
+            names = (path.with_stem(f"{path.stem}.earlier-{number}") for number in count(1))
+            earlier = path.rename(next(name for name in names if not name.exists()))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    return earlier
+
+
+def check_writable(folder: Path) -> None:
+    """Make the folder, and find out now rather than after the work whether files can go there."""
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+
+
+@contextmanager
+def writing_to(path: Path, verb: str = "write to") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot {verb} '{error.filename or path}': {error.strerror or error}. Check the path, its "
+            "permissions and the free space, and run again."
+        ) from None

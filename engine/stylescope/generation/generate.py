@@ -1,0 +1,118 @@
+"""Sets a generation up: the templates, the themes, the chat model and the folder."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from stylescope.corpus import Corpus, chunk_corpus
+from stylescope.corpus.chunking import LONG_TEXT
+from stylescope.corpus.generated import RECORDS, THEMES
+from stylescope.corpus.text import count_words
+from stylescope.errors import InputError, listing
+from stylescope.generation.chat import Chat
+from stylescope.generation.files import check_writable, writing_to
+from stylescope.generation.folder import Folder, check_usable
+from stylescope.generation.job import Job
+from stylescope.generation.plan import Material, plan_calls
+from stylescope.generation.settings import GenerateConfig, ThemeConfig
+from stylescope.generation.sources import choose_authors, choose_reference, corpus_language, texts_to_rewrite
+from stylescope.generation.templates import Template, load_template
+from stylescope.generation.themes import find_themes, read_themes, save_themes
+from stylescope.log import Log
+
+_ON_THEMES = ["plain", "imitate", "in_context"]
+
+
+@contextmanager
+def open_job(
+    corpus: Corpus,
+    config: GenerateConfig,
+    out: Path,
+    config_dir: Path | None,
+    log: Log,
+    *,
+    dry_run: bool = False,
+) -> Iterator[Job]:
+    """Plan the calls, and hold the folder so that no other run repeats them. A dry run leaves it alone."""
+    language = corpus_language(corpus, config.language, log)
+    reference = choose_reference(corpus.table, config.reference)
+    authors = choose_authors(corpus.table, config.authors, reference)
+    names = config.prompt or (["rewrite"] if reference and not config.themes else _ON_THEMES)
+    templates = _templates(names, language, config_dir, log)
+    if not authors and any(template.uses("author", "excerpt") for template in templates):
+        raise InputError(f"The corpus has no author but the reference '{reference}'. Add one to imitate.")
+    rewrites = any(template.uses("text") for template in templates)
+    long = rewrites and texts_to_rewrite(corpus.table, reference)["text"].map(count_words).max() > LONG_TEXT
+    originals = _cut(corpus, long, config, log)
+    sources = texts_to_rewrite(originals.table, reference).to_dict("records") if rewrites else []
+    material = Material(corpus.table, authors, sources, [], language)
+
+    themed = any(template.uses("theme") for template in templates)
+    if themed and config.themes:
+        material = replace(material, themes=read_themes(Path(config.themes).expanduser(), log))
+    elif config.themes:
+        log.warn(f"The themes are not used, since {listing(names)} has no {{theme}}. Choose another prompt=.")
+    with writing_to(out):
+        check_usable(out)
+    chat = _open_chat(config, log)
+    with ExitStack() as held:
+        if not dry_run:
+            chat.check()
+            _lock(out, held)
+        with writing_to(out):
+            folder = Folder(out, originals, language, log)
+        if themed and not config.themes:
+            search = ThemeConfig(authors=list(authors) or None, language=language, cache=config.cache)
+            material = replace(material, themes=_own_themes(corpus, search, out, log, save=not dry_run))
+        yield Job(plan_calls(material, templates, config), chat, folder, language, config, log)
+
+
+def _templates(names: list[str], language: str, config_dir: Path | None, log: Log) -> list[Template]:
+    templates = [load_template(name, language, config_dir, log) for name in names]
+    if len({template.name for template in templates}) < len(templates):
+        raise InputError(f"Two of the prompts {listing(names)} have the same name. Rename one.")
+    return templates
+
+
+def _cut(corpus: Corpus, long: bool, config: GenerateConfig, log: Log) -> Corpus:
+    """Texts stay whole for `run` to cut, unless a `long` one is to be rewritten: each passage needs an id."""
+    size = None if config.chunk_words == "auto" and not long else config.chunk_words
+    cut = chunk_corpus(corpus, size, config.corpus)
+    for note in cut.notes:
+        log.note(note)
+    return cut
+
+
+def _open_chat(config: GenerateConfig, log: Log) -> Chat:
+    if config.generator.hosted:
+        from stylescope.generation.hosted import HostedChat
+
+        return HostedChat(config.generator, log)
+    from stylescope.generation.local import LocalChat
+
+    return LocalChat(config.generator, log)
+
+
+def _lock(out: Path, held: ExitStack) -> None:
+    check_writable(out / RECORDS)
+    try:
+        held.enter_context(FileLock(out / RECORDS / "lock", timeout=0))
+    except Timeout:
+        raise InputError(
+            f"Another run is generating into '{out}'. Let it end, or choose another --out."
+        ) from None
+
+
+def _own_themes(corpus: Corpus, search: ThemeConfig, out: Path, log: Log, *, save: bool) -> list[str]:
+    """The themes that the folder has, or else new ones, which it then keeps."""
+    if (out / THEMES).exists():
+        log.note(f"The themes are those of '{out / THEMES}'. Give others with --themes.")
+        return read_themes(out / THEMES, log)
+    log.note("No themes were given with --themes, so they are found as `stylescope themes` finds them.")
+    themes, topics = find_themes(corpus, search, log)
+    if save:
+        save_themes(themes, topics, out, log)
+    return list(themes["theme"])

@@ -1,0 +1,183 @@
+"""Chat with a transformers model on this machine, a batch of prompts at a time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from stylescope.embedding.quiet import quiet_libraries
+from stylescope.errors import InputError
+from stylescope.generation.chat import Receiver, Reply, Request
+from stylescope.generation.settings import GeneratorOptions
+from stylescope.log import Log
+
+_TEMPERATURE, _TOP_P = 0.8, 0.95
+# Prompts and replies together. Attention's memory grows with this.
+_BATCH_TOKENS = 16_384
+
+
+class LocalChat:
+    """Loads the tokeniser at once and the weights only for a call, so that a dry run downloads little."""
+
+    def __init__(self, options: GeneratorOptions, log: Log) -> None:
+        self._options, self._log = options, log
+        folder = Path(options.model).expanduser()
+        self._name = str(folder) if folder.is_dir() else options.model
+        with self._explained():
+            config = transformers.AutoConfig.from_pretrained(self._name, trust_remote_code=False)
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(self._name, trust_remote_code=False)
+        if not self._tokenizer.chat_template:
+            raise InputError(
+                f"generator.model={options.model} has no chat template, so it follows no instructions. "
+                "Choose an instruction-tuned model."
+            )
+        commit = getattr(config, "_commit_hash", None)
+        self._answering = f"{options.model}@{commit}" if commit else options.model
+        limits = (options.context_tokens, getattr(config.get_text_config(), "max_position_embeddings", None))
+        self.context = min(filter(None, limits), default=None)
+        self._device = "cuda" if options.device != "cpu" and torch.cuda.is_available() else "cpu"
+        self.place = f"this machine ({self._device})"
+        self._model: Any = None
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            with quiet_libraries():
+                yield
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InputError(
+                f"generator.model={self._options.model} cannot be loaded on this machine. Give a Hugging "
+                "Face id with its publisher, or a folder; for a hosted model, add generator=VENDOR or "
+                f"generator.base_url=. {str(error).partition(chr(10))[0]}"
+            ) from None
+
+    def _encode(self, prompt: str) -> list[int]:
+        """The prompt in the model's chat format. A text that spells a control token stays text."""
+        for control in self._tokenizer.all_special_tokens:
+            if len(control) > 1:
+                prompt = prompt.replace(control, f"{control[0]} {control[1:]}")
+        chat = self._tokenizer.apply_chat_template(
+            [{"role": "user", "content": prompt}], add_generation_prompt=True, tokenize=False
+        )
+        return self._tokenizer(chat, add_special_tokens=False, verbose=False)["input_ids"]
+
+    def count_tokens(self, prompt: str) -> int:
+        return len(self._encode(prompt))
+
+    def check(self) -> None:
+        if self._options.device == "cuda" and self._device != "cuda":
+            raise InputError(
+                "generator.device=cuda, but torch sees no GPU. Install its CUDA build, or use cpu."
+            )
+
+    def answer(self, requests: Sequence[Request], receive: Receiver) -> None:
+        if self._model is None:
+            with self._log.stage("Loading the model"), self._explained():
+                dtype = torch.float32 if self._device == "cpu" else "auto"
+                model = transformers.AutoModelForCausalLM.from_pretrained(
+                    self._name, dtype=dtype, trust_remote_code=False
+                )
+                self._model = model.to(self._device).eval()
+        queue = sorted(requests, key=lambda request: request.tokens)
+        most = self._options.concurrency
+        while queue:
+            batch = _next_batch(queue, most)
+            try:
+                replies = self._generate(batch)
+            except (torch.OutOfMemoryError, MemoryError):
+                if len(batch) == 1:
+                    raise InputError(
+                        f"A prompt of {batch[0].tokens:,} tokens does not fit in memory with this model. "
+                        "Lower generator.context_tokens or excerpt_words, or choose a smaller model."
+                    ) from None
+                most = len(batch) // 2
+                continue
+            for request, reply in zip(batch, replies, strict=True):
+                receive(request, reply)
+            del queue[: len(batch)]
+
+    @torch.inference_mode()
+    def _generate(self, batch: list[Request]) -> list[Reply]:
+        options, prompts = self._options, [self._encode(request.prompt()) for request in batch]
+        own = self._model.generation_config.eos_token_id
+        ends = {*(own if isinstance(own, list) else [own]), self._tokenizer.eos_token_id} - {None}
+        width, pad = max(map(len, prompts)), min(ends, default=0)
+        ids = torch.tensor(
+            [[pad] * (width - len(prompt)) + prompt for prompt in prompts], device=self._device
+        )
+        lengths = torch.tensor([len(prompt) for prompt in prompts], device=self._device)
+        temperature = _TEMPERATURE if options.temperature is None else options.temperature
+        sent = {"temperature": temperature, "top_p": options.top_p or _TOP_P}
+        sampler = _Sampler([request.seed for request in batch], **sent)
+        try:
+            with quiet_libraries():
+                output = self._model.generate(
+                    input_ids=ids,
+                    attention_mask=(
+                        torch.arange(width, device=self._device) >= width - lengths[:, None]
+                    ).long(),
+                    logits_processor=transformers.LogitsProcessorList([sampler]),
+                    **(options.extra or {})
+                    | {
+                        "do_sample": False,
+                        "max_new_tokens": max(request.call.max_tokens for request in batch),
+                        "eos_token_id": sorted(ends) or None,
+                        "pad_token_id": pad,
+                    },
+                )
+        except (ValueError, TypeError) as error:
+            raise InputError(
+                f"The model cannot generate with these settings. Check generator.extra. {error}"
+            ) from None
+        replies = []
+        for request, prompt, row in zip(batch, prompts, output[:, width:].tolist(), strict=True):
+            new = row[: request.call.max_tokens]
+            end = next((place for place, token in enumerate(new) if token in ends), None)
+            replies.append(
+                Reply(
+                    self._tokenizer.decode(new[:end], skip_special_tokens=True),
+                    "length" if end is None else "stop",
+                    self._answering,
+                    sent
+                    | {"max_tokens": request.call.max_tokens, "seed": request.seed}
+                    | (options.extra or {}),
+                    len(prompt),
+                    len(new[:end]),
+                )
+            )
+        return replies
+
+
+def _next_batch(queue: list[Request], most: int) -> list[Request]:
+    """The shortest prompts, as many as fit in memory and without padding any to over twice its length."""
+    batch = queue[:1]
+    for request in queue[1:most]:
+        longest = request.tokens + max(other.call.max_tokens for other in (*batch, request))
+        if longest * (len(batch) + 1) > _BATCH_TOKENS or request.tokens > 2 * batch[0].tokens:
+            break
+        batch.append(request)
+    return batch
+
+
+class _Sampler:
+    """Draws each row's next token from a stream of its own, so that a text does not depend on its batch."""
+
+    def __init__(self, seeds: list[int], temperature: float, top_p: float) -> None:
+        self._streams = [torch.Generator().manual_seed(seed) for seed in seeds]
+        self._temperature, self._top_p = temperature, top_p
+
+    def __call__(self, _: Any, scores: Any) -> Any:
+        if not self._temperature:
+            return scores
+        chances = (scores.float() / self._temperature).softmax(dim=-1)
+        # Tokens under this bound add up to less than 1 - top_p, so they need no sorting.
+        likely = int((chances >= (1 - self._top_p) / scores.shape[1]).sum(dim=-1).max())
+        chances, tokens = chances.topk(likely)
+        totals = chances.cumsum(dim=-1)
+        nucleus = (totals < self._top_p).sum(dim=-1, keepdim=True).clamp(max=likely - 1)
+        lots = torch.stack([torch.rand(1, generator=stream) for stream in self._streams]).to(scores.device)
+        drawn = tokens.gather(1, torch.searchsorted(totals, lots * totals.gather(1, nucleus)))
+        return torch.full_like(scores, -torch.inf).scatter(1, drawn, 0.0)

@@ -1,0 +1,149 @@
+"""Which calls the settings ask for, and the prompt of each."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from stylescope.cache import digest
+from stylescope.corpus.columns import label_text
+from stylescope.corpus.text import count_words
+from stylescope.errors import InputError
+from stylescope.generation.settings import GenerateConfig
+from stylescope.generation.sources import choose_excerpt, middle, own_texts
+from stylescope.generation.templates import Template, language_name
+
+STORY_WORDS = 2000
+SHORTEST_EXCERPT = 10
+_MOST_CALLS = 100_000
+# A word takes about 1.5 tokens, and a model may write twice what it was asked for.
+_TOKENS_PER_WORD, _SPARE_TOKENS = 3, 256
+
+
+@dataclass(frozen=True)
+class Material:
+    """What prompts are made of. `table` has the texts whole, and `authors` each one's name in a prompt."""
+
+    table: pd.DataFrame
+    authors: Mapping[str, str]
+    sources: Sequence[Mapping[str, str]]
+    themes: Sequence[str]
+    language: str
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """One generator's texts from one template for one author. `settings` holds all that shapes them."""
+
+    author: str
+    generator: str
+    template: Template
+    settings: dict[str, Any]
+    excerpt: str
+    authors_text: str
+
+    @property
+    def name(self) -> str:
+        return "_".join(filter(None, (self.author, self.generator, self.template.name)))
+
+    @cached_property
+    def excerpt_words(self) -> int:
+        return count_words(self.excerpt)
+
+    @cached_property
+    def recipe(self) -> str:
+        return digest(self.author, self.generator, self.template.name, self.settings)[:16]
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """One text to ask for. `source` is a row of the corpus, or empty."""
+
+    group: Group
+    theme: str
+    source: Mapping[str, str]
+    repeat: int
+    words: int
+    max_tokens: int
+    language_name: str
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.group.recipe, self.theme, self.source.get("id", ""), self.repeat)[:16]
+
+    def prompt(self, excerpt: str) -> str:
+        return self.group.template.fill(
+            {
+                "author": self.group.settings["authors"],
+                "excerpt": excerpt,
+                "language": self.language_name,
+                "text": self.source.get("text", "").strip(),
+                "theme": self.theme,
+                "words": self.words,
+            }
+        )
+
+
+def plan_calls(material: Material, templates: Sequence[Template], config: GenerateConfig) -> list[Call]:
+    """Every call, ordered so that an interrupted run leaves the groups about equally full."""
+    spoken = language_name(material.language)
+    calls: list[tuple[int, Call]] = []
+    for template in templates:
+        sources = material.sources if template.uses("text") else [{}]
+        topics = material.themes if template.uses("theme") else [""]
+        for author, name in material.authors.items() if template.uses("author", "excerpt") else [("", "")]:
+            if len(calls) + config.repeats * len(topics) * len(sources) > _MOST_CALLS:
+                raise InputError(
+                    f"That makes over {_MOST_CALLS:,} calls, the limit. Lower repeats=, or split the work."
+                )
+            group = _group(material.table, author, name, template, config)
+            for turn, (repeat, theme, source) in enumerate(product(range(config.repeats), topics, sources)):
+                words = config.words or (count_words(source["text"]) if source else STORY_WORDS)
+                most = config.generator.max_tokens or _TOKENS_PER_WORD * words + _SPARE_TOKENS
+                calls.append((turn, Call(group, theme, source, repeat + 1, words, most, spoken)))
+    return [call for _, call in sorted(calls, key=lambda entry: entry[0])]
+
+
+def _group(table: pd.DataFrame, author: str, name: str, template: Template, config: GenerateConfig) -> Group:
+    texts, options = own_texts(table, author), config.generator
+    wanted = (config.excerpt_words or template.excerpt_words) if template.uses("excerpt") else 0
+    excerpt = choose_excerpt(texts, wanted) if wanted else ""
+    # Named as the config keys are, so that a change can be reported in the user's terms.
+    settings = {
+        "generator.model": options.model,
+        "generator.temperature": options.temperature,
+        "generator.top_p": options.top_p,
+        "generator.extra": options.extra,
+        "generator.context_tokens": options.context_tokens if wanted else None,
+        "authors": name if template.uses("author") else "",
+        "words": config.words,
+        "excerpt_words": wanted,
+        "seed": config.seed,
+        "template": template.text,
+        "excerpt": digest(excerpt)[:16] if excerpt else "",
+    }
+    return Group(author, label_text(options.label), template, settings, excerpt, "\n\n".join(texts["text"]))
+
+
+def fit_excerpt(call: Call, count_tokens: Callable[[str], int], context: int | None) -> tuple[int, int]:
+    """The most words of the excerpt that leave room for the reply, and the prompt's tokens with them."""
+    excerpt, words = call.group.excerpt, call.group.excerpt_words
+    while True:
+        tokens = count_tokens(call.prompt(excerpt))
+        if context is None or tokens + call.max_tokens <= context:
+            return words, tokens
+        bare = count_tokens(call.prompt(""))
+        words = (
+            count_words(excerpt) * (context - call.max_tokens - bare) * 98 // (100 * max(tokens - bare, 1))
+        )
+        if words < SHORTEST_EXCERPT:
+            subject = f" for '{call.source['id']}'" if call.source else ""
+            raise InputError(
+                f"The prompt '{call.group.template.name}'{subject} ({bare:,} tokens without an excerpt) "
+                f"and its reply ({call.max_tokens:,}) do not fit the model's context of {context:,}. Lower "
+                "words=, generator.max_tokens or chunk_words, or correct generator.context_tokens."
+            )
+        excerpt = middle(call.group.excerpt, words)

@@ -1,0 +1,147 @@
+"""Takes the text out of a reply, and finds what makes it unfit for a corpus."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from stylescope.corpus.chunking import sentence_starts
+from stylescope.corpus.text import count_words, normalise
+from stylescope.features import detect_language
+
+FAULTS = {
+    "refusal": "refused",
+    "empty": "empty",
+    "cut_off": "cut off",
+    "language": "wrong language",
+    "copied": "copied",
+}
+_COMPLETE = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
+_BLOCKED = re.compile("content_filter|safety|prohibited|blocklist|spii|refusal|recitation")
+_FEWEST_WORDS_FOR_LANGUAGE = 15
+_UNCHANGED_SHARE = 0.9
+_OPENING_CHARACTERS = 400
+
+# Fiction says "Here is" and "I can't" too, so each rule also wants a word about the task.
+_TASK = (
+    r"\b(?:story|stories|tale|novel(?:la)?|narrative|version|rewrit\w+|retell\w+|retold|passage|text|style|"
+    r"attempt|imitation|pastiche|piece|request|histoire|récit|nouvelle|texte|ré+[eé]?crit\w*|manière|demande)\b"
+)
+_ASSENT = (
+    r"(?:sure(?: thing)?|certainly|of course|absolutely|okay|ok|gladly|bien sûr|certainement|absolument|"
+    r"d['’]accord|volontiers|avec plaisir)"
+)
+_OFFER = (
+    r"(?:here(?:['’]s| is| are)|below is|the following is|i(?:['’]d| would)(?: be)? (?:happy|glad|love)|"
+    r"i(?:['’]ve| have) (?:re)?(?:written|told)|voici|voilà|je vous propose)"
+)
+_PREAMBLE = re.compile(
+    rf"""
+      {_ASSENT}\W{{1,4}}{_OFFER}[^\n:]{{0,400}}(?::|(?=\n))
+    | {_OFFER}[^\n:]{{0,200}}{_TASK}[^\n:]{{0,200}}:
+    | {_OFFER}\ (?:an?|the|my|your|une?|le|la|ma|mon|votre)\b[^\n]{{0,200}}
+      \b(?:style|manner|words|theme|rewrit\w+|retell\w+|version|manière|mots|thème|ré+[eé]?crit\w*)\b
+      [^\n]{{0,200}}(?=\n)
+    | {_ASSENT}\ ?[!.](?=\s*\n\s*(?:{_OFFER}|---|\#|\*\*))
+    | (?:\*\*)?(?:title|titre)\ ?:[^\n]{{0,150}}(?=\n)
+    | (?:\#{{1,6}}\ [^\n]{{0,150}}|\*\*[^\n*]{{1,150}}\*\*\ *)(?=\n)
+    """,
+    re.I | re.X,
+)
+_SIGN_OFF = re.compile(
+    rf"""\n[(\[*_ ]*(?:
+      (?:i\ hope\ (?:this|that|you)|j['’]espère\ que)[^\n]{{0,200}}(?:{_TASK}|\bhelps\b|\benjoy|\bplai[rst])
+    | (?:please\ )?let\ me\ know\ (?:if|what|how)\ | feel\ free\ to\ (?:ask|let|adjust)
+    | would\ you\ like\ me\ to[^\n]{{0,200}}(?:{_TASK}|continue|adjust|expand)
+    | n['’]hésitez\ pas\ à\ me\ | (?:word\ count|nombre\ de\ mots)\b | note\W{{0,3}}:[^\n]{{0,200}}{_TASK}
+    | (?:this|cette|ce)\ (?:rewritten\ )?(?:version|rewrite|retelling|réécriture|pastiche)\b[^\n]{{0,300}}\bstyle
+    )[^\n]{{0,600}}\Z""",
+    re.I | re.X,
+)
+_THINKING = re.compile(r"\A\s*<(think|thinking|thought)>.*?(?:</\1>|\Z)", re.S)
+_WRAPPING = re.compile(r"^```\w* *$|</?(?:passage|sample|extrait|story)>", re.M)
+_RULES = re.compile(r"\A(?:\s*[-*_]{3,} *\n)+|(?:\n[-*_]{3,} *\n*)+\Z")
+_MARKDOWN = re.compile(r"^#{1,6} +|\*\*(?=\S)([^\n*]+)\*\*", re.M)
+_REFUSAL = re.compile(
+    rf"""
+      \bas\ an\ (?:ai|artificial\ intelligence)\b | \bas\ a\ (?:large\ )?language\ model\b
+    | \ben\ tant\ qu(?:['’]ia\b|['’]intelligence\ artificielle|e\ modèle\ de\ langage)
+    | \bi(?:\ can(?:['’]t|\ ?not)|\ won['’]t(?:\ be\ able\ to)?|\ will\ not|\ must\ decline
+          |(?:['’]m|\ am)\ (?:unable|not\ able)\ to)
+      \ (?:assist|comply|fulfil+|help\ (?:you\ )?with\ (?:that|this)\b
+        |(?:to\ )?(?:\w+ly\ )?(?:help\ with|(?:re)?write|create|generate|produce|provide|imitate|mimic|replicate|reproduce|continue|complete|do)
+         \b[^.\n]{{0,80}}(?:{_TASK}|\bcontent\b|copyright|author))
+    | \A(?:i(?:['’]m|\ am)\ )?sorry,?\ (?:but\ )?i\ can(?:['’]t|not)\b[^\n]{{0,200}}\Z
+    | \bje\ ne\ (?:peux|puis|suis\ pas\ en\ mesure)\b[^.\n]{{0,30}}
+      (?:vous\ aider|(?:écrire|imiter|reproduire|générer|produire|répondre|satisfaire|accéder)[^.\n]{{0,80}}{_TASK})
+    """,
+    re.I | re.X,
+)
+_SPEECH = re.compile(r"""["“«][^"“”«»]*["”»]?|^[—–][^\n]*""", re.M)
+
+
+def clean(reply: str) -> str:
+    """The text without reasoning, a chatty preamble, a title, a sign-off or Markdown's marks."""
+    text = _WRAPPING.sub("", _THINKING.sub("", normalise(reply).replace("\0", ""))).strip()
+    while True:
+        before, text = text, _RULES.sub("", text).strip()
+        if preamble := _PREAMBLE.match(text):
+            text = text[preamble.end() :].strip()
+        text = _SIGN_OFF.sub("", text).strip()
+        if text == before:
+            return _MARKDOWN.sub(lambda found: found[1] or "", text).strip()
+
+
+def screen(
+    reply: str, finish: str, *, language: str, authors_text: str, source: str, copy_words: int
+) -> tuple[str, list[str]]:
+    """The cleaned text and its faults, the gravest first. A cut-off text loses its unfinished sentence."""
+    text, finish = clean(reply), finish.lower()
+    blocked = _BLOCKED.search(finish)
+    cut_off = finish not in _COMPLETE and not blocked
+    if cut_off:
+        text = text[: max(sentence_starts(text + " A", 0, len(text) + 1), default=len(text))].strip()
+    opening = _SPEECH.sub("", _THINKING.sub("", reply).strip()[:_OPENING_CHARACTERS])
+    found = {
+        "refusal": (blocked and "recitation" not in finish) or _REFUSAL.search(opening),
+        "copied": "recitation" in finish
+        or any(_shared_runs(text, authors_text, copy_words))
+        or _is_unchanged(text, source),
+        "cut_off": cut_off,
+        "empty": not any(map(str.isalpha, text)),
+        "language": count_words(text) >= _FEWEST_WORDS_FOR_LANGUAGE and not _is_in(text, language),
+    }
+    return text, [fault for fault, present in found.items() if present]
+
+
+def _is_in(text: str, language: str) -> bool:
+    # Capitals mislead the identifier in some texts and help it in others.
+    return any(detect_language([form]) == language for form in (text, text.lower()))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+@lru_cache(maxsize=8)
+def _spaced(text: str) -> str:
+    return f" {' '.join(_words(text))} "
+
+
+def _shared_runs(text: str, other: str, length: int) -> Iterator[range]:
+    """The places of each `length` words in a row that `other` has too, whatever the case and punctuation."""
+    words, spaced, block = _words(text), _spaced(other), length // 2
+
+    def shared(start: int, count: int) -> bool:
+        return f" {' '.join(words[start : start + count])} " in spaced
+
+    # Every such run holds a whole block, so a novel is searched once a block rather than once a word.
+    for probe in range(0, len(words) - block + 1, block):
+        if shared(probe, block):
+            starts = range(max(0, probe + block - length), min(probe, len(words) - length) + 1)
+            yield from (range(start, start + length) for start in starts if shared(start, length))
+
+
+def _is_unchanged(text: str, source: str) -> bool:
+    """A rewrite may keep a sentence of its source, but not consist of them."""
+    kept = {place for run in _shared_runs(text, source, 8) for place in run}
+    return len(kept) > _UNCHANGED_SHARE * len(_words(text))

@@ -1,0 +1,102 @@
+"""Finds the themes that a corpus's authors share, and writes and reads the file that holds them."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from stylescope.cache import Cache
+from stylescope.cells import guard_cells
+from stylescope.corpus import Corpus, chunk_corpus, limits
+from stylescope.corpus.columns import label_text
+from stylescope.corpus.generated import THEMES, TOPICS
+from stylescope.corpus.tables import fold, read_table
+from stylescope.corpus.text import Decoder
+from stylescope.errors import InputError, listing
+from stylescope.generation.files import write_whole, writing_to
+from stylescope.generation.lemmas import content_words
+from stylescope.generation.settings import ThemeConfig
+from stylescope.generation.sources import choose_authors, corpus_language, own_texts
+from stylescope.log import Log
+from stylescope.paths import default_cache
+
+FORMAT_VERSION = 1
+_MOST_BYTES = 1_000_000
+_HEADERS = ("theme", "themes", "thème", "thèmes")
+_LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
+
+
+def find_themes(corpus: Corpus, config: ThemeConfig, log: Log) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The shared themes, best match first, and every author's topics."""
+    from stylescope.generation.topics import shared_themes
+
+    authors = choose_authors(corpus.table, config.authors)
+    own = pd.concat([own_texts(corpus.table, author) for author in authors], ignore_index=True)
+    language = corpus_language(replace(corpus, table=own), config.language, log)
+    passages = chunk_corpus(Corpus(own, corpus.name), config.chunk_words, config.corpus)
+    for note in passages.notes:
+        log.note(note.replace(", or to null to keep texts whole", ""))
+    folder = Path(config.cache).expanduser() if config.cache else None
+    words = content_words(
+        list(passages.table["text"]),
+        language,
+        cache=Cache(folder) if folder else None,
+        download_dir=folder or default_cache(),
+        log=log,
+    )
+    rows = passages.table.groupby("author").indices
+    return shared_themes({author: [words[row] for row in rows[author]] for author in authors}, config, log)
+
+
+def save_themes(themes: pd.DataFrame, topics: pd.DataFrame, out: Path, log: Log) -> Path:
+    """Write both tables; gives the path of the themes. Earlier ones, which may be edited, are renamed."""
+    with writing_to(out):
+        for name, table in ((THEMES, themes), (TOPICS, topics)):
+            versioned = guard_cells(table.assign(format_version=FORMAT_VERSION))
+            # With a BOM, a spreadsheet shows the accents.
+            content = versioned.to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
+            if earlier := write_whole(out / name, content, spare=True):
+                log.note(f"The earlier '{name}' is kept as '{earlier.name}'.")
+    return out / THEMES
+
+
+def read_themes(path: Path, log: Log) -> list[str]:
+    """The `theme` column of a table, or the lines of a text file. A folder stands for its themes.csv."""
+    path = path / THEMES if path.is_dir() else path
+    if not path.is_file():
+        raise InputError(f"There is no themes file '{path}'. Check the path, or run `stylescope themes`.")
+    with writing_to(path, verb="read"):
+        limits.check_bytes(path, path.stat().st_size, _MOST_BYTES)
+        cells = _lines(path) if path.suffix.lower() in (".txt", ".md", "") else _column(path, log)
+    themes = [" ".join(label_text(cell).split()) for cell in cells]
+    if not any(themes):
+        raise InputError(f"'{path}' holds no theme. Write one on each line.")
+    if repeated := {theme: None for theme in themes if theme and themes.count(theme) > 1}:
+        log.warn(f"'{path}' repeats {listing(repeated)}, which counts once. For more texts, set repeats=.")
+    return list(dict.fromkeys(filter(None, themes)))
+
+
+def _lines(path: Path) -> list[str]:
+    lines = [line.strip() for line in Decoder(None).read(path).splitlines() if line.strip()]
+    if lines and fold(first := lines[0].split("\t")[0]) in _HEADERS:
+        if first != lines[0]:
+            return _column(path, Log())  # A spreadsheet's "Unicode text".
+        lines.pop(0)
+    return [_LIST_MARK.sub("", line) for line in lines if not line.startswith("#")]
+
+
+def _column(path: Path, log: Log) -> list[str]:
+    table = read_table(path, _HEADERS, Decoder(None), log).rename(columns=fold)
+    found = [name for name in table if name in _HEADERS]
+    if len(found) != 1:
+        raise InputError(
+            f"'{path}' needs one column called 'theme'; it has {listing(table)}. Add that header, or save "
+            "the themes as a .txt file, one to a line."
+        )
+    versions = [re.match(r"\d*", label_text(cell))[0] for cell in table.get("formatversion", [])]  # type: ignore[index]
+    if any(int(version or 0) > FORMAT_VERSION for version in versions):
+        raise InputError(
+            f"'{path}' was written by a newer stylescope. Upgrade, or keep its theme column alone."
+        )
+    return list(table[found[0]])
