@@ -8,12 +8,14 @@ from types import ModuleType
 
 from stylescope.report.sections import (
     attribution,
+    delta,
     dispersion,
     fidelity,
     maps,
     methods,
     models,
     notices,
+    profile,
     purity,
     ranking,
     scorecard,
@@ -22,7 +24,7 @@ from stylescope.report.sections import (
 )
 from stylescope.report.view import View
 
-_ON_TEXTS = (scorecard, transfer, attribution)
+_ON_TEXTS = (scorecard, transfer, attribution, delta, profile)
 _ON_EMBEDDINGS = (maps, sensitivity, ranking, fidelity, purity, dispersion)
 _ON_THE_RUN = (notices, models, methods)
 SECTIONS = (*_ON_TEXTS, *_ON_EMBEDDINGS, *_ON_THE_RUN)
