@@ -15,17 +15,10 @@ def accuracy(results):
 
 
 def test_scores_match_scikit_learn_on_the_predictions(imitated):
-    assert list(imitated.tables["attribution"])[:7] == [
-        "feature_set",
-        "folds",
-        "group",
-        "precision",
-        "recall",
-        "f1",
-        "n",
-    ]
+    fixed = "feature_set folds group precision recall f1 n"
+    assert list(imitated.tables["attribution"])[:7] == fixed.split()
     for folds, found in imitated.tables["attribution"].groupby("folds"):
-        texts = imitated.tables["attribution_texts"].query("folds == @folds")
+        texts = imitated.tables["attribution_texts"].set_index("folds").loc[folds]
         expected = precision_recall_fscore_support(
             texts["group"], texts["predicted"], labels=list(found["group"]), zero_division=np.nan
         )

@@ -108,7 +108,8 @@ def test_no_model_or_pipeline_is_loaded_unless_it_is_needed(tmp_path, settings, 
     script = f"""
 import sys, stylescope
 corpus = stylescope.load_corpus('texts.csv', {given})
-r = stylescope.run_study(corpus, {settings}, language='en', backend='cpu', cache=None, attribution={{'trees': 5}})
+quick = dict(language='en', backend='cpu', cache=None, attribution=dict(trees=5))
+r = stylescope.run_study(corpus, {settings}, **quick)
 assert {expected}
 assert not {{'spacy', 'transformers'}} & set(sys.modules)
 """

@@ -21,15 +21,19 @@ class Card:
     habits: pd.DataFrame
 
     @property
+    def imitator(self) -> str:
+        return f"{self.generator} [{self.strategy}]" if self.strategy else self.generator
+
+    @property
     def title(self) -> str:
-        return f"{self.generator}{f' ({self.strategy})' if self.strategy else ''} as {self.author}"
+        return f"{self.imitator} as {self.author}"
 
     def of(self, kind: str) -> pd.DataFrame:
         return self.rows[self.rows["kind"] == kind]
 
     @cached_property
     def judged(self) -> pd.DataFrame:
-        """The distances that have the author's own works to go by, less any pass that another author shares."""
+        """The distances that have the author's own works to go by, less a pass that a rival shares."""
         rows = self.of(DISTANCE)
         return rows[rows["ratio"].notna() & (rows["verdict"] != BLIND)]
 
@@ -53,46 +57,50 @@ class Card:
         sentences, distances, total = [], self.of(DISTANCE), len(self.judged)
         if total:
             sentences.append(
-                f"These imitations lie {number(self.ratio, 1)} times as far from {self.author} as the "
-                f"author's own other works do. They count as no farther by {tally(self.near, total)}."
+                f"These imitations lie {number(self.ratio)} times as far from {self.author} as the "
+                f"author's own other works do, and within the range of those works by "
+                f"{_tally(self.near, total)}."
             )
         elif self.rows["own"].isna().all():
             sentences.append(
                 f"No work by {self.author} can be held out, so there is no telling how near another work of "
                 "the author's own would come. Add a second work that is not tied to the first."
             )
-        if len(beyond := distances[distances["verdict"] == BEYOND]):
+        if blind := (distances["verdict"] == BLIND).sum():
             sentences.append(
-                f"By {tally(len(beyond), len(distances))}, "
-                f"{series(beyond['other_author'].unique(), joint='or')} is nearer {self.author} than they are."
+                f"Not counted: {count(blind, 'measure')} by which both they and another author lie within "
+                "that range."
             )
+        if len(beyond := distances[distances["verdict"] == BEYOND]):
+            rivals = series(beyond["other_author"].unique(), joint="or")
+            sentences.append(f"{rivals} comes nearer than they do by {count(len(beyond), 'measure')}.")
         return sentences
 
     def _unstyled(self) -> list[str]:
         if (rows := self.of(DISTANCE).dropna(subset="unstyled")).empty:
             return []
-        nearer = (rows["value"] < rows["unstyled"]).sum()
-        return [
-            f"They are nearer than what {self.generator} writes in its own style by {tally(nearer, len(rows))}."
-        ]
+        nearer = _tally((rows["value"] < rows["unstyled"]).sum(), len(rows))
+        return [f"They come nearer than what {self.generator} writes in its own style by {nearer}."]
 
     def _classifiers(self) -> list[str]:
         sentences = []
         if len(rows := self.of(VALIDATOR)):
             sentences.append(
-                f"A classifier that must choose among the human authors gives {percent_span(rows['value'])} "
+                f"Classifiers that must choose among the human authors give {percent_span(rows['value'])} "
                 f"of them to {self.author}."
             )
         if len(rows := self.of(FOREST)):
             sentences.append(
-                f"A classifier that has also seen LLM texts takes {percent_span(rows['value'])} for the "
+                f"Classifiers that have also seen LLM texts take {percent_span(rows['value'])} for the "
                 "author's own."
             )
         return sentences
 
 
-def tally(some: int, total: int) -> str:
-    return f"{some} of {count(total, 'measure')}"
+def _tally(some: int, total: int) -> str:
+    if total == 1:
+        return "the one measure" if some else "no measure"
+    return f"all {total} measures" if some == total else f"{some or 'none'} of {total} measures"
 
 
 def find_cards(view: View) -> list[Card]:

@@ -16,7 +16,7 @@ from stylescope.report.wording import shorten
 
 _MOST_COLUMNS = 6
 _GAP, _MARGIN, _LINE, _TICKS = 0.14, 0.1, 0.15, 0.28  # inches
-_LEAST_PLOT, _LEAST_PANEL, _TITLE_CHARACTER = 4.0, 0.8, 0.078  # inches
+_LEAST_PLOT, _LEAST_PANEL, _TITLE_CHARACTER, _DIGIT = 4.0, 0.8, 0.078, 0.07  # inches
 
 
 def dot_chart(
@@ -67,6 +67,11 @@ def dot_chart(
         zero = x - low * inches
         axes.text(x + width / 2, y - 0.04, "\n".join(titles[number]), ha="center", va="bottom", weight="bold")
         ticks = {f"{tick:zg}".replace("-", "−"): zero + tick * inches for tick in _ticks(low, high, width)}
+        if columns > 1:  # A label that overhangs its panel would run into the neighbour's.
+            reach = (width + _GAP) / 2
+            ticks = {
+                t: at for t, at in ticks.items() if abs(at - x - width / 2) + _DIGIT * len(t) / 2 < reach
+            }
         _frame(axes, (x, x + width), y + pitch * np.arange(len(labels) + 1), zero, ticks)
         if rules and panel in rules:
             axes.plot([zero + rules[panel] * inches] * 2, [y, y + height], color=INK, lw=0.7, ls=(0, (3, 2)))

@@ -1,7 +1,7 @@
 """Small panels side by side: confusion matrices and scatter maps."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -46,11 +46,15 @@ def confusion_chart(panels: Mapping[str, pd.DataFrame], axis_label: str) -> Figu
     return figure
 
 
-def scatter_chart(
-    panels: Mapping[str, pd.DataFrame], groups: Sequence[str], hollow: Sequence[bool]
-) -> Figure:
-    """Each panel's points have `group`, `x` and `y`. Those of groups that are not listed are grey."""
-    labels = [shorten(group) for group in groups]
+def scatter_chart(panels: Mapping[str, pd.DataFrame], groups: pd.DataFrame) -> Figure:
+    """Each panel's points have `group`, `x` and `y`. Those of groups that are not listed are grey.
+
+    An author's groups share a colour, as on the map of the corpus, and an LLM's marks are hollow.
+    """
+    labels, hollow = [shorten(group) for group in groups["group"]], list(groups["generator"] != "")
+    family = pd.factorize(groups["author"].mask(groups["author"] == "", "/" + groups["group"]))[0]
+    turns = groups.groupby([family, groups["generator"] != ""]).cumcount()
+    looks = [(look(index)[0], look(index + turn)[1]) for index, turn in zip(family, turns, strict=True)]
     columns = len(panels) if len(panels) < 4 else 2 if len(panels) == 4 else 3
     side = min(WIDTH / columns - 0.12, 3.2)
     legend_columns = max(1, int(WIDTH / (text_width(labels) + 0.6)))
@@ -63,11 +67,11 @@ def scatter_chart(
         axes.set(xticks=[], yticks=[])
         axes.set_title(shorten(title, int(side * 14)), pad=4)
         size = float(np.clip(60 / math.sqrt(len(points)), 1.2, 4))
-        places = pd.Index(groups).get_indexer(points["group"])
+        places = pd.Index(groups["group"]).get_indexer(points["group"])
         for place, rows in points.groupby(places):
-            colour, marker = look(place) if place >= 0 else (GREY, ".")
+            colour, marker = looks[place] if place >= 0 else (GREY, ".")
             face, edge = ("none", 0.5) if place >= 0 and hollow[place] else (colour, 0)
             axes.plot(rows["x"], rows["y"], marker, color=colour, mfc=face, mew=edge, ms=size, alpha=0.8)
-    keys = [key(*look(place), filled=not flag) for place, flag in enumerate(hollow)]
+    keys = [key(*marks, filled=not flag) for marks, flag in zip(looks, hollow, strict=True)]
     figure.legend(keys, labels, loc="lower center", ncols=legend_columns)
     return figure

@@ -62,7 +62,7 @@ def habit_lines(habits: pd.DataFrame) -> list[tuple[str, str]]:
 
 
 def telling_habits(habits: pd.DataFrame) -> list[str]:
-    """The strongest habit of each kind that speaks of style, among those that most sets of imitations share."""
+    """The strongest habit of each kind that speaks of style, among those that the most sets share."""
     rows = habits.assign(more=habits["effect"] > 0, strength=habits["effect"].abs())
     shared = rows.groupby(["kind", "feature", "more"], as_index=False).agg(
         sets=("strength", "size"), strength=("strength", "mean")

@@ -37,8 +37,8 @@ def write_page(view: View, folder: Path) -> None:
             if (content := section.content(view)) is not None:
                 name = section.__name__.rpartition(".")[2]
                 body = templates.get_template(f"{name}.html").render(content)
-                sections.append(
-                    {"id": name, "title": section.TITLE, "findings": further.get(section, []), "body": body}
-                )
+                # Its chief finding is told again, since the others build on it.
+                found = section.findings(view) if section in further else []
+                sections.append({"id": name, "title": section.TITLE, "findings": found, "body": body})
     page = templates.get_template("page.html").render(findings=opening, sections=sections)
     (folder / "report.html").write_text(page, encoding="utf-8", errors="replace", newline="\n")

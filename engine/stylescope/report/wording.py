@@ -29,10 +29,12 @@ def p_value(p: float, alpha: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Rounded down, so that a share never seems to reach a threshold, or the whole, when it does not."""
+    """To the nearest, but a share never seems to reach a threshold, or the whole, when it does not."""
     if math.isnan(share):
         return MISSING
-    return "under 1%" if 0 < share < 0.01 else f"{math.floor(share * 100 + 1e-9)}%"
+    whole = round(100 * share)
+    whole -= whole / 100 in (LIKELY, FIRM, 1) and share < whole / 100 - 1e-9
+    return "under 1%" if 0 < share < 0.01 else f"{whole}%"
 
 
 def percent_span(shares: Iterable[float]) -> str:

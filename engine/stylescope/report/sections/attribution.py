@@ -7,7 +7,7 @@ import pandas as pd
 from stylescope.features.sets import MEANINGS
 from stylescope.report.method_names import method_name, short_name
 from stylescope.report.view import View
-from stylescope.report.wording import count, percent
+from stylescope.report.wording import count, percent, percent_span
 
 TITLE = "Attribution"
 _FOLDS = {"work": "Folds by work", "random": "Random folds"}
@@ -27,13 +27,14 @@ def findings(view: View) -> list[str]:
         return []
     ranked = _headline(view)
     best = ranked.iloc[0]
-    shares = dict.fromkeys(map(percent, ranked["accuracy"].agg(["min", "max"])))
-    basis = f"the feature set ({short_name(best['feature_set'])} does best)"
+    shares, name = percent_span(ranked["accuracy"]), short_name(best["feature_set"])
+    basis = (
+        f"depending on the feature set ({name} has the best macro-F1)" if len(ranked) > 1 else f"using {name}"
+    )
     text = (
-        f"A random forest sorts {' to '.join(shares)} of the texts into the right one of "
+        f"A random forest sorts {shares} of the texts into the right one of "
         f"{count(best['groups'], 'group')}{' with whole works held out' if best['folds'] == 'work' else ''}, "
-        f"{f'depending on {basis}' if len(shares) > 1 else 'using ' + short_name(best['feature_set'])}. "
-        f"Always naming the largest group would give {percent(best['majority'])}."
+        f"{basis}. Always naming the largest group would give {percent(best['majority'])}."
     )
     if not (ranked["ci_low"] > ranked["majority"]).any():
         text += " No set is reliably better than that."
@@ -91,15 +92,15 @@ def content(view: View) -> dict[str, Any] | None:
         for name in shown
         if len(rows := view.rows("attribution_map", feature_set=name))
     }
-    hollow = list(view.groups.set_index("group").loc[named, "generator"] != "")
+    mapped = view.rows("groups", group=named)
     majority = {"Accuracy": ranked["majority"].iloc[0]}
     return {
         "overall": dot_chart(overall, list(map(method_name, sets)), "Score (1 is perfect)", rules=majority),
         "by_group": dot_chart(by_group, named, "F1 (1 is perfect)") if len(by_group) else None,
         "confusion": confusion_chart(matrices, "Taken for") if matrices else None,
-        "maps": scatter_chart(maps, named, hollow) if maps else None,
+        "maps": scatter_chart(maps, mapped) if maps else None,
         "mapped": max(map(len, maps.values()), default=0),
-        "generated": any(hollow),
+        "generated": (mapped["generator"] != "").any(),
         "folds": _FOLDS[folds].lower(),
         "by_work": (summary["folds"] == "work").any(),
         "untested": summary["groups"].max() - summary["groups"].min(),

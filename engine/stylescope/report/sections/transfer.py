@@ -12,6 +12,7 @@ from stylescope.report.wording import percent
 
 TITLE = "Style transfer"
 _SPLITS = {HELD_OUT: "Own texts", HELD_OUT_RANDOM: "Own texts, random folds", TRANSFER: "Imitations"}
+_EVIDENCE = {"char_ngrams": "character patterns", "function_words": "function words"}
 _MOST_ROWS, _MOST_CLASSES = 40, 16
 
 
@@ -19,26 +20,45 @@ def _range(row: Any) -> str:
     return f" (95% interval {percent(row.ci_low)} to {percent(row.ci_high)})" if pd.notna(row.ci_low) else ""
 
 
+def _own_split(view: View) -> str:
+    """Held out by work, unless that leaves an author untested."""
+    held_out = view.rows("transfer", split=HELD_OUT)
+    return HELD_OUT if len(held_out) and held_out["n"].all() else HELD_OUT_RANDOM
+
+
 def findings(view: View) -> list[str]:
-    rows = view.rows("transfer", validator="char_ngrams", author=ALL, generator=["", ALL])
-    if rows.empty:
-        return []
-    found, chance = {row.split: row for row in rows.itertuples()}, rows["chance"].iloc[0]
-    held_out = view.rows("transfer", validator="char_ngrams", split=HELD_OUT)
-    if len(held_out) and held_out["n"].all():
-        own, texts = found[HELD_OUT], "human texts that it has not seen"
-        texts = "texts from works that it has not seen" if HELD_OUT_RANDOM in found else texts
-    else:
-        own, texts = found.get(HELD_OUT_RANDOM), "other passages of the same books"
-    parts = [f"{percent(own.accuracy)} of {texts}{_range(own)}"] if own else []
+    return [text for validator in _EVIDENCE if (text := _finding(view, validator))]
+
+
+def _finding(view: View, validator: str) -> str:
+    rows = view.rows("transfer", validator=validator, author=ALL, generator=["", ALL])
+    found, split, parts = {row.split: row for row in rows.itertuples()}, _own_split(view), []
+    if own := found.get(split):
+        unseen = (
+            "the texts of works that it has not seen" if HELD_OUT_RANDOM in found else "unseen human texts"
+        )
+        texts = unseen if split == HELD_OUT else "other passages of the same books"
+        parts.append(f"the right author for {percent(own.accuracy)} of {texts}{_range(own)}")
     if imitations := found.get(TRANSFER):
-        parts.append(f"{percent(imitations.accuracy)} of the imitations{_range(imitations)}")
+        parts.append(
+            f"the imitated author for {percent(imitations.accuracy)} of the imitations{_range(imitations)}"
+        )
     if not parts:
-        return []
-    return [
-        f"Trained on the human authors' character patterns, a classifier names the {'intended' if imitations else 'right'} "
-        f"author for {' and for '.join(parts)}. Guessing would give {percent(chance)}."
-    ]
+        return ""
+    text = (
+        f"Trained on the human authors' {_EVIDENCE[validator]}, a classifier names {', and '.join(parts)}. "
+        f"Guessing would give {percent(rows['chance'].iloc[0])}."
+    )
+    cells = view.rows("transfer", validator=validator, split=TRANSFER)
+    cells = cells[(cells["author"] != ALL) & (cells["generator"] != ALL)].sort_values(
+        "accuracy", kind="stable"
+    )
+    if cells["accuracy"].map(percent).nunique() > 1:
+        ends = (
+            f"{percent(r.accuracy)} for {r.generator} as {r.author}" for r in cells.iloc[[0, -1]].itertuples()
+        )
+        text += f" The imitations range from {' to '.join(ends)}."
+    return text
 
 
 def _labelled(view: View) -> pd.DataFrame:
@@ -55,11 +75,9 @@ def content(view: View) -> dict[str, Any] | None:
     from stylescope.report.dot_chart import dot_chart
     from stylescope.report.grid_charts import confusion_chart
 
-    if (rows := view.rows("transfer")).empty:
+    if view.rows("transfer").empty:
         return None
-    rows = _labelled(view)
-    by_work = (rows["split"] == HELD_OUT).any() and rows.loc[rows["split"] == HELD_OUT, "n"].all()
-    own = HELD_OUT if by_work else HELD_OUT_RANDOM
+    rows, own = _labelled(view), _own_split(view)
     marks = rows[rows["split"].isin([own, TRANSFER]) & (rows["n"] > 0)]
     places, labels = pd.factorize(marks["label"])
     marks = marks.assign(
@@ -89,7 +107,7 @@ def content(view: View) -> dict[str, Any] | None:
         "left_out": max(len(labels) - _MOST_ROWS, 0),
         "confusion": confusion_chart(matrices, "Given to") if small else None,
         "chance": chance,
-        "by_work": by_work,
+        "by_work": own == HELD_OUT,
         "imitations": (rows["split"] == TRANSFER).any(),
         "scores": {
             method_name(str(name)): found.head(5 * _MOST_ROWS).to_dict("records")

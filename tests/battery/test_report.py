@@ -1,0 +1,84 @@
+"""The report's sections on the texts, read against the tables that they describe."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from lxml import html
+
+from stylescope.report import findings, write_report
+from support.writers import novels, table, taste, write
+
+
+def page(results, folder):
+    write_report(results, folder)
+    document = html.fromstring((folder / "report.html").read_text(encoding="utf-8"))
+    assert not re.search(r"\b(nan|inf)\b|<NA>", document.body.text_content())
+    return document
+
+
+def text_of(document, path):
+    return " ".join(document.xpath(path)[0].text_content().split())
+
+
+def said(results, **tables):
+    return " ".join(findings(replace(results, tables=results.tables | tables)))
+
+
+@pytest.fixture(scope="module")
+def report(imitated, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    return folder, page(imitated, folder)
+
+
+def test_the_opening_tells_the_twin_from_the_mimic(imitated):
+    text = findings(imitated)[0]
+    assert text.startswith("Of 2 sets of imitations, 1 comes as near the author")
+    assert re.search(r"times as far \(twin as Ann\) to [\d.]+ times \(mimic as Ann\)", text)
+    assert "more semicolons" in text
+
+
+def test_each_card_has_its_own_figures_and_habits(imitated, report):
+    twin, mimic = (text_of(report[1], f"//*[@class='card'][h3='{llm} as Ann']") for llm in ("twin", "mimic"))
+    ratios = imitated.tables["scorecard"].groupby("generator")["ratio"].median()
+    assert f"lie {ratios['twin']:.2f} times as far" in twin
+    assert f"lie {ratios['mimic']:.2f} times as far" in mimic
+    assert "by all 2 measures" in twin
+    assert "by none of 2 measures" in mimic
+    assert "No single habit" in twin
+    assert re.search(r"More often: semicolons \([\d.]+ against 0\.0\)", mimic)
+
+
+def test_a_pass_that_another_author_shares_is_not_counted(imitated):
+    rows = imitated.tables["scorecard"].query("generator == 'twin'")
+    assert "twin as Ann come as near" in said(imitated, scorecard=rows)
+    assert "as near" not in said(imitated, scorecard=rows.assign(verdict="blind"))
+
+
+def test_every_figure_is_saved(report):
+    stems = "scorecard_distances scorecard_shares transfer transfer_confusion "
+    stems += "attribution attribution_groups attribution_confusion attribution_maps"
+    assert set(stems.split()) <= {path.stem for path in (report[0] / "figures").glob("*.png")}
+
+
+def test_the_findings_quote_the_scores_by_work(imitated):
+    summary, scores = imitated.tables["attribution_summary"], imitated.tables["transfer"]
+    summary = summary.assign(accuracy=summary["folds"].map({"random": 0.99, "work": 0.616}))
+    by_split = scores["split"].map({"held_out": 0.81, "held_out_random": 0.99, "transfer": 0.42})
+    text = said(imitated, attribution_summary=summary, transfer=scores.assign(accuracy=by_split))
+    assert "sorts 62% of the texts into the right one of 4 groups with whole works held out" in text
+    assert "81% of the texts of works that it has not seen" in text
+    assert "42% of the imitations" in text
+    assert "reliably better" not in text
+    assert "No set is reliably better" in said(imitated, attribution_summary=summary.assign(ci_low=0.3))
+
+
+def test_one_book_an_author_is_not_passed_off_as_a_fair_test(study, tmp_path):
+    imitations = write([taste(1)], 10, 5, author="Ann", generator="<b>llm</b>", strategy="$x^$")
+    results = study(table([*novels(works=1), imitations]), analyses=["transfer", "attribution"])
+    document = page(results, tmp_path)
+    opening = text_of(document, "//*[@id='findings']")
+    assert "cannot be set against their author's other works" in opening
+    assert "other passages of the same books" in opening
+    assert "it may be the books that are recognised" in opening
+    assert document.xpath("//*[@class='card']/h3/text()") == ["<b>llm</b> [$x^$] as Ann"]
