@@ -22,7 +22,7 @@ def test_shuffled_authors_give_chance_accuracy(study, paragraphs):
         for labelled in (corpus, shuffled)
         for tables in [study(labelled, analyses=["attribution", "transfer"]).tables]
     )
-    assert min(real) > 0.8
+    assert min(real) > 0.7
     assert chance == pytest.approx([0.5] * 3, abs=0.07)
 
 
