@@ -13,11 +13,17 @@ _LONGEST_WAIT_SECONDS = 120
 _TOO_LARGE = re.compile(
     r"\btokens\b|too (long|large|many|big)|batch|context (length|size)|\b3210\b|at most", re.I
 )
+# llama.cpp gives a 500 for a long input. Others give it for too many connections, which waiting cures.
+_TOO_LARGE_AS_FAILURE = re.compile(r"too (long|large)|context (length|size)", re.I)
 _CHEAP_CHARACTERS = re.compile(r"[A-Za-z ]+")
 
 
 class ServerError(Exception):
-    """A request failed, and waiting will not help. The message holds no key."""
+    """A request failed for good. The message holds no key."""
+
+
+class BusyError(ServerError):
+    """The server kept failing, but may answer another time."""
 
 
 class TooLargeError(ServerError):
@@ -78,20 +84,25 @@ def wait_or_fail(
     if endpoint.key:
         said = said.replace(endpoint.key, "[key]")
     wait = _asked_wait(error)
-    if status in (401, 403):
+    if status in (401, 403) or (status == 400 and "API key" in said):
         # Servers quote part of a key that they refuse, so their words are not passed on.
         where = " or ".join(endpoint.key_variables) or "the variable that api_key_env names"
         raise ClosedError(f"the server refused access ({status}). Check the key in {where}") from None
-    if status == 413 or (status in (400, 422, 500) and _TOO_LARGE.search(said)):
+    too_large = _TOO_LARGE_AS_FAILURE if status == 500 else _TOO_LARGE
+    if status == 413 or (status in (400, 422, 500) and too_large.search(said)):
         raise TooLargeError(said) from None
     if status == 404:
-        raise ClosedError(f"the server has no '{model}'. It may be retired or misspelt, or base_url may be wrong. {said}") from None
+        raise ClosedError(
+            f"the server has no '{model}'. It may be retired or misspelt, or base_url may be wrong. {said}"
+        ) from None
     if "insufficient_quota" in said:
         raise ClosedError("the account's credit is used up. Add some and run again") from None
     if status is None or status in (408, 409, 429) or status >= 500:
         if attempt < retries and (wait or 0) <= _LONGEST_WAIT_SECONDS:
             return backoff(attempt) if wait is None else max(0, wait)
-        said = f"the server is busy or out of reach. Run again later, or raise {section}.retries. {said}"
+        raise BusyError(
+            f"the server is busy or out of reach. Run again later, or raise {section}.retries. {said}"
+        ) from None
     raise ServerError(said) from None
 
 

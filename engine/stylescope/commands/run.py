@@ -54,7 +54,10 @@ def run(
 def _summary(findings: list[str], report: Path) -> str:
     """The chief findings, wrapped to the terminal. The path stays on one line, to be clicked or copied."""
     wrapper = textwrap.TextWrapper(
-        shutil.get_terminal_size().columns, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False
+        shutil.get_terminal_size().columns,
+        initial_indent="- ",
+        subsequent_indent="  ",
+        break_on_hyphens=False,
     )
     return "\n".join(["", *map(wrapper.fill, findings[:_MOST_FINDINGS]), "", f"Report: {report}"])
 

@@ -115,7 +115,16 @@ class HostedEncoder:
                     client.embeddings.create(model=self._entry.id, input=inputs, extra_body=extra), inputs
                 )
             except openai.APIError as error:
-                time.sleep(wait_or_fail(error, attempt, endpoint=self._endpoint, model=self._entry.id, retries=self._options.retries, section="embedding"))
+                time.sleep(
+                    wait_or_fail(
+                        error,
+                        attempt,
+                        endpoint=self._endpoint,
+                        model=self._entry.id,
+                        retries=self._options.retries,
+                        section="embedding",
+                    )
+                )
                 attempt += 1
             except (ValueError, TypeError, AttributeError) as error:
                 raise ModelError("the server's reply does not hold vectors. Check base_url") from error

@@ -7,6 +7,7 @@ import pandas as pd
 
 from stylescope.errors import listing
 from stylescope.generation.job import Job
+from stylescope.generation.plan import count_calls
 from stylescope.generation.screening import FAULTS
 
 _REPLY_TOKENS_PER_WORD = 1.5
@@ -32,7 +33,7 @@ def headline(job: Job, estimate: pd.DataFrame) -> str:
         return "No call is left to make."
     again = f", and up to {attempts} times that if replies are set aside" if attempts > 1 else ""
     return (
-        f"{total['calls']:,} calls to {job.config.generator.model} on {job.chat.place}: about "
+        f"{count_calls(total['calls'])} to {job.config.generator.model} on {job.chat.place}: about "
         f"{total['tokens in']:,} tokens in and {total['tokens out']:,} out{again}."
     )
 
@@ -58,11 +59,12 @@ def warnings(job: Job) -> Iterator[str]:
     """What is missing from the corpus, and what in it is not as was asked."""
     pending, texts = set(job.pending()), {call: job.folder.kept(call.key) for call in job.calls}
     if pending:
-        yield f"{len(pending):,} calls are unfinished. Repeat the command to make those alone."
+        yield f"The run ended with {count_calls(len(pending))} unfinished. Repeat the command to finish."
     if lost := [call for call, text in texts.items() if not text and call not in pending]:
         cut_off = any("cut_off" in job.folder.faults(job.replies(call)[-1]) for call in lost)
         yield (
-            f"{len(lost):,} calls gave no text. Their replies are set aside in '{job.folder.journal.path}'. "
+            f"{count_calls(len(lost))} gave no text. The replies are set aside in "
+            f"'{job.folder.journal.path}'. "
             f"Ask again with attempts={job.config.attempts + 1}"
             f"{' or a higher generator.max_tokens' if cut_off else ''}, or accept a fault with keep=."
         )

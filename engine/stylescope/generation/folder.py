@@ -110,7 +110,9 @@ class Folder:
         """The reply that is a call's text: the one that passed first, so that it never changes."""
 
         def passed(record: Record) -> int:
-            return max((self._manifest.keep[record.recipe].index(fault) for fault in record.faults), default=-1)
+            return max(
+                (self._manifest.keep[record.recipe].index(fault) for fault in record.faults), default=-1
+            )
 
         passing = [record for record in self.journal.by_call.get(call, []) if not self.faults(record)]
         return min(passing, key=passed, default=None)
@@ -134,7 +136,7 @@ class Folder:
             for record in self.texts()
         ]
         table = pd.DataFrame([*originals.to_dict("records"), *generated]).reindex(
-            columns=["id", "text", *LABELS, *_PROVENANCE, "parameters", "faults", "call"]
+            columns=["id", "text", *LABELS, *_PROVENANCE, "parameters", "faults", "call"], fill_value=""
         )
         labels = guard_cells(table.drop(columns="text").fillna(""))
         content = labels.to_csv(index=False, lineterminator="\n").encode("utf-8-sig")

@@ -14,7 +14,7 @@ from stylescope.embedding.vendors import find_endpoint
 from stylescope.errors import InputError
 from stylescope.generation.chat import Receiver, Reply, Request
 from stylescope.generation.pacing import Pacer
-from stylescope.generation.plan import SHORTEST_EXCERPT
+from stylescope.generation.plan import SHORTEST_EXCERPT, count_calls
 from stylescope.generation.settings import GeneratorOptions
 from stylescope.log import Log
 
@@ -37,7 +37,8 @@ class HostedChat:
         self._pacer = Pacer(options.requests_per_minute, options.tokens_per_minute)
         self._lock = threading.Lock()
         self._first_wait = threading.Lock()
-        self._failures: list[str] = []
+        self._failures: list[servers.ServerError] = []
+        self._answered = False
         self._in_a_row = 0
         self.context = options.context_tokens
         # Without what may stand before an @ or after a ?, in an address from the environment.
@@ -72,22 +73,26 @@ class HostedChat:
                     ) from None
                 raise
         if self._failures:
-            stopped = " The rest were not tried." if self._pacer.stopped.is_set() else ""
-            self._log.warn(
-                f"{len(self._failures):,} calls failed; for the last, {self._failures[-1][:600]}.{stopped}"
-            )
+            self._report_failures()
+
+    def _report_failures(self) -> None:
+        last = str(self._failures[-1])[:600].rstrip(".")
+        if not self._answered and not any(isinstance(error, servers.BusyError) for error in self._failures):
+            raise InputError(f"The server rejected every call. Check the generator's settings. {last}")
+        stopped = " The rest were not tried." if self._pacer.stopped.is_set() else ""
+        self._log.warn(f"{count_calls(len(self._failures))} failed; for the last, {last}.{stopped}")
 
     def _serve(self, client: openai.OpenAI, request: Request, receive: Receiver) -> None:
         try:
             if answered := self._ask(client, request):
                 receive(*answered)
-                self._in_a_row = 0
+                self._in_a_row, self._answered = 0, True
         except BaseException as error:
             if isinstance(error, servers.ClosedError) or not isinstance(error, servers.ServerError):
                 self._pacer.stopped.set()
                 raise
             with self._lock:
-                self._failures.append(str(error).rstrip("."))
+                self._failures.append(error)
                 self._in_a_row += 1
                 if self._in_a_row >= _FAILURES_IN_A_ROW:
                     self._pacer.stopped.set()
@@ -105,7 +110,7 @@ class HostedChat:
                 if reply := self._read(raw.content, sent):
                     return request, reply
                 if attempt >= options.retries:
-                    raise servers.ServerError(
+                    raise servers.BusyError(
                         "the server's reply is not a chat completion. Check generator.base_url"
                     )
                 self._pacer.stopped.wait(servers.backoff(attempt))

@@ -56,7 +56,9 @@ class Job:
 
     def _attempts(self, call: Call) -> int:
         """A reply that was cut off by a lower limit than today's does not count."""
-        return sum("cut_off" not in old.faults or old.max_tokens >= call.max_tokens for old in self.replies(call))
+        return sum(
+            "cut_off" not in old.faults or old.max_tokens >= call.max_tokens for old in self.replies(call)
+        )
 
     def run(self) -> None:
         """Make the pending calls. However this ends, the folder is left as a corpus of what was received."""

@@ -5,7 +5,7 @@ import time
 
 
 class Pacer:
-    """Starts are spread evenly rather than in bursts, since vendors also enforce their limits by the second."""
+    """Starts are spread evenly rather than in bursts, since vendors also limit each second."""
 
     def __init__(self, requests_per_minute: int | None, tokens_per_minute: int | None) -> None:
         self._per_request = 60 / requests_per_minute if requests_per_minute else 0.0

@@ -87,6 +87,10 @@ class Call:
         )
 
 
+def count_calls(number: int) -> str:
+    return "1 call" if number == 1 else f"{number:,} calls"
+
+
 def plan_calls(material: Material, templates: Sequence[Template], config: GenerateConfig) -> list[Call]:
     """Every call, ordered so that an interrupted run leaves the groups about equally full."""
     spoken = language_name(material.language)

@@ -27,11 +27,12 @@ _TASK = (
     r"attempt|imitation|pastiche|piece|request|histoire|récit|nouvelle|texte|ré+[eé]?crit\w*|manière|demande)\b"
 )
 _ASSENT = (
-    r"(?:sure(?: thing)?|certainly|of course|absolutely|okay|ok|gladly|bien sûr|certainement|absolument|"
+    r"(?-x:sure(?: thing)?|certainly|of course|absolutely|okay|ok|gladly|bien sûr|certainement|absolument|"
     r"d['’]accord|volontiers|avec plaisir)"
 )
 _OFFER = (
-    r"(?:here(?:['’]s| is| are)|below is|the following is|i(?:['’]d| would)(?: be)? (?:happy|glad|love)|"
+    r"(?-x:here(?:['’]s| is| are| you go)|below is|the following is|"
+    r"i(?:['’]d| would)(?: be)? (?:happy|glad|love) to (?:help|assist|(?:re)?write|(?:re)?tell)|"
     r"i(?:['’]ve| have) (?:re)?(?:written|told)|voici|voilà|je vous propose)"
 )
 _PREAMBLE = re.compile(
@@ -53,7 +54,8 @@ _SIGN_OFF = re.compile(
     | (?:please\ )?let\ me\ know\ (?:if|what|how)\ | feel\ free\ to\ (?:ask|let|adjust)
     | would\ you\ like\ me\ to[^\n]{{0,200}}(?:{_TASK}|continue|adjust|expand)
     | n['’]hésitez\ pas\ à\ me\ | (?:word\ count|nombre\ de\ mots)\b | note\W{{0,3}}:[^\n]{{0,200}}{_TASK}
-    | (?:this|cette|ce)\ (?:rewritten\ )?(?:version|rewrite|retelling|réécriture|pastiche)\b[^\n]{{0,300}}\bstyle
+    | (?:this|cette|ce)\ (?:rewritten\ )?(?:version|rewrite|retelling|réécriture|pastiche)\b
+      [^\n]{{0,300}}\bstyle
     )[^\n]{{0,600}}\Z""",
     re.I | re.X,
 )
@@ -68,11 +70,13 @@ _REFUSAL = re.compile(
     | \bi(?:\ can(?:['’]t|\ ?not)|\ won['’]t(?:\ be\ able\ to)?|\ will\ not|\ must\ decline
           |(?:['’]m|\ am)\ (?:unable|not\ able)\ to)
       \ (?:assist|comply|fulfil+|help\ (?:you\ )?with\ (?:that|this)\b
-        |(?:to\ )?(?:\w+ly\ )?(?:help\ with|(?:re)?write|create|generate|produce|provide|imitate|mimic|replicate|reproduce|continue|complete|do)
+        |(?:to\ )?(?:\w+ly\ )?(?:help\ with|(?:re)?write|create|generate|produce|provide|imitate|mimic
+          |replicate|reproduce|continue|complete|do)
          \b[^.\n]{{0,80}}(?:{_TASK}|\bcontent\b|copyright|author))
     | \A(?:i(?:['’]m|\ am)\ )?sorry,?\ (?:but\ )?i\ can(?:['’]t|not)\b[^\n]{{0,200}}\Z
     | \bje\ ne\ (?:peux|puis|suis\ pas\ en\ mesure)\b[^.\n]{{0,30}}
-      (?:vous\ aider|(?:écrire|imiter|reproduire|générer|produire|répondre|satisfaire|accéder)[^.\n]{{0,80}}{_TASK})
+      (?:vous\ aider
+        |(?:écrire|imiter|reproduire|générer|produire|répondre|satisfaire|accéder)[^.\n]{{0,80}}{_TASK})
     """,
     re.I | re.X,
 )
