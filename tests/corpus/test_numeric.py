@@ -114,3 +114,15 @@ def test_a_row_for_an_empty_text_is_dropped_with_it(write):
     path = write({"f.csv": "id,x\n007,1\n1e3,2\n-c,3\n"}) / "f.csv"
     corpus = load_corpus(CORPUS.assign(text=["a b", "", "c d"]), features=path)
     assert list(corpus.features["x"]) == [1, 3]
+
+
+def test_other_parquet_columns_never_become_dimensions(tmp_path):
+    path, ids = tmp_path / "v.parquet", CORPUS[["id"]].assign(made=pd.Timestamp("2026-01-01"))
+    ids.assign(tokens=7, vector=list(VECTORS)).to_parquet(path)
+    assert_array_equal(load_corpus(CORPUS, vectors={"m": path}).vectors["m"], VECTORS)
+    ids.assign(x=1.0).to_parquet(path)
+    with pytest.raises(InputError, match="column 'made'"):
+        load_corpus(CORPUS, vectors={"m": path})
+    ids.assign(first=list(VECTORS), second=list(VECTORS)).to_parquet(path)
+    with pytest.raises(InputError, match="'first', 'second'"):
+        load_corpus(CORPUS, vectors={"m": path})

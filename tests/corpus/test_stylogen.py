@@ -167,3 +167,13 @@ def test_the_release_is_read_as_its_authors_used_it(data):
     assert corpus.table["id"][corpus.features["Entropy"].idxmin()].endswith(
         "PROUST_GPT_GEN/declaration_accident"
     )
+
+
+def test_a_sheet_saved_again_keeps_its_order_or_is_refused(release):
+    path, before = release / "Results/stylo_terreau_df.xlsx", load_corpus(release)
+    sheet = pd.read_excel(path, index_col=0)
+    sheet.assign(text_id=(sheet["text_id"] + 9).astype(str)).to_excel(path)
+    assert list(load_corpus(release).table["id"]) == list(before.table["id"])
+    sheet.assign(NER="1,5").to_excel(path)
+    with pytest.raises(InputError, match="lacks a number"):
+        load_corpus(release)

@@ -190,3 +190,9 @@ def test_austen_and_dickens_read_alike_from_json_and_csv(data):
     assert mixed["group"].value_counts().to_dict() == {"human": 3328, "ai_neutral": 500, "ai_styled": 500}
     assert list(human["text"]) == list(mixed["text"][:3328])
     assert human["work"].nunique() == 10
+
+
+def test_a_nested_parquet_field_is_named_with_a_dot(tmp_path):
+    pd.DataFrame({"text": ["a b"], "meta": [{"name": "Zoé"}]}).to_parquet(tmp_path / "t.parquet")
+    options = CorpusOptions(columns=Columns(author="meta.name"))
+    assert list(load_corpus(tmp_path / "t.parquet", options=options).table["author"]) == ["Zoé"]

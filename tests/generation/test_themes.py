@@ -115,7 +115,7 @@ def test_content_words_are_lemmas_and_are_cached(tmp_path, pipeline, text, lemma
     ("name", "content"),
     [
         ("a.txt", "war, loss\r\n\r\nl’été\r\n".encode("utf-16")),
-        ("a.md", "# Mine\n1. war, loss\n- l’été\n- l’été".encode()),
+        ("a.md", "# Mine\n---\n1. war, loss\n- l’été\n- l’été".encode()),
         ("a.txt", "Theme\tshare\nwar, loss\t1\nl’été\t2\n".encode("utf-16")),
         ("a.csv", "My themes\n\nTHEME ;share\nwar, loss;0,5\n;\nl’été\n".encode("cp1252")),
         ("a.csv", 'theme\n"war, loss"\nl’été\n'.encode("utf-8-sig")),

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -40,13 +41,26 @@ def read_vectors(path: Path, decoder: Decoder, log: Log) -> pd.DataFrame:
     if path.suffix.lower() == ".npz":
         vectors = _read_npz(path)
     else:
-        cells = _by_id(path, decoder, log)
-        if cells.shape[1] == 1 and not pd.api.types.is_scalar(cells.iloc[0, 0]):
-            rows = [list(cell) if pd.api.types.is_list_like(cell) else [] for cell in cells.iloc[:, 0]]
-            cells = pd.DataFrame(rows, index=cells.index)
-        vectors = _numbers(cells, path)
+        vectors = _numbers(_spread_lists(_by_id(path, decoder, log), path, log), path)
     check_finite(vectors, path)
     return vectors
+
+
+def _spread_lists(cells: pd.DataFrame, path: Path, log: Log) -> pd.DataFrame:
+    """A column of lists, if there is one, as a column for each place in them."""
+    lists = [
+        name
+        for name, column in cells.items()
+        if column.dtype == object and pd.api.types.is_list_like(next(iter(column.dropna()), None))
+    ]
+    if not lists:
+        return cells
+    if len(lists) > 1:
+        raise InputError(f"'{path}' has lists in the columns {listing(lists)}. Give each a file of its own.")
+    if others := [name for name in cells if name not in lists]:
+        log.note(f"The vectors of '{path.name}' are its column '{lists[0]}', without {listing(others)}.")
+    rows = [list(cell) if pd.api.types.is_list_like(cell) else [] for cell in cells[lists[0]]]
+    return pd.DataFrame(rows, index=cells.index)
 
 
 def check_finite(vectors: pd.DataFrame, path: Path) -> None:
@@ -110,10 +124,11 @@ def _is_numeric(cells: pd.Series) -> pd.Series:
 
 
 def _numbers(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
-    try:
-        return pd.DataFrame(cells.to_numpy(dtype=np.float64), cells.index, cells.columns)
-    except (TypeError, ValueError):
-        words = cells.map(lambda cell: cell_text(cell).strip().replace("−", "-"))
+    # NumPy would turn a date into a number.
+    if not any(dtype.kind in "mM" for dtype in cells.dtypes):
+        with suppress(TypeError, ValueError):
+            return pd.DataFrame(cells.to_numpy(dtype=np.float64), cells.index, cells.columns)
+    words = cells.map(lambda cell: cell_text(cell).strip().replace("−", "-"))
     flat = words.to_numpy().ravel()
     commas = [word for word in flat if _DECIMAL_COMMA.fullmatch(word)]
     # 1,234 alone could be either; another cell such as 0,5 settles it.

@@ -44,6 +44,10 @@ def read_stylogen(root: Path, log: Log) -> Corpus:
     sheet = read_table(root / _SHEET, {"genai"}, Decoder(None), log)
     if missing := [name for name in ("id", "author", "genAI", "text_id", *_FEATURES) if name not in sheet]:
         raise InputError(f"'{root / _SHEET}' lacks the column {listing(missing)}. Download it again.")
+    numbers = sheet[["text_id", *_FEATURES]].apply(pd.to_numeric, errors="coerce").astype(float)
+    if faulty := list(sheet["id"][~np.isfinite(numbers).all(axis=1)]):
+        raise InputError(f"'{root / _SHEET}' lacks a number for {listing(faulty)}. Download it again.")
+    sheet = sheet.assign(**numbers)
     rows, features, ids = [], [], {}
     for folder, author, generator in _GROUPS:
         part = sheet[(sheet["author"] == author) & (sheet["genAI"] == (generator or "No"))]
@@ -55,7 +59,7 @@ def read_stylogen(root: Path, log: Log) -> Corpus:
             # Not normalised: three texts have combining accents, and were embedded with them.
             text = _read_text(root / "Texts" / f"{text_id}.txt") if generator else ""
             rows.append((text_id, text, author, generator, f"TUFFERY_REF/{stem}" if generator else ""))
-        features.append(part[_FEATURES].apply(pd.to_numeric, errors="coerce").astype(float))
+        features.append(part[_FEATURES])
 
     files = sorted({path.name for path in (root / "Embeddings").rglob(f"*{_SUFFIX}")})
     return Corpus(

@@ -199,7 +199,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
             limits.check_count(path, about.num_rows)
             unpacked = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
             limits.check_bytes(path, unpacked, limits.TOTAL_BYTES)
-            return with_index(file.read().to_pandas(integer_object_nulls=True))
+            return with_index(file.read().flatten().to_pandas(integer_object_nulls=True))
     except (ArrowException, OSError) as error:
         raise InputError(f"'{path}' is not a readable Parquet file ({error}). Write it again.") from None
 

@@ -1,6 +1,7 @@
 """Finds the themes that a corpus's authors share, and writes and reads the file that holds them."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -69,12 +70,12 @@ def read_themes(path: Path, log: Log) -> list[str]:
     with writing_to(path, verb="read"):
         limits.check_bytes(path, path.stat().st_size, _MOST_BYTES)
         cells = _lines(path) if path.suffix.lower() in (".txt", ".md", "") else _column(path, log)
-    themes = [" ".join(label_text(cell).split()) for cell in cells]
-    if not any(themes):
+    themes = [" ".join(text.split()) for text in map(label_text, cells) if re.search(r"\w", text)]
+    if not themes:
         raise InputError(f"'{path}' holds no theme. Write one on each line.")
-    if repeated := {theme: None for theme in themes if theme and themes.count(theme) > 1}:
+    if repeated := [theme for theme, times in Counter(themes).items() if times > 1]:
         log.warn(f"'{path}' repeats {listing(repeated)}, which counts once. For more texts, set repeats=.")
-    return list(dict.fromkeys(filter(None, themes)))
+    return list(dict.fromkeys(themes))
 
 
 def _lines(path: Path) -> list[str]:
