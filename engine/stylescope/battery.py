@@ -92,13 +92,17 @@ class Battery:
         measures, sets = self._feature_sets(rows, vectors)
         tables |= {name: pd.concat([texts["id"], table], axis="columns") for name, table in measures.items()}
         if sets and (texts["group"].value_counts() > 1).sum() > 1:
-            self._warn_of_texts(texts)
+            if len(missing := self._table["id"][~self._table["id"].isin(texts["id"])]):
+                log.warn(f"Attribution leaves out {listing(missing, 3)}: there are no words to count.")
             tables |= attribution_tables(sets, texts, config.attribution, backend, log)
         elif "attribution" in analyses:
             log.warn(
                 "Attribution was skipped: none of its feature sets fits two groups. Set attribution.sets."
             )
-        return tables | self._scorecard(rows, texts, sets, measures, tables)
+        tables |= self._scorecard(rows, texts, sets, measures, tables)
+        if {"attribution", "scorecard"} & tables.keys():
+            self._warn_of_lengths(texts)
+        return tables
 
     def _profile(self) -> Tables:
         """Of whole texts, as in Mikros's table 2: the length of a chunk says nothing."""
@@ -158,9 +162,7 @@ class Battery:
             del sets[name]
         return measures, sets
 
-    def _warn_of_texts(self, texts: pd.DataFrame) -> None:
-        if len(missing := self._table["id"][~self._table["id"].isin(texts["id"])]):
-            self._log.warn(f"Attribution leaves out {listing(missing, 3)}: there are no words to count.")
+    def _warn_of_lengths(self, texts: pd.DataFrame) -> None:
         lengths = texts[texts["words"] > 0].groupby("group")["words"].median()
         if lengths.max() > _UNLIKE_LENGTHS * lengths.min():
             self._log.warn(

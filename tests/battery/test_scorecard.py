@@ -36,6 +36,21 @@ def test_short_imitations_are_not_far_for_being_short(study):
     assert found["ratio"].item() == pytest.approx(1, abs=0.15)
 
 
+def twins_verdicts(own_texts, own_words, words, trials):
+    """Every text is noise around one profile, and the noisier the shorter it is."""
+    texts = pd.DataFrame({"generator": [""] * own_texts + ["llm"] * 40, "author": "Ann", "strategy": ""})
+    texts["words"] = np.where(texts["generator"] == "", own_words, words)
+    texts["unit"] = np.where(texts["generator"] == "", texts.index % 2, texts.index)
+    for seed in range(trials):
+        noise = np.random.default_rng(seed).normal(size=(len(texts), 50)) / texts[["words"]].to_numpy() ** 0.5
+        yield scorecard_table({"features": Measured(pd.DataFrame(noise))}, {}, texts, seed)["verdict"].item()
+
+
+@pytest.mark.parametrize(("own_texts", "own_words", "words"), [(16, 200, 200), (16, 8000, 1000)])
+def test_a_twin_is_seldom_refused_when_the_authors_texts_are_few_or_long(own_texts, own_words, words):
+    assert list(twins_verdicts(own_texts, own_words, words, trials=20)).count("within") >= 18
+
+
 def test_rewrites_are_not_near_for_sharing_their_sources_words(study):
     human = table(novels(work_strength=0.6))
     rewrites = human.assign(text=human["text"] + " So.", generator="llm", work="", source=human["id"])

@@ -20,7 +20,7 @@ from stylescope.analysis.transfer import HELD_OUT_RANDOM
 LABELS = ["author", "generator", "strategy"]
 DISTANCE, VALIDATOR, FOREST = "distance", "validator", "forest"
 WITHIN, OUTSIDE, BEYOND, BLIND, UNKNOWN = "within", "outside", "beyond", "blind", "unknown"
-SAMPLE_WORDS = 2000
+_SAMPLE_WORDS, _FEWEST_SAMPLES = 2000, 6
 _ASSUMED_WORDS = 200  # in a text whose length is not known
 _DRAWS, _FOLDS = 40, 5
 _RANGE = (5, 95)  # percentiles of the samples' distances
@@ -150,16 +150,26 @@ def _plan(
             pools[fold] = {("value", ""): card.imitations[~seen], ("own", ""): own}
     pools = pools or {UNTESTED: {("value", ""): card.imitations}}
     room = {fold: min(words[rows].sum() for rows in sides.values()) for fold, sides in pools.items()}
-    size = int(min(SAMPLE_WORDS, np.median(list(room.values()))))
+    size = int(min(_sample_size(card, words), np.median(list(room.values()))))
     others = {("other", name): rows for name, rows in authors.items() if name != card.labels["author"]}
     others["unstyled", ""] = card.unstyled
-    others = {side: rows for side, rows in others.items() if words[rows].sum() >= max(0.75 * size, 1)}
     random = np.random.default_rng(seed)
+    drawn = {
+        side: _samples(rows, units, words, size, random)
+        for side, rows in others.items()
+        if words[rows].sum() >= max(0.75 * size, 1)
+    }
     return size, {
-        fold: {side: _samples(rows, units, words, size, random) for side, rows in (sides | others).items()}
+        fold: drawn | {side: _samples(rows, units, words, size, random) for side, rows in sides.items()}
         for fold, sides in pools.items()
         if room[fold] >= 0.75 * size
     }
+
+
+def _sample_size(card: Card, words: np.ndarray) -> float:
+    """Short enough for the author's samples to differ and so show a range, but no shorter than a text."""
+    usual_text = max(np.median(words[rows]) for rows in (card.originals, card.imitations))
+    return max(usual_text, min(_SAMPLE_WORDS, words[card.originals].sum() / _FEWEST_SAMPLES))
 
 
 def _samples(

@@ -53,9 +53,9 @@ def _nearness(cards: list[Card]) -> list[str]:
             f"author as the author's own other works do: they lie {number(nearest.ratio)} times as far."
         ]
     passing = sum(card.passes for card in judged)
+    some = {0: "none comes", 1: "1 comes", len(judged): "all come"}.get(passing, f"{passing} come")
     return [
-        f"Of {len(judged)} sets of imitations, {passing or 'none'} {'come' if passing > 1 else 'comes'} as "
-        "near the author as the author's own other works do.",
+        f"Of {len(judged)} sets of imitations, {some} as near the author as the author's own other works do.",
         f"They lie from {number(nearest.ratio)} times as far ({nearest.title}) to {number(farthest.ratio)} "
         f"times ({farthest.title}).",
     ]
@@ -105,7 +105,6 @@ def content(view: View) -> dict[str, Any] | None:
         "overview": [_overview(card) for card in cards],
         "charted": len(charted),
         "total": len(cards),
-        "sample_words": scorecard.SAMPLE_WORDS,
         "cards": [
             {
                 "title": card.title,
