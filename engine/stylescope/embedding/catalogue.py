@@ -8,9 +8,8 @@ from pathlib import Path
 
 import yaml
 
-from stylescope.embedding.options import check_choice
 from stylescope.embedding.vendors import VENDORS
-from stylescope.errors import InputError, listing, suggestion
+from stylescope.errors import InputError, check_choice, listing, suggestion
 from stylescope.paths import packaged_conf
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
@@ -110,7 +109,7 @@ def _read_entry(file: Path) -> Entry:
             raise InputError(f"In the model entry '{file}', '{key}' must be {wanted}.")
     entry = Entry(**values)
     if entry.vendor:
-        check_choice(f"In '{file}', vendor", entry.vendor, tuple(VENDORS))
+        check_choice(f"In '{file}', vendor", entry.vendor, VENDORS)
     if entry.api_key_env and not entry.api_key_env.isidentifier():
         raise InputError(f"In '{file}', api_key_env must name an environment variable, not hold the key.")
     return entry

@@ -12,12 +12,12 @@ import numpy as np
 
 from stylescope.cache import Cache
 from stylescope.embedding.catalogue import Entry, find_models
-from stylescope.embedding.options import EmbeddingOptions, check_choice, check_options
+from stylescope.embedding.options import EmbeddingOptions, check_options
 from stylescope.embedding.pieces import ModelError, TextVector
 from stylescope.embedding.revision import find_revision
 from stylescope.embedding.store import VectorStore
 from stylescope.embedding.vendors import find_endpoint
-from stylescope.errors import InputError
+from stylescope.errors import InputError, check_choice
 from stylescope.log import Log
 
 _SAVE_EVERY_SECONDS = 1.0

@@ -1,6 +1,7 @@
 """Ways to get from windows of ids to their vectors, and the choice of the fastest accurate one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -61,9 +62,11 @@ class PackedForward:
 
     padded = False
 
-    def __init__(self, model: Any, dtype: torch.dtype, sample: Mapping[str, Any]) -> None:
+    def __init__(
+        self, model: Any, dtype: torch.dtype, sample: Mapping[str, Any], probe: Sequence[np.ndarray]
+    ) -> None:
         first, pooling, *self._rest = model
-        self._network, self.dtype = PackedNetwork(first.model, dtype), dtype
+        self._network, self.dtype = PackedNetwork(first.model, dtype, probe), dtype
         self._mean = pooling.pooling_mode == "mean"
         self._first_pooled = 0 if pooling.include_prompt else sample.get("prompt_length", 0)
 
@@ -119,11 +122,13 @@ def choose_forward(
     """
     auto, fast = precision == "auto", fast_dtype(model.device)
     last = torch.float32 if auto else getattr(torch, precision)
-    ways = [PackedForward, LibraryForward] if PackedForward.suits(model) else [LibraryForward]
+    ways: list[Callable[..., Forward]] = [LibraryForward]
+    if PackedForward.suits(model):
+        ways.insert(0, partial(PackedForward, probe=probe))
     for dtype in dict.fromkeys([fast, last] if auto and dtype_name(fast) in allowed else [last]):
         for way in ways:
             try:
-                forward: Forward = way(model, dtype, sample)
+                forward = way(model, dtype, sample)
                 with np.errstate(all="ignore"):
                     cosine, error = agreement(forward(probe).cpu().numpy(), expected)
             except (RuntimeError, ImportError):  # No such kernel in this build of torch, or no memory for it.

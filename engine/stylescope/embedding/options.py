@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stylescope.errors import InputError, suggestion
+from stylescope.errors import InputError, check_choice
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 
@@ -16,11 +16,6 @@ class EmbeddingOptions:
     trust_remote_code: bool = False
     retries: int = 5
     timeout: float = 120.0
-
-
-def check_choice(key: str, value: str, valid: tuple[str, ...]) -> None:
-    if value not in valid:
-        raise InputError(f"{key}={value} is not known. {suggestion(str(value), valid)}")
 
 
 def check_options(options: EmbeddingOptions) -> None:
