@@ -1,6 +1,7 @@
 """A dendrogram beside the principal components of the same texts, works or groups."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -155,7 +156,7 @@ def _draw_components(axes: Axes, points: pd.DataFrame, poles: Sequence[Sequence[
     for group, rows in sorted(points.groupby("group"), key=lambda pair: -len(pair[1])):
         axes.plot(rows["pc1"], rows["pc2"], ms=size, alpha=0.8, rasterized=many, **looks[group])
     for number, axis in enumerate((axes.xaxis, axes.yaxis), 1):
-        down, up = (shorten(words, 22) for words in poles[number - 1])
+        down, up = (textwrap.shorten(words, 24, placeholder="").rstrip(",") for words in poles[number - 1])
         ends = " | ".join(filter(None, (down and f"← {down}", up and f"{up} →")))
         share = points[f"pc{number}_share"].iloc[0]
         axis.set_label_text(f"PC{number} ({share:.1%} of the variance)\n{ends}", size=FONT_SIZE - 1)

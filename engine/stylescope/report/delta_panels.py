@@ -60,13 +60,9 @@ def sweep_chart(panels: Mapping[str, pd.DataFrame]) -> Figure:
         for index, (column, label) in enumerate(_LINES.items()):
             # The tree that is shown agrees with itself, which says nothing.
             scores = rows[column].mask(rows["main"] & (column in ("ari_main", "branches_kept")))
-            if (known := scores.notna()).any() and (
-                column != "branches_kept" or rows["ari_main"].isna().all()
-            ):
+            if scores.notna().any() and (column != "branches_kept" or rows["ari_main"].isna().all()):
                 colour, marker = look(index)
-                axes.plot(
-                    places[known], scores[known], marker + "-", c=colour, ms=5.5 - index / 2, mew=0, lw=0.9
-                )
+                axes.plot(places, scores, marker + "-", c=colour, ms=5.5 - index / 2, mew=0, lw=0.9)
                 keys[label] = key(colour, marker, line="-")
         if rows["chance"].notna().any():
             axes.axhline(rows["chance"].iloc[0], color=look(0)[0], lw=0.7, ls=(0, (3, 2)))

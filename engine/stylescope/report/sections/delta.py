@@ -66,7 +66,7 @@ def _imitations(view: View) -> str:
     if means.empty:
         return ""
     means = means[means["group"] != means["other"]].dropna().sort_values("mean", kind="stable")
-    means = means.join(groups, on="group").join(groups, on="other", rsuffix="_other")
+    means = means.join(groups, on="group").join(groups.add_suffix("_other"), on="other")
     means = means[(means["generator"] != "") & (means["author"] != "")]
     human = means[means["generator_other"] == ""]
     comparable = human.loc[human["author"] == human["author_other"], "group"]

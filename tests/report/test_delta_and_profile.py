@@ -1,0 +1,133 @@
+import re
+from html import unescape
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+from stylescope import run_study
+from stylescope.report import write_report
+from stylescope.report.drawing import house_style
+from stylescope.report.sections import delta, profile
+from stylescope.report.view import View
+from support.delta import square, voices
+
+
+def study(corpus, **settings):
+    options = {"words": 60, "sweep": [20, 40, 80]} | settings
+    return run_study(corpus, analyses=["delta", "profile"], language="en", cache=None, delta=options)
+
+
+def chart(results, level):
+    with house_style():
+        return next(found for found in delta.content(View(results))["levels"] if found["name"] == level)[
+            "chart"
+        ]
+
+
+def test_distinct_authors_are_found_and_stable():
+    neighbours, stability = delta.findings(View(study(voices(contrast=1), measure="eder")))
+    assert neighbours == (
+        "By Eder's Delta on the 60 most frequent words, the nearest neighbour is by the same author for all 6 "
+        "works (chance would give 20%) and for all 18 texts (chance would give 20%)."
+    )
+    assert stability.count("is stable from 20 to 80 words") == 2
+
+
+def test_authors_who_do_not_differ_are_not_said_to():
+    corpus = voices(chunks=10, contrast=0)
+    results = study(corpus)
+    distances, works = square(results.tables["delta"]).to_numpy(), corpus["work"].to_numpy()
+    nearest = np.where(works[:, None] == works, np.inf, distances).argmin(axis=1)
+    hits = (corpus["author"].to_numpy()[nearest] == corpus["author"]).sum()
+    neighbours, stability = delta.findings(View(results))
+    assert f"{hits} of the 60 texts" in neighbours and hits < 20
+    assert "The grouping of the texts changes with the word count" in stability
+
+
+def test_stability_is_the_unbroken_run_around_the_chosen_count():
+    results = study(voices(contrast=1), sweep=[10, 20, 30, 40, 70, 80])
+    sweep = results.tables["delta_sweep"]
+    sweep.loc[sweep["level"] == "text", "ari_main"] = [0.9, 0.79, 0.8, 1, 1, 0.9, 0.5]
+    assert (
+        "texts is stable from 30 to 70 words, but not throughout 10 to 80"
+        in delta.findings(View(results))[-1]
+    )
+
+
+@pytest.mark.parametrize(
+    ("imitated", "claim"), [("A0", "A0_llm lies nearer"), ("A1", "A1_llm does not lie nearer")]
+)
+def test_an_imitation_is_placed_by_how_it_writes(imitated, claim):
+    corpus = voices(works=3, contrast=1).assign(generator="")
+    corpus.loc[corpus["work"] == "Book 02", ["author", "generator", "work"]] = imitated, "llm", ""
+    found = delta.findings(View(study(corpus)))
+    assert found[1] == f"On average, {claim} to the author imitated than to any other human."
+
+
+def test_the_dendrogram_joins_what_scipy_joins():
+    results = study(voices(contrast=0.2), linkage="average")
+    distances, axes = square(results.tables["delta"]), chart(results, "text").axes[0]
+    rows = {text.get_text(): text.get_position()[1] for text in axes.texts}
+    # Each line runs from a join, along its height to a child's row, and back to that child.
+    above = {tuple(child): tuple(join) for join, _, child in axes.collections[0].get_segments()}
+
+    def path(point):
+        return {point} | (path(above[point]) if point in above else set())
+
+    paths = [path((0, rows[name])) for name in distances.index]
+    drawn = [[min(one & other)[0] for other in paths] for one in paths]
+    expected = hierarchy.cophenet(hierarchy.linkage(squareform(distances), "average"))
+    assert_allclose(drawn, squareform(expected))
+
+
+@pytest.mark.parametrize("contrast", [0.15, 1])
+def test_the_branches_of_a_large_tree_account_for_every_text(contrast):
+    axes = chart(study(voices(chunks=15, contrast=contrast)), "text").axes[0]
+    labels = [text.get_text() for text in axes.texts]
+    sizes = [int(found[1]) if (found := re.search(r"(\d+) texts$", label)) else 1 for label in labels]
+    assert sum(sizes) == 90 and len(labels) <= 24
+    assert (sorted(labels) == ["A0: 30 texts", "A1: 30 texts", "A2: 30 texts"]) == (contrast == 1)
+
+
+def test_the_profile_names_the_extremes_and_passes_over_ties():
+    corpus = pd.DataFrame({"text": ["Aa bb cc dd.", "Ee ff. Gg hh.", "Ii jj kk."], "author": list("XYZ")})
+    assert profile.findings(View(study(corpus))) == [
+        "Sentences are longest in X (4.0 words on average) and shortest in Y (2.0)."
+    ]
+
+
+ODD = "<b>$\\frac</b> & " + "W" * 70
+
+
+@pytest.mark.parametrize(
+    ("corpus", "settings", "figures"),
+    [
+        (voices(1, 3, 1), {"sweep": []}, {"delta_by_text", "profile"}),
+        (voices(3, 1, 1), {}, {"delta_by_text", "delta_by_group", "delta_means", "delta_sweep", "profile"}),
+        (
+            voices(3, 2, 2).replace({"author": {"A0": ODD}, "work": {"Book 00": ODD}}),
+            {"measure": "quadratic"},
+            {"delta_by_text", "delta_by_work", "delta_by_group", "delta_means", "delta_sweep", "profile"},
+        ),
+        (voices(70, 1, 2, 60), {"sweep": []}, {"delta_by_text", "delta_by_group", "delta_means", "profile"}),
+    ],
+    ids=["one group", "a text a group", "odd names", "many groups"],
+)
+def test_any_corpus_gets_whole_figures_and_a_clean_page(corpus, settings, figures, tmp_path, monkeypatch):
+    def save(figure, stem):
+        box = figure.get_tightbbox()
+        assert (box.min > -0.01).all() and (box.max < figure.get_size_inches() + 0.01).all(), stem.name
+        drawn.add(stem.name)
+        return b""
+
+    drawn = set()
+    monkeypatch.setattr("stylescope.report.page.save", save)
+    write_report(study(corpus, **settings), tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert drawn == figures
+    assert "<b>$" not in page and not re.search(r"\b(nan|None)\b", page)
+    assert all(author in unescape(page) for author in corpus["author"])
