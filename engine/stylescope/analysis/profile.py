@@ -60,24 +60,23 @@ def profile_tables(texts: Sequence[str], design: Design, language: str, log: Log
 
 def _measure(text: str, language: str, vocabulary: set[str]) -> dict[str | int, float]:
     """One text's measures, with its standardised ratio at each window that it fills. Adds to `vocabulary`."""
-    numbers: dict[str, int] = {}
-    sequence: list[int] = []
-    sentences = characters = 0
+    words: list[str] = []
+    sentences = 0
     for sentence in split_sentences(normalise(text)):
-        words = split_tokens(sentence, language)[0]
-        sequence.extend(numbers.setdefault(word.lower(), len(numbers)) for word in words)
-        sentences += bool(words)
-        characters += sum(map(len, words))
-    vocabulary.update(numbers)
-    if not (tokens := len(sequence)):
+        words += (found := split_tokens(sentence, language)[0])
+        sentences += bool(found)
+    if not (tokens := len(words)):
         return {}
+    numbers: dict[str, int] = {}
+    spellings = {word: numbers.setdefault(word.lower(), len(numbers)) for word in set(words)}
+    vocabulary.update(numbers)
     row: dict[str | int, float] = {
         "tokens": tokens,
         "types": len(numbers),
-        "word_length": characters / tokens,
+        "word_length": sum(map(len, words)) / tokens,
         "sentence_length": tokens / sentences,
     }
-    coded = np.array(sequence)
+    coded = np.fromiter(map(spellings.__getitem__, words), np.int32, tokens)
     for size in WINDOWS:
         if size <= tokens:
             stretches = np.sort(coded[: tokens - tokens % size].reshape(-1, size))

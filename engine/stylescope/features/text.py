@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import repeat
 
 import regex
 
@@ -69,8 +71,19 @@ def _ends_sentence(paragraph: str, stop: regex.Match[str]) -> bool:
 
 def split_tokens(text: str, language: str) -> tuple[list[str], list[str]]:
     """The words, in any script, and the marks between them. An ellipsis or a typed dash is one mark."""
-    word = _ELIDED_WORD if language in _ELIDING else _WORD
-    return word.findall(text), _MARK.findall(word.sub(" ", text))
+    words: list[str] = []
+    marks: list[str] = []
+    for found, between in map(_split_piece, text.split(" "), repeat(language in _ELIDING)):
+        words += found
+        marks += between
+    return words, marks
+
+
+@lru_cache(maxsize=1 << 17)
+def _split_piece(piece: str, eliding: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """No token spans a space, and most pieces between spaces have been seen before."""
+    word = _ELIDED_WORD if eliding else _WORD
+    return tuple(word.findall(piece)), tuple(_MARK.findall(word.sub(" ", piece)))
 
 
 def tokens_in_order(text: str, language: str) -> list[str]:
