@@ -55,6 +55,8 @@ def test_both_files_come_back_with_awkward_names(tmp_path):
         (TABLE.replace("\n", " \r\n") + "\r\n", "utf-8-sig"),
         ("\t" + TABLE.replace(" ", "\t").replace('"', ""), "utf-16"),
         ('"",' + TABLE.replace(" ", ","), "utf-8"),
+        (TABLE.replace(" ", " , ").replace('"', ""), "utf-8"),
+        (TABLE.replace(" ", ";").replace("\n", ";\n"), "utf-8"),
         (TABLE.replace('"a"', '"a.txt"').replace(" ", "   "), "utf-8"),
         ('"the" "of" "NA"\n"c" 1 2.5 3\n"a" 5 1 0\n"b" 4 2 0.01\n', "utf-8"),
     ],
@@ -70,7 +72,8 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
     [
         ("", "no frequencies"),
         ("It was a dark night.\nThe end was near at last.", "not a table of frequencies"),
-        (TABLE.replace("2.5", "2,5"), "decimal points"),
+        (TABLE.replace("2.5", "2,5"), "'of' has '2,5' for a number.* decimal points"),
+        (TABLE + '"Total" 6 6.01 6.5', "'Total' is the sum"),
         (TABLE.replace(" 2.5", ""), "'of' has 2 cells under 3 names"),
         (TABLE.replace("2.5", "-1"), "'of' has a negative"),
         (TABLE.replace("2.5", "NaN"), "'of' has a negative or missing"),
@@ -81,6 +84,13 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
 def test_a_bad_table_is_refused_with_the_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         from_table(tmp_path, text)
+
+
+def test_counts_in_place_of_frequencies_are_pointed_out(tmp_path):
+    from_table(tmp_path, TABLE, log=(log := Log()))
+    assert log.warnings == []
+    from_table(tmp_path, '"a" "b" "c"\n"the" 500 40 1\n"of" 100 20 2\n', log=log)
+    assert "seems to hold counts" in log.warnings[0]
 
 
 def test_mismatched_texts_are_named(tmp_path):

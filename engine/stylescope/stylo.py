@@ -3,7 +3,8 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -63,17 +64,21 @@ def _read_frequencies(name: str, ids: list[str], encoding: str | None, log: Log)
             f"Delta leaves out {listing(header[place] for place in extra)} of '{Path(name).name}', which the "
             "corpus lacks. The z-scores, and so the distances, differ from those of the whole table."
         )
+    if (values == values.round()).all() and values.sum(axis=0).max() > 100:
+        log.warn(
+            f"'{Path(name).name}' seems to hold counts, so Delta will reflect the texts' lengths. "
+            "Divide each count by the length of its text."
+        )
     log.note(f"Delta uses the frequencies in '{Path(name).name}', in that order of words, and not the texts.")
     return WordCounts(csr_array(values.T[np.array(places)]), labels, np.full(len(ids), 100))
 
 
 def _parse_table(name: str, text: str) -> tuple[list[str], list[str], np.ndarray]:
     """The column names, row names and numbers of a table as R's write.table or write.csv leaves it."""
-    separator = max(" \t,;", key=lambda mark: len(next(_rows(text[:1_000_000], mark), ())))
     labels: list[str] = []
     numbers = []
     try:
-        rows = _rows(text, separator)
+        rows = _rows(text, next((mark for mark in "\t;," if _separates(mark, text)), " "))
         header = next(rows, [])
         for label, *cells in rows:
             if not labels and len(header) == len(cells) + 1:
@@ -81,11 +86,11 @@ def _parse_table(name: str, text: str) -> tuple[list[str], list[str], np.ndarray
             if len(cells) != len(header):
                 raise ValueError(f"the row '{label[:40]}' has {len(cells)} cells under {len(header)} names")
             labels.append(label)
-            numbers.append(np.array(cells, float))
-            if not (np.isfinite(numbers[-1]) & (numbers[-1] >= 0)).all():
-                raise ValueError(f"the row '{label[:40]}' has a negative or missing frequency")
+            numbers.append(_frequencies(label, cells))
         if not labels or not header:
             raise ValueError("it has no frequencies")
+        if labels[-1].lower() in ("total", "sum") and np.allclose(2 * numbers[-1], sum(numbers), rtol=0.01):
+            raise ValueError(f"the row '{labels[-1]}' is the sum of the others")
     except (ValueError, csv.Error) as error:
         raise InputError(
             f"'{name}' is not a table of frequencies: {error}. It needs a line of text names, then a line "
@@ -94,9 +99,27 @@ def _parse_table(name: str, text: str) -> tuple[list[str], list[str], np.ndarray
     return list(map(unguard, header)), list(map(unguard, labels)), np.array(numbers)
 
 
-def _rows(text: str, separator: str) -> "filter[list[str]]":
-    lines = (line.rstrip(" \n") + "\n" for line in io.StringIO(text))
-    return filter(any, csv.reader(lines, delimiter=separator, escapechar="\\", skipinitialspace=True))
+def _rows(text: str, separator: str) -> Iterator[list[str]]:
+    lines = (line.rstrip(f" \n{separator}") + "\n" for line in io.StringIO(text))
+    rows = csv.reader(lines, delimiter=separator, escapechar="\\", skipinitialspace=True)
+    return ([cell.strip() for cell in row] for row in rows if any(row))
+
+
+def _separates(mark: str, text: str) -> bool:
+    """It must split the first row as well as the header, whose names may hold anything."""
+    return all(len(row) > 1 for row in islice(_rows(text[:1_000_000], mark), 2))
+
+
+def _frequencies(label: str, cells: list[str]) -> np.ndarray:
+    try:
+        values = np.array(cells, float)
+    except ValueError as error:
+        raise ValueError(
+            f"the row '{label[:40]}' has {str(error).partition(': ')[2][:40]} for a number"
+        ) from None
+    if not (np.isfinite(values) & (values >= 0)).all():
+        raise ValueError(f"the row '{label[:40]}' has a negative or missing frequency")
+    return values
 
 
 def _places(ids: list[str], names: list[str]) -> list[int | None]:
