@@ -107,6 +107,8 @@ def find_cards(view: View) -> list[Card]:
     if "scorecard" not in view.tables:
         return []
     return [
-        Card(*labels, rows, view.rows("habits", **dict(zip(LABELS, labels, strict=True))))
-        for labels, rows in view.tables["scorecard"].groupby(LABELS, sort=False)
+        Card(
+            author, llm, strategy, rows, view.rows("habits", author=author, generator=llm, strategy=strategy)
+        )
+        for (author, llm, strategy), rows in view.tables["scorecard"].groupby(LABELS, sort=False)
     ]
