@@ -73,7 +73,10 @@ class Card:
             )
         if len(beyond := distances[distances["verdict"] == BEYOND]):
             rivals = series(beyond["other_author"].unique(), joint="or")
-            sentences.append(f"{rivals} comes nearer than they do by {count(len(beyond), 'measure')}.")
+            sentences.append(
+                f"By {_tally(len(beyond), len(distances))}, even the writing of {rivals} is nearer "
+                f"{self.author} than they are."
+            )
         return sentences
 
     def _unstyled(self) -> list[str]:

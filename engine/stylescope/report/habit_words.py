@@ -74,7 +74,7 @@ def telling_habits(habits: pd.DataFrame) -> list[str]:
     phrases = {
         MEASURE: ("lower {}", "higher {}"),
         PUNCTUATION: ("fewer {}", "more {}"),
-        FUNCTION_WORD: ("too little of {}", "too much of {}"),
+        FUNCTION_WORD: ("less use of {}", "more use of {}"),
     }
     return [
         phrases[habit.kind][habit.more].format(_subject(habit))
