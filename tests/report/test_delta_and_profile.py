@@ -31,8 +31,8 @@ def chart(results, level):
 def test_distinct_authors_are_found_and_stable():
     neighbours, stability = delta.findings(View(study(voices(contrast=1), measure="eder")))
     assert neighbours == (
-        "By Eder's Delta on the 60 most frequent words, the nearest neighbour is by the same author for all 6 "
-        "works (chance would give 20%) and for all 18 texts (chance would give 20%)."
+        "By Eder's Delta on the 60 most frequent words, the nearest neighbour is by the same author for all "
+        "6 works (chance would give 20%) and for all 18 texts (chance would give 20%)."
     )
     assert stability.count("is stable from 20 to 80 words") == 2
 

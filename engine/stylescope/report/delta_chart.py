@@ -167,7 +167,7 @@ def _draw_components(axes: Axes, points: pd.DataFrame, poles: Sequence[Sequence[
     if labelled:
         names = [shorten(name, 22) for name in points["name"]]
         for name, spot in _label_spots(names, (spots - (x0, y0)) / inch):
-            axes.text(*(spot * inch + (x0, y0)), name, ha="center", va="center", size=_SMALL)
+            axes.text(x0 + spot[0] * inch, y0 + spot[1] * inch, name, ha="center", va="center", size=_SMALL)
 
 
 def _label_spots(names: Sequence[str], spots: np.ndarray) -> list[tuple[str, np.ndarray]]:

@@ -39,10 +39,11 @@ def distance_chart(distances: pd.DataFrame, scale: str) -> Figure:
     )
     legend.set_label(scale, size=FONT_SIZE - 1)
     legend.ax.tick_params(labelsize=FONT_SIZE - 1.5, color=GREY, length=2)
+    dark = 0.58 * np.nanmin(cells) + 0.42 * np.nanmax(cells)
     for (y, x), value in np.ndenumerate(cells):
         if np.isnan(value) or len(names) <= _MOST_NUMBERED:
             text = MISSING if np.isnan(value) else f"{value:.3f}" if value < 10 else measure(value)
-            colour = "white" if shades.norm(value) < 0.42 else INK
+            colour = "white" if value < dark else INK
             axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", size=FONT_SIZE - 2, color=colour)
     return figure
 

@@ -56,7 +56,7 @@ def _neighbours(view: View) -> str:
         )
     if not parts:
         return ""
-    words = _words(view, chosen["words"].iloc[-1])
+    words = "up to " * (chosen["words"].nunique() > 1) + _words(view, chosen["words"].max())
     return f"By {_measure(view)} on {words}, the nearest neighbour is {kin} for {' and for '.join(parts)}."
 
 
