@@ -86,17 +86,17 @@ def test_the_dendrogram_joins_what_scipy_joins():
 
 @pytest.mark.parametrize("contrast", [0.15, 1])
 def test_the_branches_of_a_large_tree_account_for_every_text(contrast):
-    axes = chart(study(voices(chunks=15, contrast=contrast)), "text").axes[0]
+    axes = chart(study(voices(chunks=20, contrast=contrast)), "text").axes[0]
     labels = [text.get_text() for text in axes.texts]
     sizes = [int(found[1]) if (found := re.search(r"(\d+) texts$", label)) else 1 for label in labels]
-    assert sum(sizes) == 90 and len(labels) <= 24
-    assert (sorted(labels) == ["A0: 30 texts", "A1: 30 texts", "A2: 30 texts"]) == (contrast == 1)
+    assert sum(sizes) == 120 and len(labels) <= 24
+    assert (sorted(labels) == ["A0: 40 texts", "A1: 40 texts", "A2: 40 texts"]) == (contrast == 1)
 
 
-def test_the_profile_names_the_extremes_and_passes_over_ties():
-    corpus = pd.DataFrame({"text": ["Aa bb cc dd.", "Ee ff. Gg hh.", "Ii jj kk."], "author": list("XYZ")})
+def test_the_profile_names_the_extremes_with_their_ties():
+    corpus = pd.DataFrame({"text": ["Aa bb cc dd.", "Ee ff. Gg hh.", "Ii jj kk ll."], "author": list("XYZ")})
     assert profile.findings(View(study(corpus))) == [
-        "Sentences are longest in X (4.0 words on average) and shortest in Y (2.0)."
+        "Sentences are longest in X and Z (4.0 words on average) and shortest in Y (2.0)."
     ]
 
 

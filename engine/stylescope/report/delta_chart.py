@@ -15,9 +15,9 @@ from matplotlib.ticker import MaxNLocator
 from stylescope.report.drawing import BAND, FONT_SIZE, GREY, INK, WIDTH, add_axes, key, look, text_width
 from stylescope.report.wording import count, shorten
 
-MOST_LEAVES = 64  # a larger tree is shown as its main branches
+MOST_LEAVES = 100  # a larger tree is shown as its main branches
 _MOST_BRANCHES, _MOST_LABELS, _MOST_KEYS, _MOST_VECTOR_POINTS = 24, 30, 30, 3000
-_SIDE, _ROW, _TOP, _FOOT = 2.85, 0.125, 0.28, 0.55  # inches
+_SIDE, _ROW, _TALLEST, _TOP, _FOOT = 2.85, 0.125, 9, 0.28, 0.55  # inches
 _SMALL = FONT_SIZE - 1.5
 
 Looks = Mapping[str, dict[str, Any]]
@@ -48,7 +48,7 @@ def tree_and_components(
     names = [shorten(group) for group in listed] if len(points) > MOST_LEAVES else []
     columns = max(1, int(WIDTH / (text_width(names) + 0.6))) if names else 1
 
-    height = max(_SIDE, _ROW * len(tips))
+    height = np.clip(_ROW * len(tips), _SIDE, _TALLEST)
     figure = Figure(figsize=(WIDTH, _TOP + height + _FOOT + 0.175 * math.ceil(len(names) / columns)))
     room = WIDTH - _SIDE - 0.95 - text_width(labels.values()) * _SMALL / FONT_SIZE
     tree = add_axes(figure, 0.12, _TOP, max(room, 0.5), height)
@@ -172,13 +172,14 @@ def _draw_components(axes: Axes, points: pd.DataFrame, poles: Sequence[Sequence[
 
 def _label_spots(names: Sequence[str], spots: np.ndarray) -> list[tuple[str, np.ndarray]]:
     """The centre of each label, in inches. One that has no free place beside its point is left out."""
-    taken, placed = [(spot, np.full(2, 0.035)) for spot in spots], []
-    for name, spot in zip(names, spots, strict=True):
+    taken, placed = [(spot, np.full(2, 0.07)) for spot in spots], []
+    for own, (name, spot) in enumerate(zip(names, spots, strict=True)):
+        others = taken[:own] + taken[own + 1 :]
         half = np.array([text_width([name]) * _SMALL / FONT_SIZE / 2, 0.05])
         for side in ((1, 0), (-1, 0), (0, 1), (0, -1), (0.7, 1), (-0.7, 1), (0.7, -1), (-0.7, -1)):
             centre = spot + (half + 0.05) * side
             inside = (centre > half).all() and (centre + half < _SIDE).all()
-            if inside and not any((abs(centre - other) < half + reach).all() for other, reach in taken):
+            if inside and not any((abs(centre - other) < half + reach).all() for other, reach in others):
                 taken.append((centre, half))
                 placed.append((name, centre))
                 break

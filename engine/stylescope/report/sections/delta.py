@@ -15,7 +15,7 @@ _MEASURES = {
     "quadratic": "quadratic Delta",
 }
 _STABLE = 0.8
-_MOST_GROUPS, _MOST_ROWS = 30, 64
+_MOST_GROUPS, _MOST_ROWS = 30, 100
 _POLE_WORDS, _COMMON_WORDS = 3, 100
 
 

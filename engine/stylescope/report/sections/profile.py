@@ -1,9 +1,10 @@
 """How long each group's texts, words and sentences are, and how varied its vocabulary."""
 
+from functools import partial
 from typing import Any
 
 from stylescope.report.view import View
-from stylescope.report.wording import number
+from stylescope.report.wording import number, series
 
 TITLE = "Profile of the texts"
 _MOST_CHARTED, _MOST_LISTED = 40, 200
@@ -21,9 +22,10 @@ def findings(view: View) -> list[str]:
     ):
         means = groups.set_index("group")[f"{name}_mean"].dropna()
         if len(means) and (high := number(means.max(), digits)) != (low := number(means.min(), digits)):
+            printed = means.map(partial(number, digits=digits))
+            top, bottom = (series(means.index[printed == value], 3) for value in (high, low))
             sentences.append(
-                f"{most} in {means.idxmax()} ({high}{unit}) and {least} in {means.idxmin()} "
-                f"({low}{'%' * (name == 'sttr')})."
+                f"{most} in {top} ({high}{unit}) and {least} in {bottom} ({low}{'%' * (name == 'sttr')})."
             )
     return [" ".join(sentences)] if sentences else []
 
