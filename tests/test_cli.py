@@ -158,3 +158,9 @@ def test_the_cache_can_be_measured_and_cleared(command, tmp_path):
     Cache(tmp_path / "store").put("vectors", {"key": bytes(2000)})
     assert "vectors: 1 entries, 2.0 kB" in command("cache", "cache=store")[1]
     assert command("cache", "cache=store", "--clear")[1] == "store: 0 bytes\n"
+
+
+def test_the_summary_has_three_findings_and_the_reports_path(command, arguments, monkeypatch):
+    monkeypatch.setattr("stylescope.report.findings", lambda results: [f"Finding {n}." for n in range(9)])
+    printed = command("run", *arguments, "spaces=full", "analyses=purity", "--out", "out")[1]
+    assert printed == "\n- Finding 0.\n- Finding 1.\n- Finding 2.\n\nReport: out/report.html\n"

@@ -1,5 +1,6 @@
 """A transformers model on this machine: a tiny one with random weights."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -97,3 +98,12 @@ def test_an_unfit_model_is_explained(ask, model, missing, message):
     shutil.copytree(model, "broken", ignore=shutil.ignore_patterns(missing))
     done = ask(model="broken")
     assert (done.status, message in done.err) == (2, True)
+
+
+def test_the_default_model_answers_and_its_commit_is_recorded(stylescope, records):
+    settings = ["prompt=plain", "language=en", "generator.max_tokens=3"]
+    done = stylescope("generate", "books", "--out", "out", "--themes", "themes.txt", *settings)
+    if "cannot be loaded" in done.err:
+        pytest.skip("needs the default generator from Hugging Face")
+    assert [bool(record["reply"]) for record in records()] == [True, True]
+    assert re.fullmatch(r"HuggingFaceTB/\S+@[0-9a-f]{40}", records()[0]["model_answered"])

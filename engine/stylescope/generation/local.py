@@ -34,8 +34,11 @@ class LocalChat:
                 f"generator.model={options.model} has no chat template, so it follows no instructions. "
                 "Choose an instruction-tuned model."
             )
-        commit = getattr(config, "_commit_hash", None)
-        self._answering = f"{options.model}@{commit}" if commit else options.model
+        self._answering = options.model
+        if not folder.is_dir():
+            # The Hub's cache names each folder for its commit.
+            cached = transformers.utils.cached_file(self._name, "config.json", local_files_only=True)
+            self._answering += f"@{Path(cached).parent.name}"
         limits = (options.context_tokens, getattr(config.get_text_config(), "max_position_embeddings", None))
         self.context = min(filter(None, limits), default=None)
         self._device = "cuda" if options.device != "cpu" and torch.cuda.is_available() else "cpu"
