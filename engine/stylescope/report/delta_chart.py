@@ -173,8 +173,9 @@ def _draw_components(axes: Axes, points: pd.DataFrame, poles: Sequence[Sequence[
 def _label_spots(names: Sequence[str], spots: np.ndarray) -> list[tuple[str, np.ndarray]]:
     """The centre of each label, in inches. One that has no free place beside its point is left out."""
     taken, placed = [(spot, np.full(2, 0.07)) for spot in spots], []
-    for own, (name, spot) in enumerate(zip(names, spots, strict=True)):
-        others = taken[:own] + taken[own + 1 :]
+    for name, spot in zip(names, spots, strict=True):
+        # A label may come close to its own point, and so to any that lies on top of that.
+        others = [(other, reach) for other, reach in taken if abs(other - spot).max() > 0.03]
         half = np.array([text_width([name]) * _SMALL / FONT_SIZE / 2, 0.05])
         for side in ((1, 0), (-1, 0), (0, 1), (0, -1), (0.7, 1), (-0.7, 1), (0.7, -1), (-0.7, -1)):
             centre = spot + (half + 0.05) * side
