@@ -34,7 +34,7 @@ def test_distinct_authors_are_found_and_stable():
         "By Eder's Delta on the 60 most frequent words, the nearest neighbour is by the same author for all "
         "6 works (chance would give 20%) and for all 18 texts (chance would give 20%)."
     )
-    assert stability.count("is stable from 20 to 80 words") == 2
+    assert stability.count("is stable from 20 to 80 words") == 2 and "sample" not in stability
 
 
 def test_authors_who_do_not_differ_are_not_said_to():
@@ -46,6 +46,11 @@ def test_authors_who_do_not_differ_are_not_said_to():
     neighbours, stability = delta.findings(View(results))
     assert f"{hits} of the 60 texts" in neighbours and hits < 20
     assert "The grouping of the texts changes with the word count" in stability
+
+
+def test_a_sample_is_named_as_one():
+    results = run_study(voices(), analyses=["delta"], cache=None, corpus={"sample": 4}, delta={"sweep": [20]})
+    assert "rests on a sample" in delta.findings(View(results))[-1]
 
 
 def test_stability_is_the_unbroken_run_around_the_chosen_count():

@@ -34,6 +34,10 @@ def _words(view: View, n: int) -> str:
     return f"{n:,} words of the given list" if listed else f"the {n:,} most frequent words"
 
 
+def _sampled(view: View) -> bool:
+    return any(note.startswith("Sampled ") for note in view.run["notes"])
+
+
 def findings(view: View) -> list[str]:
     if "delta_sweep" not in view.tables:
         return []
@@ -116,6 +120,10 @@ def _stability(view: View) -> str:
             else f"at worst, {percent(scores.min())} of the branches shown recur"
         )
         sentences.append(f"The grouping of the {level}s {verdict} ({score}).")
+    if sentences and _sampled(view):
+        sentences.append(
+            "This rests on a sample. Whole texts (chunk_words=null) tend to group more steadily."
+        )
     return " ".join(sentences)
 
 
@@ -169,7 +177,7 @@ def content(view: View) -> dict[str, Any] | None:
     return {
         "measure": name,
         "levels": levels,
-        "sampled": any(note.startswith("Sampled ") for note in view.run["notes"]),
+        "sampled": _sampled(view),
         "generated": (view.groups["generator"] != "").any(),
         "distances": distances,
         "gaps": distances is not None and square.isna().any(axis=None),
