@@ -1,6 +1,7 @@
 """Wires the stylometric analyses together: profile, Delta, transfer, attribution and the scorecard."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,7 +20,8 @@ from stylescope.analysis.profile import profile_tables
 from stylescope.analysis.scorecard import find_cards, scorecard_table
 from stylescope.analysis.transfer import transfer_tables
 from stylescope.config import Config
-from stylescope.corpus import Corpus
+from stylescope.corpus import Corpus, chunk_corpus
+from stylescope.corpus.sampling import was_sampled
 from stylescope.errors import listing
 from stylescope.features.function_words import function_words
 from stylescope.features.sets import check_lexicon
@@ -43,7 +45,7 @@ class Battery:
     def __init__(
         self,
         corpus: Corpus,
-        uncut: pd.DataFrame,
+        uncut: Corpus,
         design: Design,
         plan: Plan,
         inputs: Inputs,
@@ -78,8 +80,10 @@ class Battery:
         if "profile" in analyses:
             tables |= self._profile()
         if "delta" in analyses:
-            works = list(self._table["work"])
-            tables |= delta_tables(self._for_delta, self._design, config.delta, backend, log, works=works)
+            works, whole = list(self._table["work"]), self._unsampled()
+            tables |= delta_tables(
+                self._for_delta, self._design, config.delta, backend, log, works=works, unsampled=whole
+            )
         if not {"delta", "transfer", "attribution"} & set(analyses):
             return tables
         if "transfer" in analyses:
@@ -104,11 +108,22 @@ class Battery:
             self._warn_of_lengths(texts)
         return tables
 
+    def _unsampled(self) -> tuple[pd.DataFrame, WordCounts] | None:
+        """Every text and its words, if a sample was drawn unasked: Delta is cheap, and steadier on them."""
+        config = self._config
+        if config.corpus.sample != "auto" or config.delta.frequencies or not was_sampled(self._log.notes):
+            return None
+        self._log.note("Delta by work and by group uses every text, not only the sample.")
+        with self._log.stage("Counting words"):
+            table = chunk_corpus(self._uncut, config.chunk_words, replace(config.corpus, sample=None)).table
+            counted = count_words(table["text"])
+            return table, word_counts(counted, [], config.delta, Log(), config.corpus.encoding)
+
     def _profile(self) -> Tables:
         """Of whole texts, as in Mikros's table 2: the length of a chunk says nothing."""
         table = self._table
-        if not table["id"].isin(self._uncut["id"]).all():
-            table = self._uncut
+        if not table["id"].isin(self._uncut.table["id"]).all():
+            table = self._uncut.table
             self._log.note("The profile describes the whole texts, before they were cut.")
         design = Design(table, None, Log())
         return profile_tables(list(table["text"]), design, self._inputs.text_language(), self._log)

@@ -62,7 +62,7 @@ def study(corpus: Corpus, config: Config, log: Log, config_dir: Path | None = No
         backend = select_backend(config.backend, log.warn)
     except BackendError as error:
         raise InputError(str(error)) from None
-    uncut, corpus = corpus.table, prepare_corpus(corpus, config, log)
+    uncut, corpus = corpus, prepare_corpus(corpus, config, log)
     design = Design(corpus.table, config.reference, log)
     plan = make_plan(corpus, design, config, log)
     sweep = Sweep(corpus.table, design, config, log) if plan.needs_dispersion else None

@@ -53,6 +53,19 @@ def test_a_sample_is_named_as_one():
     assert "rests on a sample" in delta.findings(View(results))[-1]
 
 
+def test_works_stay_whole_when_a_sample_is_drawn_unasked(monkeypatch):
+    monkeypatch.setattr("stylescope.corpus.sampling.AUTO_WORDS", 100)
+    settings = {"analyses": ["delta"], "cache": None, "chunk_words": 10, "delta": {"sweep": [20]}}
+    sampled = run_study(voices(), **settings)
+    whole = run_study(voices(), corpus={"sample": None}, **settings)
+    assert sampled.run["corpus"]["texts"] < whole.run["corpus"]["texts"]
+    found, expected = (
+        results.tables["delta_nearest"].query("level != 'text'") for results in (sampled, whole)
+    )
+    assert len(found) and found["distance"].tolist() == pytest.approx(expected["distance"].tolist())
+    assert "rests on a sample" not in delta.findings(View(sampled))[-1]
+
+
 def test_stability_is_the_unbroken_run_around_the_chosen_count():
     results = study(voices(contrast=1), sweep=[10, 20, 30, 40, 70, 80])
     sweep = results.tables["delta_sweep"]

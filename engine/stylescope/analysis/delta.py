@@ -78,9 +78,11 @@ def delta_tables(
     log: Log,
     *,
     works: Sequence[str],
+    unsampled: tuple[pd.DataFrame, WordCounts] | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Every Delta table. `works` is the corpus's `work` column.
 
+    If the texts are a sample, `unsampled` may give the whole corpus's table and counts for works and groups.
     Pass the counts through `stylescope.stylo.word_counts` first, which applies the options for input.
     """
     texts = design.texts.rename(columns={"id": "name"}).assign(work=list(works), unit=design.units)
@@ -99,7 +101,10 @@ def delta_tables(
 
     parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
     with log.stage("Measuring Delta"):
-        levels = _levels(texts, counts, options, log)
+        levels = [
+            _text_level(texts, counts, options, log),
+            *_pooled_levels(*unsampled or (texts, counts), options, log),
+        ]
         for level in levels:
             for name, table in _compare(level, options, backend, log).items():
                 parts[name].append(table)
@@ -110,8 +115,7 @@ def delta_tables(
         return tables | _word_tables(levels[0], counts, options) if tables else {}
 
 
-def _levels(texts: pd.DataFrame, counts: WordCounts, options: DeltaOptions, log: Log) -> list[_Level]:
-    """The texts, then the works and the groups, each pooled into one text."""
+def _text_level(texts: pd.DataFrame, counts: WordCounts, options: DeltaOptions, log: Log) -> _Level:
     rows = np.arange(len(texts))
     if len(texts) > options.max_texts:
         shuffled = texts.sort_values("name").sample(frac=1, random_state=0)
@@ -123,11 +127,14 @@ def _levels(texts: pd.DataFrame, counts: WordCounts, options: DeltaOptions, log:
             f"uses every text. The limit can be raised to {MOST_TEXTS:,}."
         )
     drawn = texts.iloc[rows].reset_index(drop=True)
-    levels = [
-        _Level("text", drawn, counts.take(rows), culled(counts, options.culling), len(rows) == len(texts))
-    ]
+    return _Level("text", drawn, counts.take(rows), culled(counts, options.culling), len(rows) == len(texts))
 
-    groups = texts["group"].nunique()
+
+def _pooled_levels(texts: pd.DataFrame, counts: WordCounts, options: DeltaOptions, log: Log) -> list[_Level]:
+    """The works and the groups, each pooled into one text."""
+    worded = np.flatnonzero(counts.totals > 0)
+    texts, counts = texts.iloc[worded][["group", "work"]], counts.take(worded)
+    levels, groups = [], texts["group"].nunique()
     for name, keys in (("work", ["group", "work"]), ("group", ["group"])):
         leaves = texts.drop_duplicates(keys).reset_index(drop=True)
         if name == "work" and len(leaves) in (len(texts), groups):

@@ -1,6 +1,7 @@
 """Draws the same number of texts from each group, spread over its works."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -44,6 +45,11 @@ def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> C
         features=None if corpus.features is None else corpus.features[kept].reset_index(drop=True),
         notes=(*corpus.notes, note),
     )
+
+
+def was_sampled(notes: Iterable[str]) -> bool:
+    """Whether a corpus's or a run's notes tell of a sample."""
+    return any(note.startswith("Sampled ") for note in notes)
 
 
 def _draw(table: pd.DataFrame, quota: int, seed: int) -> np.ndarray:

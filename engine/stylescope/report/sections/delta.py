@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from stylescope.corpus.sampling import was_sampled
 from stylescope.report.view import View
 from stylescope.report.wording import number, percent, series
 
@@ -34,8 +35,9 @@ def _words(view: View, n: int) -> str:
     return f"{n:,} words of the given list" if listed else f"the {n:,} most frequent words"
 
 
-def _sampled(view: View) -> bool:
-    return any(note.startswith("Sampled ") for note in view.run["notes"])
+def _pools_a_sample(view: View) -> bool:
+    """Works and groups are taken whole unless the user asked for a sample."""
+    return was_sampled(view.run["notes"]) and view.run["config"]["corpus"]["sample"] != "auto"
 
 
 def findings(view: View) -> list[str]:
@@ -120,10 +122,8 @@ def _stability(view: View) -> str:
             else f"at worst, {percent(scores.min())} of the branches shown recur"
         )
         sentences.append(f"The grouping of the {level}s {verdict} ({score}).")
-    if sentences and _sampled(view):
-        sentences.append(
-            "This rests on a sample. Whole texts (chunk_words=null) tend to group more steadily."
-        )
+    if sentences and _pools_a_sample(view):
+        sentences.append("This rests on a sample. Whole works (corpus.sample=null) group more steadily.")
     return " ".join(sentences)
 
 
@@ -177,7 +177,7 @@ def content(view: View) -> dict[str, Any] | None:
     return {
         "measure": name,
         "levels": levels,
-        "sampled": _sampled(view),
+        "sampled": _pools_a_sample(view),
         "generated": (view.groups["generator"] != "").any(),
         "distances": distances,
         "gaps": distances is not None and square.isna().any(axis=None),
