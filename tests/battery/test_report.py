@@ -73,6 +73,16 @@ def test_the_findings_quote_the_scores_by_work(imitated):
     assert "No set is reliably better" in said(imitated, attribution_summary=summary.assign(ci_low=0.3))
 
 
+def test_a_lone_book_does_not_cost_the_others_their_fair_test(study, tmp_path):
+    lone = write([taste(7)], 10, 5, author="Zed", work="only")
+    results = study(table([*novels(), lone]), analyses=["transfer", "attribution"])
+    opening = text_of(page(results, tmp_path), "//*[@id='findings']")
+    assert "with whole works held out" in opening
+    assert "the texts of works that it has not seen" in opening
+    assert "leaves 1 group untested" in opening
+    assert "leaves 1 author untested" in opening
+
+
 def test_one_book_an_author_is_not_passed_off_as_a_fair_test(study, tmp_path):
     imitations = write([taste(1)], 10, 5, author="Ann", generator="<b>llm</b>", strategy="$x^$")
     results = study(table([*novels(works=1), imitations]), analyses=["transfer", "attribution"])

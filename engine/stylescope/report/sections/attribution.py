@@ -15,10 +15,10 @@ _MOST_PANELS, _MOST_CLASSES, _MOST_GROUPS, _MOST_FEATURES = 6, 16, 30, 8
 
 
 def _headline(view: View) -> pd.DataFrame:
-    """The sets, best first: by work, unless that leaves groups untested."""
+    """The sets, best first: by work, unless that tests no more than half of the groups."""
     rows = view.tables["attribution_summary"]
-    complete = rows[rows["groups"] == rows["groups"].max()]
-    folds = "work" if (complete["folds"] == "work").any() else "random"
+    telling = rows[2 * rows["groups"] > rows["groups"].max()]
+    folds = "work" if (telling["folds"] == "work").any() else "random"
     return rows[rows["folds"] == folds].sort_values("macro_f1", ascending=False, kind="stable")
 
 
@@ -36,6 +36,8 @@ def findings(view: View) -> list[str]:
         f"{count(best['groups'], 'group')}{' with whole works held out' if best['folds'] == 'work' else ''}, "
         f"{basis}. Always naming the largest group would give {percent(best['majority'])}."
     )
+    if untested := view.tables["attribution_summary"]["groups"].max() - best["groups"]:
+        text += f" That leaves {count(untested, 'group')} untested, for too few works."
     if not (ranked["ci_low"] > ranked["majority"]).any():
         text += " No set is reliably better than that."
     elif best["folds"] == "random" and (view.tables["attribution"]["folds"] == "work").any():

@@ -8,7 +8,7 @@ from stylescope.analysis.design import ALL
 from stylescope.analysis.transfer import HELD_OUT, HELD_OUT_RANDOM, TRANSFER
 from stylescope.report.method_names import method_name
 from stylescope.report.view import View
-from stylescope.report.wording import percent
+from stylescope.report.wording import count, percent
 
 TITLE = "Style transfer"
 _SPLITS = {HELD_OUT: "Own texts", HELD_OUT_RANDOM: "Own texts, random folds", TRANSFER: "Imitations"}
@@ -21,12 +21,18 @@ def _range(row: Any) -> str:
 
 
 def _own_split(view: View) -> str:
-    """Held out by work, unless that leaves an author untested."""
-    held_out = view.rows("transfer", split=HELD_OUT)
-    return HELD_OUT if len(held_out) and held_out["n"].all() else HELD_OUT_RANDOM
+    """Held out by work, unless that tests no more than half of the authors."""
+    return HELD_OUT if _tested(view).mean() > 0.5 else HELD_OUT_RANDOM
+
+
+def _tested(view: View) -> pd.Series:
+    """For each author, whether a work was held out."""
+    return view.rows("transfer", split=HELD_OUT).groupby("author")["n"].any().drop(ALL, errors="ignore")
 
 
 def findings(view: View) -> list[str]:
+    if view.rows("transfer").empty:
+        return []
     return [text for validator in _EVIDENCE if (text := _finding(view, validator))]
 
 
@@ -49,6 +55,8 @@ def _finding(view: View, validator: str) -> str:
         f"Trained on the human authors' {_EVIDENCE[validator]}, a classifier names {', and '.join(parts)}. "
         f"Guessing would give {percent(rows['chance'].iloc[0])}."
     )
+    if split == HELD_OUT and (untested := (~_tested(view)).sum()):
+        text += f" That leaves {count(untested, 'author')} untested, for too few works."
     cells = view.rows("transfer", validator=validator, split=TRANSFER)
     cells = cells[(cells["author"] != ALL) & (cells["generator"] != ALL)].sort_values(
         "accuracy", kind="stable"
