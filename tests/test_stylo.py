@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from stylescope import output
+from stylescope import load_corpus, output
 from stylescope.errors import InputError
 from stylescope.log import Log
 from stylescope.results import Results
@@ -127,3 +127,10 @@ def test_results_hold_stylo_s_files_and_a_large_matrix(tmp_path, monkeypatch):
     assert_allclose(found, square(tables["delta"]), rtol=1e-14)
     output.save_results(Results({}, run), tmp_path)
     assert not list((tmp_path / "tables").iterdir())
+
+
+def test_the_table_is_not_mistaken_for_a_text(tmp_path):
+    path = tmp_path / "table_with_frequencies.txt"
+    path.write_text('"a" "b"\n"the" 5.1 4.2\n')
+    with pytest.raises(InputError, match=r"delta\.frequencies=table_with"):
+        load_corpus(path)

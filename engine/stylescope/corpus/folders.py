@@ -26,6 +26,11 @@ def own_metadata(folder: Path) -> Path | None:
 
 def read_documents(source: Path, inputs: set[Path], decoder: Decoder, log: Log) -> dict[str, Document]:
     """Every document by its id, in order. `inputs` are the user's tables, which are not strays."""
+    if source.name.lower() == "table_with_frequencies.txt":
+        raise InputError(
+            f"'{source}' is stylo's table, not a text. Give the folder of its texts, and the table as "
+            f"delta.frequencies={source.name}."
+        )
     root = source if source.is_dir() else source.parent
     paths, strays = [], []
     for path in _walk(source, {source.resolve()}, 0) if source.is_dir() else [source]:
