@@ -5,6 +5,8 @@ import pytest
 
 # Tests use the pipelines that are installed, and never fetch one.
 os.environ["STYLESCOPE_SPACY_URL"] = "off"
+# As the command does, so that a busy machine does not slow torch severalfold.
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
 
 @pytest.fixture(scope="session")

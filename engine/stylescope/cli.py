@@ -1,5 +1,6 @@
 """The `stylescope` command: gathers the subcommands, and turns bad input into a message."""
 
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -36,6 +37,9 @@ def _stylescope(
 
 def main() -> None:
     """Run the command. Bad input ends with its message and status 2."""
+    # torch's idle threads spin for so long that any other work on the machine slows a model severalfold.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     try:
         app(prog_name="stylescope")
     except InputError as error:
