@@ -51,8 +51,9 @@ def permutation_p(
 ) -> Array:
     """Two-sided p as (series, features), when features are shuffled within `groups`, unit by unit.
 
-    Shuffling leaves the denominator of r alone, so only the numerator is recomputed. It is measured from
-    its mean over all shuffles, which is not zero when a side pools several groups.
+    Shuffling leaves the denominator of r alone, so only the numerator is recomputed. Where a side pools
+    several groups, the part of r between their means is in every shuffle. It is not taken out, so that a
+    small p always speaks for a link of the same sign as r.
     """
     series, features = _centred(series, features, split)
     undefined = ~np.outer(series.any(axis=1), features.any(axis=1))
@@ -60,8 +61,6 @@ def permutation_p(
     series[:, split:] /= series.shape[1] - split
     ties = _TIE * np.outer(np.linalg.norm(series, axis=1), np.linalg.norm(features, axis=1))
     tables = exchangeable(groups, units)
-    for table in tables:
-        features[:, table] -= features[:, table].mean(axis=1, keepdims=True)
     bars = np.abs(np.einsum("sn,fn->sf", series, features)) - ties
     reached = sum(
         _count(series, features, batch, bars, backend) for batch in permutations(tables, draws, seed)

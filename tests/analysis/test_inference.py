@@ -6,6 +6,7 @@ from scipy.stats import pearsonr
 
 from stylescope.analysis.design import Design
 from stylescope.analysis.inference import InferenceOptions, adjust, estimate
+from stylescope.analysis.sensitivity import sensitivity_tables
 from stylescope.log import Log
 from stylescope_kernels.backend import Backend
 from support.corpora import rewriting_table
@@ -90,3 +91,29 @@ def test_corrections_match_a_worked_example():
     p = np.array([0.01, np.nan, 0.04, 0.03, 0.005, 0.6])
     assert_allclose(adjust(p, "holm"), [0.04, np.nan, 0.09, 0.09, 0.025, 0.6])
     assert_allclose(adjust(p, "bonferroni"), [0.05, np.nan, 0.2, 0.15, 0.025, 1])
+
+
+def test_a_pooled_row_is_not_significant_for_a_link_of_the_other_sign():
+    noise = np.random.default_rng(4).normal(size=(1, len(TABLE)))
+    means = TABLE["generator"].map({"x": -5, "z": 5}).fillna(0).to_numpy()
+    opposed, alike = (estimates(TABLE, means + noise, means + sign * noise, "all") for sign in (-1, 1))
+    assert opposed["r"].item() > 0.5
+    assert opposed["p"].item() > 0.5
+    assert alike["p"].item() < 0.01
+
+
+@pytest.mark.parametrize(("rewrites", "warned"), [([1, 2, 3, 4, 5], True), ([3] * 5, False)])
+def test_sources_that_cannot_be_shuffled_are_reported(rewrites, warned):
+    sources = [""] * 5 + list(np.repeat(list("abcde"), rewrites))
+    table = pd.DataFrame({"id": list("abcdefghijklmnopqrst"), "source": sources})
+    table[["group", "author", "generator"]] = [["Ref", "Ref", ""]] * 5 + [["Ann_x", "Ann", "x"]] * 15
+    log, values = Log(), np.random.default_rng(5).normal(size=(20, 1))
+    design = Design(table, "Ref", log)
+    distances = pd.DataFrame(
+        values, columns=pd.MultiIndex.from_tuples([("m", "full")], names=["model", "space"])
+    )
+    features, options = pd.DataFrame(values, columns=["f"]), InferenceOptions(bootstraps=100)
+    sensitivity_tables(
+        distances, features, np.ones(20), design.comparisons(), design, 99, options, Backend(), log
+    )
+    assert any("can miss even a strong link" in warning for warning in log.warnings) == warned

@@ -12,6 +12,7 @@ from stylescope.analysis.ranking import ranking_table
 from stylescope.errors import listing
 from stylescope.log import Log
 from stylescope_kernels.backend import Backend
+from stylescope_kernels.resampling import exchangeable
 
 MOST_GROUPS_IN_PAIRS = 30
 _FEWEST_PERMUTATIONS = 9999
@@ -93,6 +94,12 @@ def sensitivity_tables(
                 found = estimate(series, values, words, pair, design, permutations, options, backend)
                 distinct[pair.reference, pair.groups] = found
             advance(1)
+    if stuck := [pair.author or pair.groups[0] for pair in comparisons if _fixed_share(pair, design) > 0.5]:
+        log.warn(
+            f"The p-values for {listing(dict.fromkeys(stuck))} can miss even a strong link: sources have "
+            "such unequal numbers of rewrites that most cannot be shuffled with another. Go by the "
+            "intervals, or give each source the same number of rewrites."
+        )
     families = np.stack([found.columns["p"] for found in distinct.values()], axis=1)
     adjusted = np.array([adjust(family.ravel(), options.correction) for family in families]).reshape(
         families.shape
@@ -115,6 +122,13 @@ def sensitivity_tables(
         "fidelity": fidelity_table(estimates, distances.columns, design, log),
     }
     return {name: rows for name, rows in tables.items() if len(rows)}
+
+
+def _fixed_share(pair: Comparison, design: Design) -> float:
+    """The share of a comparison's texts that no permutation moves."""
+    rows = design.rows(pair.reference, *pair.groups)
+    tables = exchangeable(design.codes[rows], design.units[rows])
+    return sum(table.size for table in tables if len(table) == 1) / len(rows)
 
 
 def _rows(pair: Comparison, found: Estimates, series: pd.Index, features: pd.Index) -> pd.DataFrame:
