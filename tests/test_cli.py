@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -158,6 +159,26 @@ def test_the_cache_can_be_measured_and_cleared(command, tmp_path):
     Cache(tmp_path / "store").put("vectors", {"key": bytes(2000)})
     assert "vectors: 1 entries, 2.0 kB" in command("cache", "cache=store")[1]
     assert command("cache", "cache=store", "--clear")[1] == "store: 0 bytes\n"
+    (pipeline := tmp_path / "store/spacy/en").mkdir(parents=True)
+    (pipeline / "weights").write_bytes(bytes(3000))
+    assert "kept by --clear: store/spacy, 3.0 kB" in command("cache", "cache=store", "--clear")[1]
+
+
+def test_the_draft_of_a_killed_run_is_removed_and_that_of_a_running_one_is_not(tmp_path):
+    old, recent = (tmp_path / f".stylescope-unfinished-{name}" for name in "ab")
+    for draft in (old, recent):
+        (draft / "tables").mkdir(parents=True)
+    os.utime(old, (0, 0))
+    save_results(run_study(CORPUS, spaces="full", analyses="purity"), tmp_path)
+    assert (old.exists(), recent.exists()) == (False, True)
+
+
+def test_supplied_vectors_are_studied_when_the_only_other_model_fails(monkeypatch):
+    monkeypatch.delenv("VOYAGE_API_KEY", raising=False)
+    corpus = replace(CORPUS, table=CORPUS.table.assign(text="Text " + CORPUS.table["id"]))
+    run = run_study(corpus, models="voyage-2", language="en", spaces="full", analyses="purity").run
+    assert list(run["models"]) == list(CORPUS.vectors)
+    assert any("'voyage-2' was left out" in warning for warning in run["warnings"])
 
 
 def test_the_summary_has_three_findings_and_the_reports_path(command, arguments, monkeypatch):

@@ -113,6 +113,7 @@ class Inputs:
                 cache=self._cache,
                 config_dir=self._config_dir,
                 log=self._log,
+                need_one=not vectors,
             )
             vectors |= {name: embedding.vectors for name, embedding in embeddings.items()}
             accounts |= {

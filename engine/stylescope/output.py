@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,8 @@ from stylescope.results import Results
 from stylescope.stylo import WRITERS
 
 _RECORD = "run.json"
+_DRAFT = ".stylescope-unfinished-"
+_ABANDONED_SECONDS = 3600
 _LARGE = 1_000_000  # cells
 _OUR_FILE = re.compile(r"report\.html|(tables|figures)/\w[\w.-]*")
 
@@ -28,7 +31,8 @@ def save_results(results: Results, out: str | Path) -> Path:
     """
     out, start = Path(out).expanduser(), time.perf_counter()
     check_folder(out)
-    with _explained(out), tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as aside:
+    with _explained(out), tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out) as aside:
+        _remove_abandoned(out)
         draft = Path(aside)
         write_report(results, draft)
         (draft / "tables").mkdir()
@@ -47,11 +51,18 @@ def save_results(results: Results, out: str | Path) -> Path:
         _refuse_to_replace(out, files)
         for name in files:
             (out / name).parent.mkdir(exist_ok=True)
-        for name in _earlier_files(out) - {_RECORD}:
+        for name in _earlier_files(out) - {_RECORD, *files}:
             (out / name).unlink(missing_ok=True)
         for name in (_RECORD, *files):
             (draft / name).replace(out / name)
     return out / "report.html"
+
+
+def _remove_abandoned(out: Path) -> None:
+    """Delete the drafts of runs that were killed. A recent one may belong to a run that is still going."""
+    for draft in out.glob(f"{_DRAFT}*"):
+        if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+            shutil.rmtree(draft, ignore_errors=True)
 
 
 def _write_table(name: str, table: pd.DataFrame, folder: Path) -> None:

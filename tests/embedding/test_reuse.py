@@ -102,11 +102,25 @@ def test_another_server_is_another_model(api, embed, entry, cache):
     assert embed(["a"], "served", cache=cache).info["embedded"] == 1
 
 
-def test_a_rerouted_name_is_reported(api, embed, cache):
-    embed(["a"], "served", cache=cache)
-    api.served_as, log = "served-2", Log()
-    embed(["a", "e"], "served", cache=cache, log=log)
-    assert "'served-2', but the cached vectors came from 'served'" in log.warnings[0]
+def test_a_rerouted_name_is_reported_until_the_cache_is_cleared(api, embed, cache):
+    def warnings(texts):
+        embed(texts, "served", cache=cache, log=(log := Log()))
+        return " ".join(log.warnings)
+
+    assert not warnings(["a"])
+    api.served_as = "served-2"
+    for texts in (["e"], ["a", "e"], ["a", "e"]):
+        assert "served-2" in warnings(texts)
+    cache.clear()
+    assert not warnings(["a", "e"])
+
+
+def test_a_request_limit_is_in_the_key_if_it_cuts_the_texts(api, embed, entry, cache):
+    def embedded(limit):
+        entry("mine", id="served", base_url=f"{api.url}/other", request_tokens=limit)
+        return embed([" ".join(TEXTS)], "mine", cache=cache).info["embedded"]
+
+    assert [embedded(limit) for limit in (9000, 8000, 40)] == [1, 0, 1]
 
 
 def test_work_before_a_failure_is_kept(api, embed, cache):

@@ -27,3 +27,7 @@ def cache(
     print(f"{store.folder}: {decimal(sum(size for _, size in usage.values()))}")
     for kind, (entries, size) in usage.items():
         print(f"  {kind}: {entries:,} entries, {decimal(size)}")
+    for name in ("spacy", "stylogen"):
+        for download in sorted(store.folder.glob(f"{name}*")):
+            size = sum(path.stat().st_size for path in download.rglob("*") if path.is_file())
+            print(f"Downloaded, and kept by --clear: {download}, {decimal(size)}")

@@ -12,6 +12,7 @@ from stylescope.embedding.vendors import VENDORS
 from stylescope.errors import InputError, check_choice, listing, suggestion
 from stylescope.paths import packaged_conf
 
+UNSTATED_LIMIT = 512  # tokens, for a hosted entry without max_tokens
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 

@@ -11,13 +11,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from stylescope.cache import Cache
-from stylescope.embedding.catalogue import Entry, find_models
+from stylescope.embedding.catalogue import UNSTATED_LIMIT, Entry, find_models
 from stylescope.embedding.options import EmbeddingOptions, check_options
 from stylescope.embedding.pieces import ModelError, TextVector
 from stylescope.embedding.revision import find_revision
 from stylescope.embedding.store import VectorStore
 from stylescope.embedding.vendors import find_endpoint
-from stylescope.errors import InputError, check_choice
+from stylescope.errors import InputError, check_choice, listing
 from stylescope.log import Log
 
 _SAVE_EVERY_SECONDS = 1.0
@@ -51,6 +51,7 @@ def embed_texts(
     cache: Cache | None = None,
     config_dir: Path | None = None,
     log: Log | None = None,
+    need_one: bool = True,
 ) -> dict[str, Embedding]:
     """Each model's vectors, by its name in tables. A model that fails is named in a warning and left out."""
     options, log = options or EmbeddingOptions(), log or Log()
@@ -73,7 +74,7 @@ def embed_texts(
         except Exception as error:  # A model's own code can raise anything.
             reason = " ".join(str(error).split())[:600].rstrip(".") or type(error).__name__
             failures.append(f"The model '{name}' was left out: {reason}.")
-    if failures and not embeddings:
+    if need_one and failures and not embeddings:
         raise InputError("No model could be used. " + " ".join(failures))
     for failure in failures:
         log.warn(failure)
@@ -94,6 +95,9 @@ def _embed(
         revision = None
         url = find_endpoint(entry.vendor, entry.base_url, entry.api_key_env).url
         origin: list[object] = [entry.vendor, entry.base_url, url if entry.vendor == "openai" else None]
+        # A request's limit changes the vectors only where it is the one that cuts the texts.
+        if entry.request_tokens < (entry.max_tokens or UNSTATED_LIMIT):
+            origin.append(entry.request_tokens)
     else:
         revision = find_revision(entry)
         origin = [revision, device, options.precision, entry.precisions, options.trust_remote_code]
@@ -102,7 +106,6 @@ def _embed(
     found = store.get(distinct)
 
     missing: list[str] = []
-    served_before = store.details.get("revision")
     if len(found) < len(distinct):
         with log.stage(f"Loading {name}"):
             encoder = _load(entry, revision, options, device, log)
@@ -115,10 +118,10 @@ def _embed(
     rows = [found[text] for text in texts]
     if len({len(row.vector) for row in rows}) > 1:
         raise ModelError("its vectors differ in width, so the model has changed. Clear the cache")
-    if len(missing) < len(distinct) and served_before not in (None, store.details.get("revision")):
+    if served := store.details.get("revisions"):
         log.warn(
-            f"The server now answers for '{name}' with '{store.details['revision']}', but the cached vectors "
-            f"came from '{served_before}'. Clear the cache to embed all texts alike."
+            f"The server has answered for '{name}' with {listing(served)}, so its vectors may be a mixture. "
+            "Clear the cache to embed all texts alike."
         )
     total = sum(row.total for row in rows)
     info = {

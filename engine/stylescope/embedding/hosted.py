@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import openai
 
-from stylescope.embedding.catalogue import Entry
+from stylescope.embedding.catalogue import UNSTATED_LIMIT, Entry
 from stylescope.embedding.options import EmbeddingOptions
 from stylescope.embedding.pieces import ModelError, TextVector, average
 from stylescope.embedding.vendors import VENDORS, find_endpoint
 from stylescope.servers import TooLargeError, check_key, connect, estimate_tokens, wait_or_fail
 
-_UNSTATED_LIMIT = 512
 _SHORTEST_PIECE = 32
 
 
@@ -54,7 +53,7 @@ class HostedEncoder:
         self._endpoint = find_endpoint(entry.vendor, entry.base_url, entry.api_key_env)
         check_key(self._endpoint)
         self._prompt = entry.prompt or ""
-        limit = entry.max_tokens or _UNSTATED_LIMIT
+        limit = entry.max_tokens or UNSTATED_LIMIT
         self._room = max(1, min(limit, entry.request_tokens) - estimate_tokens(self._prompt))
         self.details: dict[str, Any] = {"precision": "hosted", "max_tokens": limit}
 

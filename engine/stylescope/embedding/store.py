@@ -38,6 +38,9 @@ class VectorStore:
         return {by_key[key]: TextVector.from_bytes(value) for key, value in stored.items()}
 
     def put(self, rows: Mapping[str, TextVector], details: Mapping[str, Any]) -> None:
+        before, now = self.details.get("revision"), details.get("revision")
+        if before and now and before != now:
+            self.details["revisions"] = sorted({before, now, *self.details.get("revisions", [])})
         self.details |= details
         if self._cache and rows:
             self._cache.put("models", {self._model: json.dumps(self.details).encode()})
