@@ -84,6 +84,7 @@ def test_a_sweep_makes_every_combination():
         ("spaces=[]", "spaces="),
         ("spaces=full,umap2", r"spaces=\[full,umap2\]"),
         ("seeds=0", "seeds=0"),
+        ("language=English", "not an ISO 639 code"),
         ("seeds=[1,1]", "different seeds"),
         ("seeds=many", "seeds=many"),
         ("seeds=1,2", "seeds"),

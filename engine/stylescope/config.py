@@ -14,6 +14,7 @@ from stylescope.compose import Composer
 from stylescope.corpus import CorpusOptions
 from stylescope.embedding import EmbeddingOptions
 from stylescope.errors import InputError, check_choice, check_range
+from stylescope.features.language import check_language
 from stylescope.paths import default_cache
 from stylescope_kernels.selection import BACKENDS
 
@@ -78,6 +79,7 @@ def _check(config: Config) -> None:
     check_choice("triplets.keep", config.triplets.keep, ("mean", "first"))
     check_choice("purity.classes", config.purity.classes, CLASSES)
     check_choice("inference.correction", config.inference.correction, CORRECTIONS)
+    check_language(config.language)
     _check_seeds(config.seeds)
     check_range("umap.neighbors", config.umap.neighbors, 2, 1000)
     check_range("purity.starts", config.purity.starts, 1, 1000)

@@ -70,6 +70,12 @@ def test_tei_gives_the_body_alone(write):
     assert (row["author"], row["work"]) == ("George Sand", "Indiana")
 
 
+@pytest.mark.parametrize("beside", ['<idno type="VIAF">46766944</idno>', "(<date>1804-1876</date>)"])
+def test_tei_authors_name_comes_without_identifiers(write, beside):
+    marked_up = tei("<p>Oui.</p>").replace("(1804-1876)", beside)
+    assert load_corpus(write({"a.xml": marked_up})).table["author"][0] == "George Sand"
+
+
 def test_tei_loads_no_external_entity(write):
     secret = write({"secret": "HIDDEN"}, "outside") / "secret"
     doctype = f'<!DOCTYPE TEI SYSTEM "tei.dtd" [<!ENTITY x SYSTEM "{secret.as_uri()}"><!ENTITY o "oui">]>'

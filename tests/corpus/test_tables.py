@@ -196,3 +196,12 @@ def test_a_nested_parquet_field_is_named_with_a_dot(tmp_path):
     pd.DataFrame({"text": ["a b"], "meta": [{"name": "Zoé"}]}).to_parquet(tmp_path / "t.parquet")
     options = CorpusOptions(columns=Columns(author="meta.name"))
     assert list(load_corpus(tmp_path / "t.parquet", options=options).table["author"]) == ["Zoé"]
+
+
+def test_a_workbook_damaged_within_names_the_file(tmp_path):
+    TABLE.to_excel(path := tmp_path / "t.xlsx", index=False)
+    whole, name = path.read_bytes(), b"xl/worksheets/sheet1.xml"
+    start = whole.index(name) + len(name)
+    path.write_bytes(whole[:start] + b"\xff" * 20 + whole[start + 20 :])
+    with pytest.raises(InputError, match=r"t\.xlsx' is not a readable workbook"):
+        load_corpus(path)

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import warnings
+import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
@@ -166,7 +167,15 @@ def _read_workbook(path: Path, expected: Collection[str], log: Log) -> pd.DataFr
                 ]
     except InputError:
         raise
-    except (BadZipFile, KeyError, SyntaxError, ValueError) as error:
+    except (
+        BadZipFile,
+        EOFError,
+        KeyError,
+        NotImplementedError,
+        SyntaxError,
+        ValueError,
+        zlib.error,
+    ) as error:
         raise InputError(f"'{path}' is not a readable workbook ({error}). Save it again as xlsx.") from None
     fitting = [name for name, rows in sheets.items() if _find_header(rows, expected)[0][0]]
     first, *others = fitting or [next((name for name, rows in sheets.items() if rows), "")]

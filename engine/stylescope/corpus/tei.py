@@ -12,6 +12,7 @@ from stylescope.corpus.text import normalise
 from stylescope.errors import InputError
 
 _LEFT_OUT = {"teiHeader", "front", "back", "note", "fw", "figure", "del", "rdg", "speaker", "gap", "trailer"}
+_BESIDE_A_NAME = ("idno", "affiliation", "email", "birth", "death", "date", "ptr")
 _EDITORIAL = {"sic", "abbr", "orig"}  # Inside <choice>, each stands beside the reading that is kept.
 _PARAGRAPHS = {"p", "ab", "head", "lg", "sp", "stage", "item", "div", "body", "opener", "closer", "row"}
 _LINES = {"l", "salute", "signed", "dateline", "cell"}
@@ -35,9 +36,13 @@ def read_tei(path: Path) -> Document | None:
 
     def header(field: str) -> str:
         element = root.find(f"{{*}}teiHeader//{{*}}titleStmt/{{*}}{field}")
-        return "" if element is None else " ".join(_text(element, entities, " ").split())
+        if element is None:
+            return ""
+        if field == "author":
+            etree.strip_elements(element, *(f"{{*}}{name}" for name in _BESIDE_A_NAME), with_tail=False)
+        return " ".join(_text(element, entities, " ").split())
 
-    author = re.sub(r"\s*\([^()]*\d[^()]*\)$", "", header("author"))
+    author = re.sub(r"\s*\(([^()]*\d[^()]*|\W*)\)$", "", header("author")).rstrip(" ,")
     title = re.sub(r"\s*:[^:]*ELTeC[^:]*$", "", header("title"))
     body = "\n\n".join(_text(text, entities) for text in root.iterfind("{*}text"))
     return Document(body, "tei", author, title)

@@ -1,14 +1,21 @@
 """Which language a corpus is in."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
+from stylescope.errors import InputError
 from stylescope.features.text import normalise
 
 _MOST_TEXTS = 200
 _EXCERPT_CHARACTERS = 1000
 # py3langid's codes, where spaCy has another.
 _SPACY_CODES = {"no": "nb"}
+
+
+def check_language(language: str | None) -> None:
+    if language is not None and not re.fullmatch("[a-z]{2,3}", language):
+        raise InputError(f"language={language} is not an ISO 639 code. Give one such as en, fr or de.")
 
 
 def detect_language(texts: Sequence[str]) -> str:

@@ -1,6 +1,5 @@
 """From texts to the table of features."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import pandas as pd
 
 from stylescope.cache import Cache
 from stylescope.errors import InputError, listing, suggestion
+from stylescope.features.language import check_language
 from stylescope.features.measures import MEASURES, families_of, measure_family
 from stylescope.features.pipelines import PipelineUnavailable
 from stylescope.features.surface import count_surface
@@ -73,5 +73,4 @@ def _check(names: Sequence[str], language: str) -> None:
     for name in names:
         if name not in MEASURES:
             raise InputError(f"There is no feature '{name}'. {suggestion(name, MEASURES)}")
-    if not re.fullmatch("[a-z]{2,3}", language):
-        raise InputError(f"language={language} is not an ISO 639 code. Give one such as en, fr or de.")
+    check_language(language)

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from stylescope.compose import Composer
 from stylescope.corpus import CorpusOptions
 from stylescope.errors import InputError, check_choice, check_range
+from stylescope.features.language import check_language
 from stylescope.paths import default_cache
 
 CHAT_VENDORS = ("openai", "mistral", "google")
@@ -80,6 +81,7 @@ class GenerateConfig:
 
 
 def _check_themes(config: ThemeConfig) -> None:
+    check_language(config.language)
     check_range("topics", config.topics, 1, 200)
     check_range("words", config.words, 1, 200)
     check_range("themes", config.themes, 1, 200)
@@ -90,6 +92,7 @@ def _check_themes(config: ThemeConfig) -> None:
 def _check_generate(config: GenerateConfig) -> None:
     for fault in config.keep or ():
         check_choice("keep", fault, KEEPABLE)
+    check_language(config.language)
     check_range("repeats", config.repeats, 1, 10_000)
     check_range("attempts", config.attempts, 1, 100)
     check_range("copy_words", config.copy_words, 4, 1_000_000)
