@@ -78,3 +78,15 @@ def test_punctuation_is_counted_however_it_was_typed():
     rates = punctuation_rates(texts, np.array([1000, 1000]))
     for _, row in rates.iterrows():
         assert row[row > 0].to_dict() == {"commas": 1, "dashes": 1, "ellipses": 1, "quotation marks": 2}
+
+
+@pytest.mark.parametrize(
+    ("works", "taken", "verdict"),
+    [(2, 20, "unknown"), (2, 40, "within"), (20, 38, "within"), (20, 20, "outside")],
+)
+def test_a_share_does_not_pass_because_few_works_give_a_wide_interval(works, taken, verdict):
+    texts = pd.DataFrame({"id": range(80), "author": "Ann", "generator": [""] * 40 + ["llm"] * 40})
+    texts = texts.assign(strategy="", words=100, unit=[*np.arange(40) % works, *range(40, 80)])
+    predicted = ["Bob"] * 2 + ["Ann"] * (38 + taken) + ["Bob"] * (40 - taken)
+    found = texts[["id"]].assign(validator="v", split="transfer", predicted=predicted)
+    assert scorecard_table({}, {"transfer_texts": found}, texts, seed=0)["verdict"].item() == verdict

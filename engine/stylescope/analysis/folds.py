@@ -12,7 +12,9 @@ def work_units(table: pd.DataFrame) -> np.ndarray:
     """A number for each text, shared by the texts of one work, a text and its rewrites, and copies."""
     rows = pd.Series(np.arange(len(table)), table.index)
     source = table["source"].where(table["source"] != "", table["id"])
+    on_a_theme = (table["generator"] != "") & (table["source"] == "") & (table["work"] != "")
     firsts = [
+        rows.groupby([on_a_theme, table["work"]]).transform("first").where(on_a_theme, rows),
         rows.groupby([table["author"], table["work"]]).transform("first").where(table["work"] != "", rows),
         rows.groupby(table["text"]).transform("first").where(table["text"] != "", rows),
         rows.groupby(source).transform("first"),

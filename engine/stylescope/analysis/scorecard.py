@@ -92,6 +92,10 @@ def _verdict(row: Row) -> str:
     sign, limit = (1, row["own_high"]) if row["kind"] == DISTANCE else (-1, -row["own_low"])
     value, other = sign * row["value"], sign * row["other"]
     if value <= limit:
+        # Two or three works can give a share an interval that reaches down to nothing, which all would pass.
+        vague = row["kind"] != DISTANCE and row["own_low"] <= row["own"] / 2
+        if vague and not row["value"] >= row["own"] > 0:
+            return UNKNOWN
         return BLIND if other <= limit else WITHIN
     # A forest has learnt to set these very imitations apart, so its refusal says nothing of how far they lie.
     if value >= other and row["kind"] != FOREST:
