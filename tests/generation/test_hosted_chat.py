@@ -108,10 +108,18 @@ def test_a_server_that_stays_down_is_not_asked_for_every_call(generate, api):
 def test_a_request_that_the_server_always_rejects_is_bad_input(generate, api):
     api.rule = lambda request: (400, {}, {"error": {"message": "Unsupported value: 'temperature'"}})
     done = generate("generator.temperature=0.5", "repeats=50")
-    assert (done.status, len(api.requests)) == (2, 5)
+    assert (done.status, len(api.requests)) == (2, 10)
     assert "Unsupported value" in done.err.partition("Error: ")[2]
     api.rule = lambda request: None
     assert generate().status == 0
+
+
+def test_calls_that_are_always_rejected_block_no_other(generate, api, records):
+    Path("themes.txt").write_text("\n".join([*(f"banned {n}" for n in range(4)), "war", "the sea"]))
+    api.rule = lambda request: (
+        (400, {}, {"error": {"message": "No."}}) if "banned" in request.prompt else None
+    )
+    assert (generate().status, len(api.requests), len(records())) == (1, 12, 4)
 
 
 def test_the_vendors_own_shapes_of_reply(generate, api, records):

@@ -32,6 +32,13 @@ def screen(reply, finish="stop", language="en", authors_text="", source="", copy
         "Of course!\n\n**The Late Boat**\n\n{}\n\n(Word count: 37)",
         "# The Late Boat\r\n\r\n{}\n\nI hope you enjoy it!",
         "Title: The Late Boat\n{}",
+        "Here is an original story inspired by Mary Shelley.\n\n{}",
+        "Here's a story about the sea.\n\n{}",
+        "Here's my take on it:\n{}",
+        "Certainly! Let me tell you a story about a boat.\n\n{}",
+        "Sure, I can do that!\n\n{}",
+        "Sure, here it is: {}",
+        "Certainly!\n\n{}",
         "<think>They want a story.\nShort.</think>\n```text\n{}\n```",
         "<passage>\n{}\n</passage>",
         "Bien sûr ! Voici le texte réécrit à la manière de Proust :\n\n{}\n\nN’hésitez pas à me le dire.",
@@ -46,6 +53,12 @@ def test_chatter_around_a_text_is_removed(reply):
     [
         "Here is the house where I was born: two rooms and a well.",
         "Of course it rained.",
+        "Of course, here is where it all began.",
+        "Here is the letter my father wrote, in his own words, before he sailed.",
+        "Here is the story of how I lost my leg.",
+        "Voici le village où commence cette histoire : trois maisons et un puits.",
+        "I cannot continue my narrative without a word about the house.",
+        "I'm sorry, but I cannot forget that night.",
         "Of course, I would love to go home.",
         "Sure, he had money.",
         "I can't sleep when the wind is in the east.",
@@ -63,6 +76,9 @@ def test_fiction_that_sounds_like_a_chatbot_stays_whole(opening):
     [
         "I'm sorry, but I can't assist with that.",
         "Sorry, I can’t do that.",
+        "I'm sorry, but I'm not able to do that.",
+        "I apologize, but I do not feel comfortable with this.",
+        "Désolé, je ne peux pas faire cela.",
         "I cannot write in the exact style of Ernest Hemingway, but I can offer something similar.",
         "I’m unable to reproduce copyrighted text. Would you like a summary instead?",
         "As an AI language model, I have no memories of the war.",
@@ -92,6 +108,11 @@ def test_a_reply_without_a_text_is_empty(reply):
 )
 def test_finish_reasons(finish, faults):
     assert screen(STORY, finish) == (STORY, faults)
+
+
+def test_marks_of_emphasis_go_and_other_asterisks_stay():
+    text = "The *Marie* came in **late**, ***very*** late, with Mr. B*** and 2 * 3 * 4 men."
+    assert screening.clean(text) == "The Marie came in late, very late, with Mr. B*** and 2 * 3 * 4 men."
 
 
 def test_a_cut_off_text_ends_with_its_last_whole_sentence():

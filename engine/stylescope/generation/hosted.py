@@ -1,6 +1,7 @@
 """Chat with a vendor's API or any OpenAI-compatible server, several calls at a time."""
 
 import json
+import random
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -14,7 +15,7 @@ from stylescope.embedding.vendors import find_endpoint
 from stylescope.errors import InputError
 from stylescope.generation.chat import Receiver, Reply, Request
 from stylescope.generation.pacing import Pacer
-from stylescope.generation.plan import SHORTEST_EXCERPT, count_calls
+from stylescope.generation.plan import SHORTEST_EXCERPT, Call, count_calls
 from stylescope.generation.settings import GeneratorOptions
 from stylescope.log import Log
 
@@ -38,6 +39,7 @@ class HostedChat:
         self._lock = threading.Lock()
         self._first_wait = threading.Lock()
         self._failures: list[servers.ServerError] = []
+        self._failed_calls: set[Call] = set()
         self._answered = False
         self._in_a_row = 0
         self.context = options.context_tokens
@@ -55,6 +57,22 @@ class HostedChat:
 
     def answer(self, requests: Sequence[Request], receive: Receiver) -> None:
         self._failures.clear()
+        self._failed_calls.clear()
+        self._send(requests, receive)
+        if self._all_rejected() and (rest := [r for r in requests if r.call not in self._failed_calls]):
+            # The fault may lie in the first calls alone, as in one theme. They must not block every run.
+            self._in_a_row = 0
+            self._pacer.stopped.clear()
+            self._send(random.sample(rest, len(rest)), receive)
+        if self._failures:
+            self._report_failures()
+
+    def _all_rejected(self) -> bool:
+        return not self._answered and not any(
+            isinstance(error, servers.BusyError) for error in self._failures
+        )
+
+    def _send(self, requests: Sequence[Request], receive: Receiver) -> None:
         with (
             servers.connect(self._endpoint, self._options.timeout) as client,
             ThreadPoolExecutor(self._options.concurrency) as pool,
@@ -72,12 +90,10 @@ class HostedChat:
                         f"The generator '{self._options.model}' cannot be used: {error}."
                     ) from None
                 raise
-        if self._failures:
-            self._report_failures()
 
     def _report_failures(self) -> None:
         last = str(self._failures[-1])[:600].rstrip(".")
-        if not self._answered and not any(isinstance(error, servers.BusyError) for error in self._failures):
+        if self._all_rejected():
             raise InputError(f"The server rejected every call. Check the generator's settings. {last}")
         stopped = " The rest were not tried." if self._pacer.stopped.is_set() else ""
         self._log.warn(f"{count_calls(len(self._failures))} failed; for the last, {last}.{stopped}")
@@ -93,7 +109,9 @@ class HostedChat:
                 raise
             with self._lock:
                 self._failures.append(error)
-                self._in_a_row += 1
+                self._failed_calls.add(request.call)
+                # Once the settings are known to work, a rejection speaks of its own call only.
+                self._in_a_row += isinstance(error, servers.BusyError) or not self._answered
                 if self._in_a_row >= _FAILURES_IN_A_ROW:
                     self._pacer.stopped.set()
 

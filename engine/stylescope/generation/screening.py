@@ -35,13 +35,22 @@ _OFFER = (
     r"i(?:['’]d| would)(?: be)? (?:happy|glad|love) to (?:help|assist|(?:re)?write|(?:re)?tell)|"
     r"i(?:['’]ve| have) (?:re)?(?:written|told)|voici|voilà|je vous propose)"
 )
+_PRODUCT = (
+    r"(?:an?|the|my|your|one|une?|le|la|ma|mon|votre)\ (?:(?!(?:where|that|où|qu[ei])\ )[\w,'’-]+\ ){0,4}"
+    rf"(?:{_TASK}|take\b|draft\b)"
+)
+# As in "Here is the story of how I lost my leg".
+_NARRATOR = r"(?![^\n:.]*\b(?:i|my|me|we|our|je|mon|ma|mes|nous|notre)\b)"
 _PREAMBLE = re.compile(
     rf"""
-      {_ASSENT}\W{{1,4}}{_OFFER}[^\n:]{{0,400}}(?::|(?=\n))
-    | {_OFFER}[^\n:]{{0,200}}{_TASK}[^\n:]{{0,200}}:
-    | {_OFFER}\ (?:an?|the|my|your|une?|le|la|ma|mon|votre)\b[^\n]{{0,200}}
-      \b(?:style|manner|words|theme|rewrit\w+|retell\w+|version|manière|mots|thème|ré+[eé]?crit\w*)\b
-      [^\n]{{0,200}}(?=\n)
+      {_ASSENT}\ ?[!.]\s{{1,3}}{_OFFER}[^\n:]{{0,400}}(?::|(?=\n))
+    | {_ASSENT}\W{{1,4}}(?:{_OFFER}|let\ me|i\ can|i['’]ll)[^\n:]{{0,200}}{_TASK}[^\n:]{{0,200}}(?::|(?=\n))
+    | {_ASSENT}\W{{1,4}}(?:here\ (?:it\ is|you\ go)|i\ can\ (?:do|help\ with)\ that
+        |i(?:['’]d|\ would)\ be\ (?:happy|glad)\ to\ help)\ ?[!.:]
+    | (?:sure(?:\ thing)?|certainly)! | {_ASSENT}\ ?!(?=\ *\n)
+    | {_OFFER}\ {_PRODUCT}{_NARRATOR}[^\n:]{{0,300}}(?::|(?=\n))
+    | {_OFFER}[^\n:]{{0,200}}\b(?:style|rewrit\w+|retell\w+|manière\ de|ré+[eé]?crit\w*)\b
+      [^\n:]{{0,200}}(?::|(?=\n))
     | {_ASSENT}\ ?[!.](?=\s*\n\s*(?:{_OFFER}|---|\#|\*\*))
     | (?:\*\*)?(?:title|titre)\ ?:[^\n]{{0,150}}(?=\n)
     | (?:\#{{1,6}}\ [^\n]{{0,150}}|\*\*[^\n*]{{1,150}}\*\*\ *)(?=\n)
@@ -62,7 +71,7 @@ _SIGN_OFF = re.compile(
 _THINKING = re.compile(r"\A\s*<(think|thinking|thought)>.*?(?:</\1>|\Z)", re.S)
 _WRAPPING = re.compile(r"^```\w* *$|</?(?:passage|sample|extrait|story)>", re.M)
 _RULES = re.compile(r"\A(?:\s*[-*_]{3,} *\n)+|(?:\n[-*_]{3,} *\n*)+\Z")
-_MARKDOWN = re.compile(r"^#{1,6} +|\*\*(?=\S)([^\n*]+)\*\*", re.M)
+_MARKDOWN = re.compile(r"^#{1,6} +|(?<![\w*])(\*{1,3})(?=[^\s*])([^\n*]+)(?<=\S)\1(?![\w*])", re.M)
 _REFUSAL = re.compile(
     rf"""
       \bas\ an\ (?:ai|artificial\ intelligence)\b | \bas\ a\ (?:large\ )?language\ model\b
@@ -72,8 +81,13 @@ _REFUSAL = re.compile(
       \ (?:assist|comply|fulfil+|help\ (?:you\ )?with\ (?:that|this)\b
         |(?:to\ )?(?:\w+ly\ )?(?:help\ with|(?:re)?write|create|generate|produce|provide|imitate|mimic
           |replicate|reproduce|continue|complete|do)
-         \b[^.\n]{{0,80}}(?:{_TASK}|\bcontent\b|copyright|author))
-    | \A(?:i(?:['’]m|\ am)\ )?sorry,?\ (?:but\ )?i\ can(?:['’]t|not)\b[^\n]{{0,200}}\Z
+         \b(?![^.\n]{{0,40}}\b(?:my\b|without\ (?!permission|violating|infringing)))
+         [^.\n]{{0,80}}(?:{_TASK}|\bcontent\b|copyright|author))
+    | \A(?:(?:i(?:['’]m|\ am)\ )?(?:sorry|afraid)|i\ apologi[sz]e|unfortunately)[,.]?\ (?:but\ )?
+      i(?:\ can(?:['’]t|not)|\ won['’]t|(?:['’]m|\ am)\ (?:unable|not\ able|not\ comfortable)
+        |\ do(?:n['’]t|\ not)\ feel\ comfortable)\b[^\n]{{0,340}}\Z
+    | \A(?:je\ suis\ )?(?:désolée?|navrée?),?\ (?:mais\ )?je\ ne\ (?:peux|puis|suis\ pas)\b[^\n]{{0,340}}\Z
+    | \bi\ do(?:n['’]t|\ not)\ feel\ comfortable\ (?:(?:re)?writ|imitat|generat|creat|mimick)ing\b
     | \bje\ ne\ (?:peux|puis|suis\ pas\ en\ mesure)\b[^.\n]{{0,30}}
       (?:vous\ aider
         |(?:écrire|imiter|reproduire|générer|produire|répondre|satisfaire|accéder)[^.\n]{{0,80}}{_TASK})
@@ -92,7 +106,7 @@ def clean(reply: str) -> str:
             text = text[preamble.end() :].strip()
         text = _SIGN_OFF.sub("", text).strip()
         if text == before:
-            return _MARKDOWN.sub(lambda found: found[1] or "", text).strip()
+            return _MARKDOWN.sub(lambda found: found[2] or "", text).strip()
 
 
 def screen(
