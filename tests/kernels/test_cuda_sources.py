@@ -9,6 +9,7 @@ import pytest
 
 import stylescope_kernels
 from stylescope_kernels.correlation import pair_correlations
+from stylescope_kernels.delta import delta_distances
 from stylescope_kernels.dispersion import centroid_distances
 from stylescope_kernels.gpu import compile_options, source
 from stylescope_kernels.kmeans import kmeans
@@ -50,6 +51,7 @@ def test_every_source_compiles_as_its_launcher_asks(nvrtc, emulated):
     kmeans(points[None], 2, backend=backend)
     centroid_distances(points[None], np.zeros(20), backend=backend)
     pair_correlations(points.T, points.T, 10, backend=backend)
+    delta_distances(points, "cosine", backend=backend)
     modules = {*backend.gpu._modules, ("layout", compile_options(layout_constants(10, in_shared=False)))}
     assert {stem for stem, _ in modules} == {
         file.stem for file in Path(*stylescope_kernels.__path__).glob("*.cu")
