@@ -75,7 +75,10 @@ def test_the_kernel_gives_the_published_correlations_from_the_published_distance
             )
 
 
-@pytest.mark.parametrize("name", ["joint-umap2", "joint-umap3", "joint-umap10", "triplets-umap2"])
+@pytest.mark.parametrize(
+    "name",
+    ["joint-umap2", "joint-umap3", pytest.param("joint-umap10", marks=pytest.mark.slow), "triplets-umap2"],
+)
 def test_dispersion_matches_umap_learn(corpus, data, backend_name, name):
     design, space = name.split("-")
     seeds = STUDY_SETTINGS.load(["study=icard2026"]).seeds

@@ -108,6 +108,7 @@ def dispersions(backend, transform):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transform", [False, True])
 def test_dispersion_agrees_with_umap_learn_as_well_as_its_own_seeds_do(backend, transform):
     pytest.importorskip("umap")
