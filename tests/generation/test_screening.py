@@ -41,6 +41,7 @@ def screen(reply, finish="stop", language="en", authors_text="", source="", copy
         "Certainly!\n\n{}",
         "<think>They want a story.\nShort.</think>\n```text\n{}\n```",
         "<passage>\n{}\n</passage>",
+        "<<sample>\n{}",
         "Bien sûr ! Voici le texte réécrit à la manière de Proust :\n\n{}\n\nN’hésitez pas à me le dire.",
     ],
 )

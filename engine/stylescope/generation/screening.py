@@ -69,7 +69,7 @@ _SIGN_OFF = re.compile(
     re.I | re.X,
 )
 _THINKING = re.compile(r"\A\s*<(think|thinking|thought)>.*?(?:</\1>|\Z)", re.S)
-_WRAPPING = re.compile(r"^```\w* *$|</?(?:passage|sample|extrait|story)>", re.M)
+_WRAPPING = re.compile(r"^```\w* *$|<{1,2}/?(?:passage|sample|extrait|story)>{1,2}", re.M)
 _RULES = re.compile(r"\A(?:\s*[-*_]{3,} *\n)+|(?:\n[-*_]{3,} *\n*)+\Z")
 _MARKDOWN = re.compile(r"^#{1,6} +|(?<![\w*])(\*{1,3})(?=[^\s*])([^\n*]+)(?<=\S)\1(?![\w*])", re.M)
 _REFUSAL = re.compile(
