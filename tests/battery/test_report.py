@@ -91,4 +91,6 @@ def test_one_book_an_author_is_not_passed_off_as_a_fair_test(study, tmp_path):
     assert "cannot be set against their author's other works" in opening
     assert "other passages of the same books" in opening
     assert "it may be the books that are recognised" in opening
+    unsure = results.tables["attribution_summary"].assign(ci_low=0.0)
+    assert "it may be the books that are recognised" in said(results, attribution_summary=unsure)
     assert document.xpath("//*[@class='card']/h3/text()") == ["<b>llm</b> [$x^$] as Ann"]

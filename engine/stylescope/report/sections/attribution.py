@@ -39,8 +39,8 @@ def findings(view: View) -> list[str]:
     if untested := view.tables["attribution_summary"]["groups"].max() - best["groups"]:
         text += f" That leaves {count(untested, 'group')} untested, for too few works."
     if not (ranked["ci_low"] > ranked["majority"]).any():
-        text += " No set is reliably better than that."
-    elif best["folds"] == "random" and (view.tables["attribution"]["folds"] == "work").any():
+        text += " No set is reliably better than that, on the evidence of these works."
+    if best["folds"] == "random" and (view.tables["attribution"]["folds"] == "work").any():
         text += " Some groups have only one work, so it may be the books that are recognised."
     return [text]
 
