@@ -34,8 +34,10 @@ def generated(folder="out"):
 def start(api, *words):
     command = ["generate", "books", "--out", "out", "--themes", "themes.txt", "prompt=imitate", "language=en"]
     command += [f"generator.base_url={api.url}/other", "generator.model=served", *words]
+    # Tests that were started in the background pass on an ignored Ctrl-C.
+    code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
     return subprocess.Popen(
-        [sys.executable, "-c", "import stylescope.cli; stylescope.cli.main()", *command],
+        [sys.executable, "-c", code + "import stylescope.cli; stylescope.cli.main()", *command],
         env=os.environ | {"MY_KEY": KEY},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -99,8 +101,8 @@ def test_a_kill_amid_a_failing_server_loses_and_repeats_nothing(api, records, co
 @pytest.mark.usefixtures("stylescope")
 def test_ctrl_c_records_the_calls_under_way(api):
     release = threading.Event()
-    api.rule = lambda request: release.wait() and None
-    process = start(api, "generator.concurrency=2")
+    api.rule = lambda request: None if release.wait(60) else (500, {}, {})
+    process = start(api, "generator.concurrency=2", "generator.retries=0")
     try:
         wait_for(lambda: len(api.requests) == 2 or process.poll() is not None)
         process.send_signal(signal.SIGINT)
