@@ -12,7 +12,7 @@ from stylescope.embedding.vendors import VENDORS
 from stylescope.errors import InputError, check_choice, listing, suggestion
 from stylescope.paths import packaged_conf
 
-UNSTATED_LIMIT = 512  # tokens, for a hosted entry without max_tokens
+_UNSTATED_LIMIT = 512
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
@@ -37,6 +37,11 @@ class Entry:
     @property
     def hosted(self) -> bool:
         return bool(self.vendor or self.base_url)
+
+    @property
+    def hosted_limit(self) -> int:
+        """The most tokens that a hosted model reads of one input."""
+        return self.max_tokens or _UNSTATED_LIMIT
 
 
 def model_name(given: str) -> str:

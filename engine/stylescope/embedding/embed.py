@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from stylescope.cache import Cache
-from stylescope.embedding.catalogue import UNSTATED_LIMIT, Entry, find_models
+from stylescope.embedding.catalogue import Entry, find_models
 from stylescope.embedding.options import EmbeddingOptions, check_options
 from stylescope.embedding.pieces import ModelError, TextVector
 from stylescope.embedding.revision import find_revision
@@ -96,7 +96,7 @@ def _embed(
         url = find_endpoint(entry.vendor, entry.base_url, entry.api_key_env).url
         origin: list[object] = [entry.vendor, entry.base_url, url if entry.vendor == "openai" else None]
         # A request's limit changes the vectors only where it is the one that cuts the texts.
-        if entry.request_tokens < (entry.max_tokens or UNSTATED_LIMIT):
+        if entry.request_tokens < entry.hosted_limit:
             origin.append(entry.request_tokens)
     else:
         revision = find_revision(entry)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import openai
 
-from stylescope.embedding.catalogue import UNSTATED_LIMIT, Entry
+from stylescope.embedding.catalogue import Entry
 from stylescope.embedding.options import EmbeddingOptions
 from stylescope.embedding.pieces import ModelError, TextVector, average
 from stylescope.embedding.vendors import VENDORS, find_endpoint
@@ -53,7 +53,7 @@ class HostedEncoder:
         self._endpoint = find_endpoint(entry.vendor, entry.base_url, entry.api_key_env)
         check_key(self._endpoint)
         self._prompt = entry.prompt or ""
-        limit = entry.max_tokens or UNSTATED_LIMIT
+        limit = entry.hosted_limit
         self._room = max(1, min(limit, entry.request_tokens) - estimate_tokens(self._prompt))
         self.details: dict[str, Any] = {"precision": "hosted", "max_tokens": limit}
 

@@ -38,8 +38,7 @@ class HostedChat:
         self._pacer = Pacer(options.requests_per_minute, options.tokens_per_minute)
         self._lock = threading.Lock()
         self._first_wait = threading.Lock()
-        self._failures: list[servers.ServerError] = []
-        self._failed_calls: set[Call] = set()
+        self._failures: dict[Call, servers.ServerError] = {}
         self._answered = False
         self._in_a_row = 0
         self.context = options.context_tokens
@@ -57,9 +56,8 @@ class HostedChat:
 
     def answer(self, requests: Sequence[Request], receive: Receiver) -> None:
         self._failures.clear()
-        self._failed_calls.clear()
         self._send(requests, receive)
-        if self._all_rejected() and (rest := [r for r in requests if r.call not in self._failed_calls]):
+        if self._all_rejected() and (rest := [r for r in requests if r.call not in self._failures]):
             # The fault may lie in the first calls alone, as in one theme. They must not block every run.
             self._in_a_row = 0
             self._pacer.stopped.clear()
@@ -69,7 +67,7 @@ class HostedChat:
 
     def _all_rejected(self) -> bool:
         return not self._answered and not any(
-            isinstance(error, servers.BusyError) for error in self._failures
+            isinstance(error, servers.BusyError) for error in self._failures.values()
         )
 
     def _send(self, requests: Sequence[Request], receive: Receiver) -> None:
@@ -92,7 +90,7 @@ class HostedChat:
                 raise
 
     def _report_failures(self) -> None:
-        last = str(self._failures[-1])[:600].rstrip(".")
+        last = str(next(reversed(self._failures.values())))[:600].rstrip(".")
         if self._all_rejected():
             raise InputError(f"The server rejected every call. Check the generator's settings. {last}")
         stopped = " The rest were not tried." if self._pacer.stopped.is_set() else ""
@@ -108,8 +106,7 @@ class HostedChat:
                 self._pacer.stopped.set()
                 raise
             with self._lock:
-                self._failures.append(error)
-                self._failed_calls.add(request.call)
+                self._failures[request.call] = error
                 # Once the settings are known to work, a rejection speaks of its own call only.
                 self._in_a_row += isinstance(error, servers.BusyError) or not self._answered
                 if self._in_a_row >= _FAILURES_IN_A_ROW:
