@@ -36,8 +36,10 @@ def model(tmp_path_factory):
 @pytest.fixture
 def ask(stylescope, model):
     Path("own.txt").write_text("{author} story of {theme}")
+    # A call's seed depends on the model's name, so that must not be a temporary path.
+    shutil.copytree(model, "tiny")
 
-    def run(*words, out="out", prompt="own.txt", model=model):
+    def run(*words, out="out", prompt="own.txt", model="tiny"):
         settings = [f"generator.model={model}", "generator.max_tokens=12", f"prompt={prompt}", "language=en"]
         return stylescope("generate", "books", "--out", out, "--themes", "themes.txt", *settings, *words)
 
