@@ -66,7 +66,7 @@ def study(corpus: Corpus, config: Config, log: Log, config_dir: Path | None = No
     design = Design(corpus.table, config.reference, log)
     plan = make_plan(corpus, design, config, log)
     sweep = Sweep(corpus.table, design, config, log) if plan.needs_dispersion else None
-    inputs = Inputs(corpus, plan, config, config_dir, "cuda" if backend.gpu else "cpu", log)
+    inputs = Inputs(corpus, plan, config, config_dir, backend.torch_device, log)
     battery = Battery(corpus, uncut, design, plan, inputs, config, log)
     vectors, models = inputs.vectors()
 

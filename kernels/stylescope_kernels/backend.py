@@ -28,6 +28,7 @@ class Backend:
     name: str = "cpu"
     threads: int = numba.config.NUMBA_NUM_THREADS
     gpu: Gpu | None = None
+    torch_device: str = "cpu"  # where embedding and language models run
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Do the work for each item on host threads, and give the results in order."""

@@ -43,7 +43,7 @@ def _cuda() -> Backend:
 
         if not cupy.cuda.is_available():
             raise RuntimeError("no CUDA device is visible")
-        backend = Backend("cuda", gpu=Gpu())
+        backend = Backend("cuda", gpu=Gpu(), torch_device="cuda")
         centroid_distances(np.zeros((1, 1, 1)), np.zeros(1), backend=backend)
     except Exception as error:  # CuPy's driver, library and compiler errors share no base class
         raise BackendError(
