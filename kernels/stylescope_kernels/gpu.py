@@ -33,6 +33,10 @@ class Gpu:
         self.name: str = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
         self.shared_bytes: int = cupy.cuda.Device(0).attributes["MaxSharedMemoryPerBlockOptin"]
 
+    def free_bytes(self) -> int:
+        """The memory that can still be had, counting what CuPy's pool holds unused."""
+        return self._cupy.cuda.runtime.memGetInfo()[0] + self._cupy.get_default_memory_pool().free_bytes()
+
     def upload(self, array: NDArray[Any], dtype: DTypeLike) -> DeviceArray:
         return self._cupy.asarray(np.ascontiguousarray(array, dtype))
 

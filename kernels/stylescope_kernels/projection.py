@@ -18,10 +18,14 @@ from stylescope_kernels.spectral import spectral_start
 
 @dataclass(frozen=True)
 class Projection:
-    """Layouts (seeds, n, dims) by their dimension, and how many unconnected parts the graph has."""
+    """Layouts (seeds, n, dims) by their dimension, and how many unconnected parts the graph has.
+
+    `recall` is the share of a sample's true neighbours that were found, or None if the search was exact.
+    """
 
     layouts: dict[int, Array]
     parts: int
+    recall: float | None = None
 
 
 def project(
@@ -42,6 +46,11 @@ def project(
         raise ValueError(f"UMAP with {neighbors} neighbours needs more points than that, not {fewest}.")
     if backend.name == "reference":
         fits = reference_umap(datasets, dims, seeds, neighbors, transform, backend.threads, advance)
+        return [Projection(*fit) for fit in fits]
+    if backend.name == "rapids":
+        from stylescope_kernels.rapids import rapids_umap
+
+        fits = rapids_umap(datasets, dims, seeds, neighbors, transform, backend, advance)
         return [Projection(*fit) for fit in fits]
 
     inner = backend.among(len(datasets))

@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import weakref
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -23,6 +24,7 @@ FENCE = 256
 POISON = 0xFF  # NaN as a float and -1 as an integer, so reading what was never written shows
 DEFAULT_SHARED_BYTES = 48 * 1024
 H100_SHARED_BYTES = 227 * 1024
+H100_MEMORY_BYTES = 80 * 10**9
 
 
 class Buffer:
@@ -94,17 +96,40 @@ class Function:
         assert all(buffer.intact() for buffer in [*buffers, shared]), "the kernel wrote out of bounds"
 
 
-def fake_cupy(reverse=False, shared_bytes=H100_SHARED_BYTES):
+def fake_cupy(reverse=False, shared_bytes=H100_SHARED_BYTES, memory_bytes=H100_MEMORY_BYTES):
+    alive = weakref.WeakSet()
+
+    def free_bytes():
+        return memory_bytes - sum(buffer.array.nbytes for buffer in list(alive))
+
+    def allocate(buffer):
+        alive.add(buffer)
+        if free_bytes() < 0:
+            raise MemoryError("the emulated device is out of memory")
+        return buffer
+
     def raw_module(code, options):
         library = build(code, options)
         return SimpleNamespace(get_function=lambda name: Function(library[f"launch_{name}"], reverse))
 
     cuda = SimpleNamespace(
         is_available=lambda: True,
-        runtime=SimpleNamespace(getDeviceProperties=lambda number: {"name": b"emulated GPU"}),
+        runtime=SimpleNamespace(
+            getDeviceProperties=lambda number: {"name": b"emulated GPU"},
+            memGetInfo=lambda: (free_bytes(), memory_bytes),
+            driverGetVersion=lambda: 13000,
+            runtimeGetVersion=lambda: 13000,
+        ),
         Device=lambda number: SimpleNamespace(attributes={"MaxSharedMemoryPerBlockOptin": shared_bytes}),
     )
-    return SimpleNamespace(asarray=Buffer.holding, empty=Buffer, RawModule=raw_module, cuda=cuda)
+    return SimpleNamespace(
+        __version__="0",
+        asarray=lambda array: allocate(Buffer.holding(array)),
+        empty=lambda shape, dtype: allocate(Buffer(shape, dtype)),
+        get_default_memory_pool=lambda: SimpleNamespace(free_bytes=lambda: 0),
+        RawModule=raw_module,
+        cuda=cuda,
+    )
 
 
 def emulated_backend(**options):
