@@ -87,13 +87,13 @@ class Battery:
         if not {"delta", "transfer", "attribution"} & set(analyses):
             return tables
         if "transfer" in analyses:
-            tables |= self._transfer()
+            tables |= self._transfer(backend)
 
         # Vectors and supplied features cover withheld texts too, but every set is judged on the same texts.
         on_all = self._plan.sets and not set(self._plan.sets) & set(TEXT_SETS)
         rows = np.arange(len(self._table)) if on_all else np.flatnonzero(self._texts["words"])
         texts = self._texts.iloc[rows].reset_index(drop=True)
-        measures, sets = self._feature_sets(rows, vectors)
+        measures, sets = self._feature_sets(rows, vectors, backend)
         tables |= {name: pd.concat([texts["id"], table], axis="columns") for name, table in measures.items()}
         if sets and (texts["group"].value_counts() > 1).sum() > 1:
             if len(missing := self._table["id"][~self._table["id"].isin(texts["id"])]):
@@ -128,7 +128,7 @@ class Battery:
         design = Design(table, None, Log())
         return profile_tables(list(table["text"]), design, self._inputs.text_language(), self._log)
 
-    def _transfer(self) -> Tables:
+    def _transfer(self, backend: Backend) -> Tables:
         texts, language = self._texts, self._inputs.text_language()
         known = texts["author"].isin(self._plan.candidates)
         rows = np.flatnonzero((texts["text"] != "") & (known | (texts["generator"] != "")))
@@ -139,7 +139,7 @@ class Battery:
                 "the author to learn from. Add some."
             )
         with self._log.stage("Counting n-grams"):
-            ngrams = count_ngrams(list(texts["text"]), (3, 4, 5))
+            ngrams = count_ngrams(list(texts["text"]), (3, 4, 5), backend)
         validators = {"char_ngrams": hstack([counts.matrix for counts in ngrams.values()], format="csr")}
         if len(columns := np.flatnonzero(pd.Index(words.terms).isin(function_words(language)))):
             validators["function_words"] = words.matrix[:, columns]
@@ -151,7 +151,7 @@ class Battery:
         return transfer_tables(validators, texts, self._config.transfer, self._log)
 
     def _feature_sets(
-        self, rows: np.ndarray, vectors: Mapping[str, np.ndarray]
+        self, rows: np.ndarray, vectors: Mapping[str, np.ndarray], backend: Backend
     ) -> tuple[Tables, dict[str, FeatureSet]]:
         """The tables of measures that were computed, and every set by its name in the results."""
         measures: Tables = {}
@@ -159,7 +159,7 @@ class Battery:
         for name in self._plan.sets:
             if name == "amnp":
                 with self._log.stage("Counting n-grams"):
-                    sets["AMNP"] = amnp(list(self._texts["text"].iloc[rows]), self._words(rows))
+                    sets["AMNP"] = amnp(list(self._texts["text"].iloc[rows]), self._words(rows), backend)
             elif name == "embeddings":
                 sets |= {f"embedding:{model}": Embedded(matrix[rows]) for model, matrix in vectors.items()}
             elif name == "features":

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stylescope.analysis.ngrams import Counts, count_ngrams
+from stylescope_kernels.backend import Backend
 
 AMNP_TERMS = 300
 
@@ -55,9 +56,9 @@ class Frequent:
         )
 
 
-def amnp(texts: Sequence[str], words: Counts) -> Frequent:
+def amnp(texts: Sequence[str], words: Counts, backend: Backend | None = None) -> Frequent:
     """The Author's Multilevel N-gram Profile (Mikros 2025, section 4.2)."""
-    ngrams = count_ngrams(texts, (2, 3))
+    ngrams = count_ngrams(texts, (2, 3), backend)
     return Frequent({"bigram": ngrams[2], "trigram": ngrams[3], "word": words}, AMNP_TERMS)
 
 

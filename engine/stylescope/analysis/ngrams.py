@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array, csr_array
 
+from stylescope_kernels.backend import Backend
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -28,7 +30,9 @@ class Counts:
         return self.matrix[:, columns].astype(np.float32).toarray() / totals[:, None]
 
 
-def count_ngrams(texts: Sequence[str], sizes: Sequence[int]) -> dict[int, Counts]:
+def count_ngrams(
+    texts: Sequence[str], sizes: Sequence[int], backend: Backend | None = None
+) -> dict[int, Counts]:
     """The n-grams of each size, in lower case and with single spaces, as scikit-learn's `char` analyser."""
     texts = [" ".join(text.lower().split()) for text in texts]
     joined, lengths = "".join(texts), [len(text) for text in texts]
