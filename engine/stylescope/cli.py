@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from stylescope.commands import cache, generate, inspect, run, themes
+from stylescope.commands import cache, detect, generate, inspect, run, themes
 from stylescope.errors import InputError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app.command()(run.run)
 app.command()(inspect.inspect)
 app.command()(themes.themes)
 app.command()(generate.generate)
+app.command()(detect.detect)
 app.command()(cache.cache)
 
 

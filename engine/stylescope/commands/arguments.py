@@ -34,10 +34,15 @@ Cfg = Annotated[
 ]
 
 
-def split(arguments: list[str] | None) -> tuple[str | None, list[str]]:
-    """The corpus, if any, and the overrides. A path that exists is a path, even with `=` in it."""
+def paths_and_overrides(arguments: list[str] | None) -> tuple[list[str], list[str]]:
+    """A path that exists is a path, even with `=` in it."""
     overrides = [word for word in arguments or [] if _OVERRIDE.match(word) and not os.path.lexists(word)]
-    paths = [word for word in arguments or [] if word not in overrides]
+    return [word for word in arguments or [] if word not in overrides], overrides
+
+
+def split(arguments: list[str] | None) -> tuple[str | None, list[str]]:
+    """The corpus, if any, and the overrides."""
+    paths, overrides = paths_and_overrides(arguments)
     if len(paths) > 1:
         raise InputError(
             f"Give one corpus, not {listing(paths)}. Quote a path with spaces, and write settings as "
