@@ -14,6 +14,7 @@ from stylescope.compose import Composer
 from stylescope.corpus import CorpusOptions
 from stylescope.embedding import EmbeddingOptions
 from stylescope.errors import InputError, check_choice, check_range
+from stylescope.execution import DaskOptions, check_dask
 from stylescope.features.language import check_language
 from stylescope.paths import default_cache
 from stylescope_kernels.selection import BACKENDS
@@ -51,6 +52,7 @@ class Config:
     cache: str | None = field(default_factory=lambda: str(default_cache()))
     corpus: CorpusOptions = field(default_factory=CorpusOptions)
     embedding: EmbeddingOptions = field(default_factory=EmbeddingOptions)
+    dask: DaskOptions = field(default_factory=DaskOptions)
     umap: UmapOptions = field(default_factory=UmapOptions)
     triplets: TripletOptions = field(default_factory=TripletOptions)
     purity: PurityOptions = field(default_factory=PurityOptions)
@@ -74,7 +76,8 @@ def _check(config: Config) -> None:
             )
     check_choice("design", config.design, ("joint", "triplets"))
     check_choice("backend", config.backend, BACKENDS)
-    check_choice("executor", config.executor, ("local",))
+    check_choice("executor", config.executor, ("local", "dask"))
+    check_dask(config.dask)
     check_choice("long_texts", config.long_texts, ("window", "truncate"))
     check_choice("triplets.keep", config.triplets.keep, ("mean", "first"))
     check_choice("purity.classes", config.purity.classes, CLASSES)

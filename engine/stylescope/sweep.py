@@ -14,6 +14,7 @@ from stylescope.analysis.purity import purity_tables
 from stylescope.analysis.sensitivity import comparisons_to_test, permutation_count, sensitivity_tables
 from stylescope.analysis.spaces import FULL, Placement, place, usable_spaces
 from stylescope.config import Config
+from stylescope.execution import Executor
 from stylescope.inputs import Features
 from stylescope.log import Log
 from stylescope_kernels.backend import Backend
@@ -28,12 +29,19 @@ class Sweep:
         self._spaces = usable_spaces(config.spaces, min(map(len, self._sets)), config.umap, log)
 
     def run(
-        self, vectors: Mapping[str, np.ndarray], features: Features | None, purity: bool, backend: Backend
+        self,
+        vectors: Mapping[str, np.ndarray],
+        features: Features | None,
+        purity: bool,
+        backend: Backend,
+        executor: Executor | None = None,
     ) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
         """The tables, and this part of the run's record. Sensitivity is tested if there are `features`."""
         table, design, config, log = self._table, self._design, self._config, self._log
         sets, spaces = self._sets, self._spaces
-        placements = place(vectors, sets, spaces, config.seed_list(), config.umap, backend, log)
+        placements = place(
+            vectors, sets, spaces, config.seed_list(), config.umap, backend, log, executor=executor
+        )
         with log.stage("Measuring dispersion"):
             wide = distances(placements, design, first_only=config.triplets.keep == "first", backend=backend)
         tables = dispersion_tables(wide, design)
@@ -62,7 +70,7 @@ class Sweep:
                     backend,
                     log,
                 )
-        if layouts := _map_layouts(placements, vectors, tables.get("purity"), config, backend, log):
+        if layouts := _map_layouts(placements, vectors, tables.get("purity"), config, backend, log, executor):
             tables |= map_tables(layouts, design)
 
         fits = len(vectors) * len(sets) * len(config.seed_list()) * len(set(spaces) - {FULL})
@@ -84,6 +92,7 @@ def _map_layouts(
     config: Config,
     backend: Backend,
     log: Log,
+    executor: Executor | None,
 ) -> dict[str, np.ndarray]:
     """The first seed's 2-D layouts of the whole corpus. If the study made none, one is fitted for the map."""
     if all(placement.space == FULL for placement in placements):
@@ -98,6 +107,13 @@ def _map_layouts(
         whole, options = [np.arange(len(vectors[model]))], replace(config.umap, transform=False)
         with log.stage("Fitting the map"):
             flat = place(
-                {model: vectors[model]}, whole, ["umap2"], config.seed_list()[:1], options, backend, Log()
+                {model: vectors[model]},
+                whole,
+                ["umap2"],
+                config.seed_list()[:1],
+                options,
+                backend,
+                Log(),
+                executor=executor,
             )
     return {placement.model: placement.points[0][0] for placement in flat}

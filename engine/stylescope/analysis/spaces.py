@@ -2,15 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from stylescope.errors import listing
+from stylescope.execution import Executor
+from stylescope.execution.fits import project_on
 from stylescope.log import Log
+from stylescope.scratch import take
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.projection import project
 
 FULL = "full"
+_LEAST_RECALL = 0.9
 
 
 @dataclass
@@ -23,12 +28,17 @@ class UmapOptions:
 
 @dataclass(frozen=True)
 class Placement:
-    """One model's texts in one space. `points[i]` is (fits, texts, dims), for the rows `sets[i]`."""
+    """One model's texts in one space. `points[i]` is (fits, texts, dims), for the rows `sets[i]`.
+
+    `recall` is the share of true neighbours that an approximate search found, in the set where it did
+    worst. It is None where the neighbours were exact, and in the full space.
+    """
 
     model: str
     space: str
     sets: Sequence[np.ndarray]
     points: Sequence[np.ndarray]
+    recall: float | None = None
 
 
 def usable_spaces(spaces: Sequence[str], fewest: int, options: UmapOptions, log: Log) -> list[str]:
@@ -62,23 +72,23 @@ def place(
     options: UmapOptions,
     backend: Backend,
     log: Log,
+    *,
+    executor: Executor | None = None,
 ) -> list[Placement]:
     """Every model in every space. Each set of rows is projected on its own, once for each seed."""
-    points = {
-        model: [matrix if np.array_equal(rows, np.arange(len(matrix))) else matrix[rows] for rows in sets]
-        for model, matrix in vectors.items()
-    }
+    points = {model: [take(matrix, rows) for rows in sets] for model, matrix in vectors.items()}
+    recalls: dict[str, float] = {}
     layouts = {(model, FULL): [matrix[None] for matrix in points[model]] for model in vectors}
     if dims := {space: _dims(space) for space in spaces if space != FULL}:
         datasets = [matrix for model in vectors for matrix in points[model]]
+        fit_all = partial(project_on, executor) if executor else partial(project, backend=backend)
         with log.stage("Fitting UMAP", len(datasets) * len(dims) * len(seeds)) as advance:
-            projections = project(
+            projections = fit_all(
                 datasets,
                 list(dims.values()),
                 seeds,
                 neighbors=options.neighbors,
                 transform=options.transform,
-                backend=backend,
                 advance=advance,
             )
         by_model = dict(
@@ -99,4 +109,23 @@ def place(
                 "spaces the distances between such clusters mean nothing, and neither does the dispersion "
                 "of a group that spans them. Raise umap.neighbors, or read the full space."
             )
-    return [Placement(model, space, sets, layouts[model, space]) for model in vectors for space in spaces]
+        for model, fits in by_model.items():
+            if measured := [fit.recall for fit in fits if fit.recall is not None]:
+                recalls[model] = min(measured)
+                _report_recall(model, recalls[model], log)
+    return [
+        Placement(model, space, sets, layouts[model, space], None if space == FULL else recalls.get(model))
+        for model in vectors
+        for space in spaces
+    ]
+
+
+def _report_recall(model: str, recall: float, log: Log) -> None:
+    found = (
+        f"For '{model}', UMAP's neighbours are approximate: the search found {recall:.1%} of a sample's true "
+        "neighbours."
+    )
+    if recall < _LEAST_RECALL:
+        log.warn(f"{found} Check its UMAP results against the full space, or against a smaller sample.")
+    else:
+        log.note(found)
