@@ -13,8 +13,13 @@ def guard_cells(frame: pd.DataFrame) -> pd.DataFrame:
     """A copy with an apostrophe before each string or header that starts with = + - @, tab or CR."""
     guarded = frame.rename(columns=_guard)
     for place, dtype in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            guarded.isetitem(place, frame.iloc[:, place].map(_guard))
+        if pd.api.types.is_numeric_dtype(dtype):
+            continue
+        cells = frame.iloc[:, place]
+        if not isinstance(dtype, pd.StringDtype):
+            guarded.isetitem(place, cells.map(_guard))
+        elif (risky := cells.str.match(_RISKY.pattern, na=False)).any():
+            guarded.isetitem(place, cells.mask(risky, "'" + cells))
     return guarded
 
 

@@ -34,7 +34,7 @@ class Plan:
 def make_plan(corpus: Corpus, design: Design, config: Config, log: Log) -> Plan:
     """What is left out gets a warning if it was asked for, and a note if it was only a default."""
     table, analyses = corpus.table, list(dict.fromkeys(config.analyses or ANALYSES))
-    written = table[table["text"] != ""]
+    written = table.drop(columns="text")[table["text"] != ""]
     if not config.analyses and len(written) < len(table):
         analyses = list(_ON_DISPERSION)
         log.note(
@@ -91,7 +91,7 @@ def _against_transfer(candidates: list[str], table: pd.DataFrame) -> str:
         return f"the author name '{ALL}' is kept for all authors pooled. Rename it in the corpus."
     if len(candidates) > 1:
         return ""
-    if (table.loc[table["generator"] == "", "text"] == "").any():
+    if ((table["generator"] == "") & (table["text"] == "")).any():
         return "its validators learn from the human texts, which are withheld. Supply them."
     return (
         "its validators need two human authors with two texts each, and the corpus has "

@@ -7,6 +7,8 @@ import typer
 
 from stylescope.commands.arguments import Arguments, ConfigDir, ConfigName, Metadata, split
 
+_ROWS_AT_ONCE = 10_000
+
 
 def inspect(
     arguments: Arguments = None,
@@ -26,7 +28,9 @@ def inspect(
     config, log = STUDY_SETTINGS.load(overrides, config_dir, config_name), TerminalLog()
     corpus = prepare_corpus(read_corpus(source, config, log, metadata=metadata), config, log)
     if csv:
-        guard_cells(corpus.table).to_csv(sys.stdout.buffer, index=False, lineterminator="\n")
+        for start in range(0, len(corpus.table), _ROWS_AT_ONCE):
+            rows = guard_cells(corpus.table.iloc[start : start + _ROWS_AT_ONCE])
+            rows.to_csv(sys.stdout.buffer, index=False, header=not start, lineterminator="\n")
         return
     groups = summary(corpus)
     print(

@@ -2,10 +2,13 @@
 
 import unicodedata
 
+import numpy as np
 import pandas as pd
 
-from stylescope.corpus.columns import check_ids, resolve_ids
+from stylescope.corpus.columns import check_ids, places, resolve_ids
+from stylescope.corpus.mapped import keep_rows, store_texts
 from stylescope.corpus.schema import COLUMNS
+from stylescope.corpus.text import first_copies
 from stylescope.errors import InputError, listing
 from stylescope.log import Log
 
@@ -14,8 +17,9 @@ def complete(table: pd.DataFrame, origin: str) -> pd.DataFrame:
     """Give the table every column, and each text its group."""
     table = table.reindex(columns=list(COLUMNS), fill_value="").fillna("").astype(str)
     check_ids(table["id"], origin)
-    parts = zip(table["author"], table["generator"], table["strategy"], strict=True)
-    joined = pd.Series(["_".join(filter(None, labels)) for labels in parts], dtype=str)
+    parts = table[["author", "generator", "strategy"]]
+    kinds = pd.array(["_".join(filter(None, row)) for row in parts.drop_duplicates().to_numpy()], dtype=str)
+    joined = kinds[parts.groupby(list(parts), sort=False).ngroup().to_numpy()]
     table["group"] = table["group"].where(table["group"] != "", joined)
     # A table that has groups and nothing else is one of authors by another name.
     unattributed = (table["author"] == "") & (table["generator"] == "")
@@ -26,16 +30,19 @@ def complete(table: pd.DataFrame, origin: str) -> pd.DataFrame:
 
 def drop_empty(table: pd.DataFrame, origin: str, log: Log, *, withheld: bool) -> pd.DataFrame:
     """Leave out empty texts, unless they are `withheld`: known by their vectors and features."""
-    empty = table["text"].str.strip() == ""
+    blank = table["text"].str.isspace()
+    empty = blank | (table["text"] == "")
     if withheld:
         if empty.any():
             log.note(f"{listing(table['id'][empty], 2)} have no text, only vectors or features.")
-        return table.assign(text=table["text"].mask(empty, ""))
+        if not blank.any():
+            return table
+        return table.assign(text=store_texts("" if text.isspace() else text for text in table["text"]))
     if empty.all():
         raise InputError(f"Every text in '{origin}' is empty. Add texts, or give --vectors and --features.")
     if empty.any():
         log.warn(f"Left out {listing(table['id'][empty], 10)}: the text is empty.")
-    return table[~empty].reset_index(drop=True)
+    return keep_rows(table, ~empty)
 
 
 def check_groups(table: pd.DataFrame, origin: str, log: Log) -> None:
@@ -67,7 +74,7 @@ def _letters(name: str) -> str:
 
 def check_sources(table: pd.DataFrame, log: Log) -> pd.DataFrame:
     """Clear each source that is not the id of another text."""
-    unknown = (table["source"] != "") & ~table["source"].isin(table["id"])
+    unknown = (table["source"] != "") & (places(table["source"], table["id"]) < 0)
     if unknown.any():
         log.warn(
             f"The source of {listing(table['id'][unknown])} names no text "
@@ -78,19 +85,16 @@ def check_sources(table: pd.DataFrame, log: Log) -> pd.DataFrame:
 
 
 def warn_of_odd_texts(table: pd.DataFrame, log: Log) -> None:
-    single = []
-    copies: dict[str, list[str]] = {}
-    for text_id, text in zip(table["id"], table["text"], strict=True):
-        if text:
-            copies.setdefault(text.strip(), []).append(text_id)
-        if len(text.split(maxsplit=1)) == 1:
-            single.append(text_id)
-    if single:
+    if (table["text"] == "").all():
+        return
+    lone = [len(text.split(maxsplit=1)) == 1 for text in table["text"]]
+    if len(single := table["id"][lone]):
         log.warn(
             f"Kept {listing(single, 10)}, though one word says little about style. Consider removing it."
         )
-    if repeated := [ids for ids in copies.values() if len(ids) > 1]:
-        sets = "; ".join(listing(ids) for ids in repeated[:10])
+    firsts = first_copies(table["text"], strip=True)
+    if len(repeated := np.flatnonzero(np.bincount(firsts) > 1)):
+        sets = "; ".join(listing(table["id"][firsts == first]) for first in repeated[:10])
         more = f"; and {len(repeated) - 10} more sets" if len(repeated) > 10 else ""
         log.warn(
             f"These texts are duplicates: {sets}{more}. All are kept, which narrows their groups' spread."

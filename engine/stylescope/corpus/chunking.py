@@ -2,15 +2,16 @@
 
 import re
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Literal
 
 import pandas as pd
 
 from stylescope.corpus import limits
+from stylescope.corpus.mapped import store_texts
 from stylescope.corpus.sampling import sample_corpus
 from stylescope.corpus.schema import Corpus, CorpusOptions
-from stylescope.corpus.text import count_words
+from stylescope.corpus.text import word_totals
 from stylescope.errors import InputError, listing
 
 LONG_TEXT = 3000
@@ -28,11 +29,13 @@ def chunk_corpus(
     options = options or CorpusOptions()
     if chunk_words not in ("auto", None) and (type(chunk_words) is not int or chunk_words < _SHORTEST_CHUNK):
         raise InputError(f"chunk_words={chunk_words} must be auto, null or at least {_SHORTEST_CHUNK} words.")
-    words = corpus.table["text"].map(count_words)
+    measured = bool(corpus.vectors) or corpus.features is not None
+    if measured and chunk_words == "auto" and corpus.table["text"].str.len().max() <= 2 * LONG_TEXT:
+        return sample_corpus(corpus, options, was_cut=False)
+    words = word_totals(corpus.table["text"])
     size = _choose_size(words, corpus.table) if chunk_words == "auto" else chunk_words
     pieces = ((words + size // 2) // size).clip(lower=1) if size else pd.Series(1, words.index)
     cut = bool((pieces > 1).any())
-    measured = bool(corpus.vectors) or corpus.features is not None
 
     if cut and measured:
         cut = False
@@ -93,16 +96,16 @@ def _cut_table(table: pd.DataFrame, words: pd.Series, pieces: pd.Series) -> pd.D
     def chunk_id(text_id: str, place: int) -> str:
         return f"{text_id}#{place + 1}" if counts.get(text_id, 1) > 1 else text_id
 
-    rows = []
-    for row, length, count in zip(table.to_dict("records"), words, pieces, strict=True):
-        work = row["work"] or (row["id"] if count > 1 else "")
-        for place, text in enumerate(split_text(row["text"], length, count)):
+    ids, works, sources = [], [], []
+    for text_id, work, source, count in zip(table["id"], table["work"], table["source"], pieces, strict=True):
+        for place in range(count):
+            ids.append(chunk_id(text_id, place))
+            works.append(work or (text_id if count > 1 else ""))
             # A rewrite's chunk is tied to the chunk that lies as far through its source.
-            source = chunk_id(row["source"], (2 * place + 1) * counts.get(row["source"], 1) // (2 * count))
-            rows.append(
-                row | {"id": chunk_id(row["id"], place), "text": text, "work": work, "source": source}
-            )
-    chunks = pd.DataFrame(rows, dtype=str)
+            sources.append(chunk_id(source, (2 * place + 1) * counts.get(source, 1) // (2 * count)))
+    texts = store_texts(chain.from_iterable(map(split_text, table["text"], words, pieces)))
+    labels = table.drop(columns="text").loc[table.index.repeat(pieces)].reset_index(drop=True)
+    chunks = labels.assign(id=ids, text=texts, work=works, source=sources)[table.columns]
     if len(clashes := chunks["id"][chunks["id"].duplicated()]):
         raise InputError(f"The id {listing(clashes)} is also that of a chunk. Rename it without the #.")
     return chunks

@@ -1,12 +1,18 @@
 """Finds the corpus's columns in a user's table, and applies a metadata table."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import chain, repeat
 from pathlib import PurePosixPath
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
+from stylescope.corpus.mapped import TextSpool, store_texts
 from stylescope.corpus.schema import COLUMNS, LABELS, Columns
 from stylescope.corpus.tables import cell_text, fold
 from stylescope.corpus.text import normalise
@@ -20,6 +26,49 @@ ID_HEADERS = ("id", *_OTHER_NAMES["id"])
 def label_text(cell: Any) -> str:
     """An id or name as typed, without the spaces around it."""
     return normalise(cell_text(cell)).strip()
+
+
+def label_texts(cells: pd.Series) -> pd.Series:
+    """`label_text` of each cell, with an index from 0. Most are plain ASCII, and need no look at all."""
+    if not isinstance(cells.dtype, pd.StringDtype):
+        return pd.Series([label_text(cell) for cell in cells], dtype=str)
+    labels = cells.fillna("").astype(str).reset_index(drop=True)
+    codes, odd = pd.factorize(labels[(at := ~labels.str.fullmatch("(?:[!-~](?:[ -~]*[!-~])?)?"))])
+    if len(odd):
+        labels[at] = pd.array([label_text(cell) for cell in odd], dtype=str)[codes]
+    return labels
+
+
+def places(names: pd.Series, ids: pd.Series) -> np.ndarray:
+    """Where each name is among the ids, or -1."""
+    wanted, known = (pa.array(strings, pa.large_string()) for strings in (names, ids))
+    return np.asarray(compute.index_in(wanted, known).fill_null(-1), np.int64)
+
+
+def gather_columns(blocks: Iterator[pd.DataFrame], mapping: Columns, origin: str) -> pd.DataFrame:
+    """A table from its runs of rows. Of a large one, only the columns that a corpus may need keep cells."""
+    first, second = next(blocks), next(blocks, None)
+    if second is None:
+        return first
+    wanted = {*expected_headers(mapping), *_OTHER_NAMES["work"]}
+    spools: dict[Any, TextSpool] = {}
+    rows = 0
+    for block in chain([first, second], blocks):
+        for name in block:
+            if fold(name) in wanted and name not in spools:
+                spools.setdefault(name, TextSpool()).extend(repeat("", rows))
+        for name, spool in spools.items():
+            cells = _scalars(block[name], origin).tolist() if name in block else repeat("", len(block))
+            spool.extend(map(cell_text, cells))
+        rows += len(block)
+    unread = dict.fromkeys(first, store_texts(repeat("", rows)))
+    return pd.DataFrame(unread | {name: spool.finish() for name, spool in spools.items()})
+
+
+def _scalars(cells: pd.Series, origin: str) -> pd.Series:
+    if not isinstance(cells.dtype, pd.StringDtype) and not all(map(pd.api.types.is_scalar, cells)):
+        raise InputError(f"Column '{cells.name}' of '{origin}' holds lists. Give one string a cell.")
+    return cells
 
 
 def expected_headers(mapping: Columns) -> set[str]:
@@ -47,13 +96,13 @@ def pick_columns(table: pd.DataFrame, mapping: Columns, origin: str, log: Log) -
         cells = _first_column(table, names, origin)
         if cells is None:
             continue
-        if not all(map(pd.api.types.is_scalar, cells)):
-            raise InputError(f"Column '{cells.name}' of '{origin}' holds lists. Give one string a cell.")
+        _scalars(cells, origin)
         if given[column] is None and fold(cells.name) != column:
             if column == "id" and cells.duplicated().any() and "text" in {*map(fold, table), *mapped}:
                 continue  # The file that each passage came from does not identify the passage.
             log.note(f"Column '{cells.name}' of '{origin}' gives the {column} (corpus.columns.{column}).")
-        picked[column] = [normalise(cell_text(c)) if column == "text" else label_text(c) for c in cells]
+        texts = (normalise(cell_text(cell)) for cell in cells)
+        picked[column] = store_texts(texts) if column == "text" else label_texts(cells)
     return pd.DataFrame(picked, index=range(len(table)), dtype=str)
 
 
@@ -85,21 +134,22 @@ def check_ids(ids: pd.Series, origin: str) -> None:
 
 def resolve_ids(names: pd.Series, ids: pd.Series) -> pd.Series:
     """The id that each name means: itself, or a file's path or unique name, with or without suffix."""
+    unknown = (names != "") & (places(names, ids) < 0)
+    if not unknown.any():
+        return names
     known = set(ids)
     by_stem = defaultdict(list)
-    for text_id in ids:
+    for text_id in known:
         by_stem[text_id.rpartition("/")[2]].append(text_id)
 
     def resolve(name: str) -> str:
-        if name in known:
-            return name
         path = PurePosixPath(name.replace("\\", "/"))
         parts = (path.with_suffix("") if path.suffix.lower() in (".txt", ".xml", ".tei") else path).parts
         tails = ("/".join(parts[start:]) for start in range(len(parts)))
         alike = by_stem.get(parts[0], []) if len(parts) == 1 else []
         return next((tail for tail in tails if tail in known), alike[0] if len(alike) == 1 else name)
 
-    return names.map(resolve)
+    return names.mask(unknown, names[unknown].map(resolve))
 
 
 def apply_metadata(texts: pd.DataFrame, metadata: pd.DataFrame, origin: str, log: Log) -> pd.DataFrame:
@@ -112,7 +162,8 @@ def apply_metadata(texts: pd.DataFrame, metadata: pd.DataFrame, origin: str, log
         )
     ids = resolve_ids(metadata["id"], texts["id"])
     check_ids(ids, origin)
-    listed = texts["id"].isin(ids)
+    rows = places(texts["id"], ids)
+    listed = pd.Series(rows >= 0, texts.index)
     if not listed.any():
         raise InputError(
             f"No id in '{origin}' names a text: it has {listing(ids, 3)} where the corpus has "
@@ -121,11 +172,11 @@ def apply_metadata(texts: pd.DataFrame, metadata: pd.DataFrame, origin: str, log
     if not listed.all():
         unlisted = listing(texts["id"][~listed])
         log.warn(f"'{origin}' does not list {unlisted}, whose labels stay as read. Add their rows.")
-    if len(unknown := ids[~ids.isin(texts["id"])]):
+    if len(unknown := ids[places(ids, texts["id"]) < 0]):
         log.warn(f"Ignored the rows of '{origin}' for {listing(unknown)}: there is no such text.")
     labelled = texts.copy()
     for label in labels:
-        given = texts["id"].map(dict(zip(ids, metadata[label], strict=True)))
+        given = metadata[label].iloc[rows].set_axis(texts.index)
         labelled[label] = given.where(listed, texts.get(label, ""))
     if "group" not in labels and {"author", "generator", "strategy"} & set(labels) and "group" in texts:
         labelled.loc[listed, "group"] = ""

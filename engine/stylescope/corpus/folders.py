@@ -1,13 +1,19 @@
 """Reads a folder of text and TEI files, or one such file."""
 
+import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+
+import pandas as pd
 
 from stylescope.corpus import limits
 from stylescope.corpus.documents import Document
 from stylescope.corpus.generated import is_side_file
 from stylescope.corpus.gutenberg import strip_gutenberg
+from stylescope.corpus.mapped import store_texts
 from stylescope.corpus.tables import TABLE_SUFFIXES
 from stylescope.corpus.text import Decoder, normalise, path_text
 from stylescope.errors import InputError, listing
@@ -20,43 +26,52 @@ _NOT_TEXTS = re.compile(r"readme|licen[cs]e|copying|stylo_config|wordlist|table_
 
 def own_metadata(folder: Path) -> Path | None:
     """The table called `metadata` at the top of a folder, if there is one."""
-    tables = (path for path in sorted(folder.iterdir()) if path.suffix.lower() in TABLE_SUFFIXES)
-    return next((path for path in tables if path.stem.lower() == "metadata"), None)
+    named = (path for path in folder.iterdir() if path.stem.lower() == "metadata")
+    return min((path for path in named if path.suffix.lower() in TABLE_SUFFIXES), default=None)
 
 
-def read_documents(source: Path, inputs: set[Path], decoder: Decoder, log: Log) -> dict[str, Document]:
-    """Every document by its id, in order. `inputs` are the user's tables, which are not strays."""
+def read_documents(
+    source: Path, inputs: set[Path], decoder: Decoder, log: Log
+) -> tuple[dict[str, Document], pd.Series]:
+    """Every document by its id, in order, and apart from them their texts.
+
+    `inputs` are the user's tables, which are not strays.
+    """
     if source.name.lower() == "table_with_frequencies.txt":
         raise InputError(
             f"'{source}' is stylo's table, not a text. Give the folder of its texts, and the table as "
             f"delta.frequencies={source.name}."
         )
     root = source if source.is_dir() else source.parent
-    paths, strays = [], []
-    for path in _walk(source, {source.resolve()}, 0) if source.is_dir() else [source]:
-        if path == source or _is_document(path):
-            paths.append(path)
-        else:
-            strays.append(path)
-        limits.check_count(source, len(paths) + len(strays))
-    paths, strays = (
-        [p for p in found if not inputs or p.resolve() not in inputs] for found in (paths, strays)
-    )
+    walked = _walk(source, {source.resolve()}, 0) if source.is_dir() else [source]
+    found = list(islice(walked, limits.TEXTS + 1))
+    limits.check_count(source, len(found))
+    names = {path.name for path in inputs}
+    paths: list[Path] = []
+    strays: list[Path] = []
+    for path in found:
+        if not (inputs and (path.name in names or path.is_symlink()) and path.resolve() in inputs):
+            (paths if path is source or _is_document(path) else strays).append(path)
     sizes = [path.stat().st_size for path in paths]
-    limits.check_bytes(source, sum(sizes), limits.TOTAL_BYTES)
+    limits.check_bytes(source, sum(sizes), limits.STREAMED_BYTES)
     for path, size in zip(paths, sizes, strict=True):
         limits.check_bytes(path, size, limits.DOCUMENT_BYTES)
 
     documents: dict[str, Document] = {}
-    for path in paths:
-        text_id = path_text(path.relative_to(root).with_suffix(""))
-        document = _read(path, decoder)
-        if document is None:
-            strays.append(path)
-        elif text_id in documents:
-            raise InputError(f"Two files in '{source}' have the id '{text_id}'. Rename or remove one.")
-        else:
-            documents[text_id] = document
+    ids = [path_text(path.relative_to(root).with_suffix("")) for path in paths]
+
+    def read_texts() -> Iterator[str]:
+        for text_id, path in sorted(zip(ids, paths, strict=True)):
+            document = _read(path, decoder)
+            if document is None:
+                strays.append(path)
+            elif text_id in documents:
+                raise InputError(f"Two files in '{source}' have the id '{text_id}'. Rename or remove one.")
+            else:
+                documents[text_id] = replace(document, text="")
+                yield document.text
+
+    texts = store_texts(read_texts())
     stray_names = listing((path_text(path.relative_to(root)) for path in strays), 10)
     if not documents:
         found = f", only {stray_names}" if strays else ""
@@ -69,7 +84,7 @@ def read_documents(source: Path, inputs: set[Path], decoder: Decoder, log: Log) 
     ):
         if ids := [text_id for text_id, document in documents.items() if document.kind == kind]:
             log.note(done.format(listing(ids, 3)))
-    return dict(sorted(documents.items()))
+    return documents, texts
 
 
 def _is_hidden(path: Path) -> bool:
@@ -85,10 +100,14 @@ def _walk(folder: Path, seen: set[Path], depth: int) -> Iterator[Path]:
     """Every file, and every folder that is not entered: hidden, or reached before through a link."""
     if depth > limits.FOLDER_DEPTH:
         raise InputError(f"'{folder}' is over {limits.FOLDER_DEPTH} folders deep, the limit. Move it up.")
-    for path in sorted(folder.iterdir(), key=lambda path: (path.is_symlink(), path)):
-        if is_side_file(path):
+    with os.scandir(folder) as listed:
+        entries = list(islice(listed, limits.TEXTS + 1))
+    limits.check_count(folder, len(entries))
+    for entry in sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name)):
+        if is_side_file(path := folder / entry.name):
             continue
-        if path.is_dir() and not _is_hidden(path) and path.resolve() not in seen:
+        is_folder = path.is_dir() if entry.is_symlink() else entry.is_dir()
+        if is_folder and not _is_hidden(path) and path.resolve() not in seen:
             seen.add(path.resolve())
             yield from _walk(path, seen, depth + 1)
         else:

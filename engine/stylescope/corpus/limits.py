@@ -6,9 +6,13 @@ from zipfile import ZipFile
 from stylescope.errors import InputError
 
 DOCUMENT_BYTES = 100_000_000
-TOTAL_BYTES = 2_000_000_000
-TEXTS = 1_000_000
+TOTAL_BYTES = 2_000_000_000  # of a file that is read whole
+STREAMED_BYTES = 64_000_000_000  # of a folder, or a file that is read in blocks
+TEXTS = 2_000_000
 FOLDER_DEPTH = 20
+
+LARGE_BYTES = 64_000_000  # More than this is read in blocks, and kept in a mapped file.
+BLOCK_BYTES = 8_000_000
 
 
 def check_bytes(path: Path, size: int, limit: int) -> None:
@@ -20,7 +24,7 @@ def check_bytes(path: Path, size: int, limit: int) -> None:
 
 
 def check_unpacked(path: Path) -> None:
-    """Refuse a zipped format (xlsx, npz) by the size that it unpacks to."""
+    """Refuse a zipped format by the size that it unpacks to."""
     with ZipFile(path) as archive:
         check_bytes(path, sum(member.file_size for member in archive.infolist()), TOTAL_BYTES)
 

@@ -5,16 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from stylescope.corpus import checks, columns, limits, names, numeric
 from stylescope.corpus.chunking import chunk_corpus
 from stylescope.corpus.folders import DOCUMENT_SUFFIXES, own_metadata, read_documents
 from stylescope.corpus.generated import read_manifest
+from stylescope.corpus.mapped import keep_rows, take_vectors
 from stylescope.corpus.schema import Corpus, CorpusOptions
 from stylescope.corpus.stylogen import is_stylogen, read_stylogen
-from stylescope.corpus.tables import TABLE_SUFFIXES, read_table, with_index
+from stylescope.corpus.tables import TABLE_SUFFIXES, read_blocks, with_index
 from stylescope.corpus.text import Decoder, path_text
 from stylescope.errors import InputError
 from stylescope.log import Log
@@ -108,7 +108,11 @@ class _Loader:
         checks.check_groups(table, origin, self.log)
         table = checks.check_sources(table, self.log)
         checks.warn_of_odd_texts(table, self.log)
-        left_out = set(whole["id"]) - set(table["id"])
+        left_out = (
+            whole["id"][columns.places(whole["id"], table["id"]) < 0]
+            if len(table) < len(whole)
+            else whole["id"][:0]
+        )
         corpus = self._add_numbers(replace(corpus, table=table), left_out, chunk_words)
         return replace(
             corpus,
@@ -165,13 +169,14 @@ class _Loader:
         )
 
     def _table(self, path: Path) -> pd.DataFrame:
-        return read_table(path, columns.expected_headers(self.options.columns), self.decoder, self.log)
+        blocks = read_blocks(path, columns.expected_headers(self.options.columns), self.decoder, self.log)
+        return columns.gather_columns(blocks, self.options.columns, path.name)
 
     def _from_table(self, raw: pd.DataFrame, origin: str) -> pd.DataFrame:
         table = columns.pick_columns(raw, self.options.columns, Path(origin).name, self.log)
         if "text" not in table and not self.vectors:
             raise columns.missing_column("text", raw, origin)
-        table = table[(table != "").any(axis=1)].reset_index(drop=True)
+        table = keep_rows(table, (table != "").any(axis=1))
         if "id" not in table:
             table["id"] = [str(row + 1) for row in range(len(table))]
             self.log.note("The table has no id column, so its texts are numbered from 1.")
@@ -185,28 +190,36 @@ class _Loader:
 
     def _from_files(self, source: Path, metadata: pd.DataFrame | None) -> pd.DataFrame:
         inputs = {path.resolve() for path in (self.metadata, self.features, *self.vectors.values()) if path}
-        documents = read_documents(source, inputs, self.decoder, self.log)
+        documents, texts = read_documents(source, inputs, self.decoder, self.log)
         if self.options.pattern:
             labels = names.labels_by_pattern(list(documents), self.options.pattern)
         else:
             overridden = metadata is not None and "author" in metadata
             labels = names.labels_by_layout(documents, Log() if overridden else self.log)
-        return pd.DataFrame(labels).assign(id=list(documents), text=[doc.text for doc in documents.values()])
+        return pd.DataFrame(labels).assign(id=list(documents), text=texts)
 
     def _add_numbers(
-        self, corpus: Corpus, left_out: set[str], chunk_words: int | Literal["auto"] | None
+        self, corpus: Corpus, left_out: pd.Series, chunk_words: int | Literal["auto"] | None
     ) -> Corpus:
         read = {path: numeric.read_vectors(path, self.decoder, self.log) for path in self.vectors.values()}
         features = numeric.read_features(self.features, self.decoder, self.log) if self.features else None
-        given = {name for frame in (*read.values(), features) if frame is not None for name in frame.index}
-        known = set(corpus.table["id"])
-        if any(name.rpartition("#")[0] in known for name in given - known):
+        given = [ids for ids, _ in read.values()] + ([] if features is None else [pd.Series(features.index)])
+        if any(_names_chunks(ids, corpus.table["id"]) for ids in given):
             corpus = chunk_corpus(corpus, chunk_words, self.options)
         ids = corpus.table["id"]
         if self.features and features is not None:
-            corpus = replace(corpus, features=numeric.align(features, ids, self.features, left_out))
+            rows = numeric.align(given[-1], ids, self.features, left_out)
+            corpus = replace(corpus, features=features.iloc[rows].reset_index(drop=True))
         vectors = {
-            name: np.array(numeric.align(read[path], ids, path, left_out), order="C")
+            name: take_vectors(read[path][1], numeric.align(read[path][0], ids, path, left_out))
             for name, path in self.vectors.items()
         }
         return replace(corpus, vectors=vectors or corpus.vectors)
+
+
+def _names_chunks(given: pd.Series, ids: pd.Series) -> bool:
+    marked = given[given.str.contains("#", regex=False)]
+    if marked.empty:
+        return False
+    wholes = marked[columns.places(marked, ids) < 0].str.replace("#[^#]*$", "", regex=True)
+    return bool((columns.places(wholes, ids) >= 0).any())

@@ -1,19 +1,19 @@
 """Reads the user's own features and vectors, and lines them up with the corpus by id."""
 
 import re
-import zlib
-from collections.abc import Collection
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 
 from stylescope.corpus import limits
-from stylescope.corpus.columns import ID_HEADERS, check_ids, label_text, resolve_ids
+from stylescope.corpus.columns import ID_HEADERS, check_ids, label_text, label_texts, places, resolve_ids
+from stylescope.corpus.mapped import Spool, row_blocks
+from stylescope.corpus.npz import read_npz
 from stylescope.corpus.schema import COLUMNS
-from stylescope.corpus.tables import cell_text, fold, read_table
+from stylescope.corpus.tables import cell_text, fold, read_blocks
 from stylescope.corpus.text import Decoder
 from stylescope.errors import InputError, listing
 from stylescope.log import Log
@@ -25,7 +25,14 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 def read_features(path: Path, decoder: Decoder, log: Log) -> pd.DataFrame:
     """Features indexed by id. An empty cell becomes NaN."""
-    features = _numbers(_by_id(path, decoder, log), path)
+    blocks, cells = [], 0
+    for block in _blocks(path, decoder, log):
+        limits.check_bytes(path, 8 * (cells := cells + block.size), limits.TOTAL_BYTES)
+        blocks.append(_numbers(block, path))
+    features = pd.concat(blocks)
+    # A column of labels is no feature, even if a run of its rows is all numbers.
+    labels = [name for name in features if fold(name) in (*COLUMNS, *ID_HEADERS)]
+    features = features.drop(columns=[name for name in labels if any(name not in part for part in blocks)])
     _refuse(np.isinf(features), path, "an infinite value", "Correct it, or leave the cell empty.")
     gaps = features.isna()
     if gaps.any(axis=None):
@@ -36,14 +43,36 @@ def read_features(path: Path, decoder: Decoder, log: Log) -> pd.DataFrame:
     return features
 
 
-def read_vectors(path: Path, decoder: Decoder, log: Log) -> pd.DataFrame:
-    """Vectors indexed by id."""
-    if path.suffix.lower() == ".npz":
-        vectors = _read_npz(path)
-    else:
-        vectors = _numbers(_spread_lists(_by_id(path, decoder, log), path, log), path)
-    check_finite(vectors, path)
-    return vectors
+def read_vectors(path: Path, decoder: Decoder, log: Log) -> tuple[pd.Series, np.ndarray]:
+    """The ids and their vectors, in the file's order."""
+    if path.suffix.lower() != ".npz":
+        return _tabled_vectors(path, decoder, log)
+    ids, vectors = read_npz(path)
+    for rows in row_blocks(vectors):
+        if not np.isfinite(vectors[rows]).all():
+            check_finite(pd.DataFrame(vectors[rows], ids[rows]), path)
+    return ids, vectors
+
+
+def _tabled_vectors(path: Path, decoder: Decoder, log: Log) -> tuple[pd.Series, np.ndarray]:
+    spool, ids = Spool(), []
+    for block in _blocks(path, decoder, log):
+        cells = _spread_lists(block, path, Log() if ids else log)
+        floats = all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in set(cells.dtypes))
+        cells = cells if floats else _numbers(cells, path)
+        if not ids:
+            columns, dtype = cells.columns, np.result_type(*set(cells.dtypes))
+        if set(cells) != set(columns):
+            raise InputError(
+                f"In '{path}', the first vectors have {len(columns)} numbers, but other ones are among those "
+                f"of {listing(cells.index)}. Give every text a full vector from one model."
+            )
+        check_finite(cells, path)
+        spool.add((cells if cells.columns.equals(columns) else cells[columns]).to_numpy(dtype).ravel())
+        ids.append(cells.index.to_series())
+    vectors = spool.finish().view(dtype).reshape(-1, len(columns))
+    large = vectors.nbytes > limits.LARGE_BYTES
+    return pd.concat(ids, ignore_index=True), vectors if large else vectors.astype(np.float64, copy=False)
 
 
 def _spread_lists(cells: pd.DataFrame, path: Path, log: Log) -> pd.DataFrame:
@@ -59,6 +88,9 @@ def _spread_lists(cells: pd.DataFrame, path: Path, log: Log) -> pd.DataFrame:
         raise InputError(f"'{path}' has lists in the columns {listing(lists)}. Give each a file of its own.")
     if others := [name for name in cells if name not in lists]:
         log.note(f"The vectors of '{path.name}' are its column '{lists[0]}', without {listing(others)}.")
+    with suppress(ValueError):
+        if isinstance(cells[lists[0]].iloc[0], np.ndarray):
+            return pd.DataFrame(np.stack(cells[lists[0]].tolist()), cells.index, copy=False)
     rows = [list(cell) if pd.api.types.is_list_like(cell) else [] for cell in cells[lists[0]]]
     return pd.DataFrame(rows, index=cells.index)
 
@@ -81,11 +113,15 @@ def check_finite(vectors: pd.DataFrame, path: Path) -> None:
     )
 
 
-def align(numbers: pd.DataFrame, ids: pd.Series, path: Path, left_out: Collection[str]) -> pd.DataFrame:
-    """The rows of `numbers` in the order of `ids`. Rows for texts that were `left_out` may remain."""
-    given = resolve_ids(pd.Series(numbers.index), pd.Series([*ids, *left_out]))
+def align(given: pd.Series, ids: pd.Series, path: Path, left_out: pd.Series) -> np.ndarray:
+    """The row of `given` for each of the `ids`. Rows for texts that were `left_out` may remain."""
+    if given.equals(ids):
+        return np.arange(len(ids))
+    known = pd.concat([ids, left_out], ignore_index=True)
+    given = resolve_ids(given, known)
     check_ids(given, str(path))
-    missing, extra = ids[~ids.isin(given)], given[~given.isin([*ids, *left_out])]
+    rows = places(ids, given)
+    missing, extra = ids[rows < 0], given[places(given, known) < 0]
     faults = [f"no row for {listing(missing)}"] if len(missing) else []
     faults += [f"rows for {listing(extra)}, which the corpus lacks"] if len(extra) else []
     if faults:
@@ -93,12 +129,15 @@ def align(numbers: pd.DataFrame, ids: pd.Series, path: Path, left_out: Collectio
             f"'{path}' has {', and '.join(faults)}. Give one row for each id that `stylescope inspect --csv` "
             "lists; rows for chunks need the chunk_words and corpus.sample that made them."
         )
-    return numbers.set_axis(given).loc[ids].reset_index(drop=True)
+    return rows
 
 
-def _by_id(path: Path, decoder: Decoder, log: Log) -> pd.DataFrame:
+def _blocks(path: Path, decoder: Decoder, log: Log) -> Iterator[pd.DataFrame]:
+    return (_by_id(table, path) for table in read_blocks(path, ID_HEADERS, decoder, log))
+
+
+def _by_id(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     """A table's cells indexed by id, without labels and unnamed columns of row numbers."""
-    table = read_table(path, ID_HEADERS, decoder, log)
     headers = [fold(header) for header in table.columns]
     key = next((headers.index(name) for name in ID_HEADERS if name in headers), None)
     # R and stylo put the names first, under any header or none.
@@ -115,7 +154,7 @@ def _by_id(path: Path, decoder: Decoder, log: Log) -> pd.DataFrame:
     ]
     if not kept:
         raise InputError(f"'{path}' has no columns of numbers. Add them beside its ids.")
-    ids = pd.Index([label_text(cell) for cell in table.iloc[:, key or 0]])
+    ids = pd.Index(label_texts(table.iloc[:, key or 0])).rename(None)
     return table.iloc[:, kept].set_axis(ids).rename(columns=label_text)
 
 
@@ -156,22 +195,3 @@ def _refuse(faulty: pd.DataFrame, path: Path, fault: str, remedy: str) -> None:
             f"'{path}' has {fault} in column {listing(faulty.columns[faulty.any()])}, for "
             f"{listing(faulty.index[faulty.any(axis=1)])}. {remedy}"
         )
-
-
-def _read_npz(path: Path) -> pd.DataFrame:
-    remedy = "Write it with numpy.savez(file, ids=LIST_OF_STRINGS, vectors=ARRAY_WITH_A_ROW_FOR_EACH_ID)."
-    try:
-        limits.check_unpacked(path)
-        with np.load(path, allow_pickle=False) as arrays:
-            ids, vectors = arrays["ids"], arrays["vectors"]
-        names = [label_text(name) for name in ids.ravel().tolist()]
-    except InputError:
-        raise
-    except (BadZipFile, EOFError, KeyError, MemoryError, ValueError, zlib.error) as error:
-        raise InputError(f"'{path}' does not hold plain 'ids' and 'vectors' ({error}). {remedy}") from None
-    if vectors.ndim != 2 or vectors.dtype.kind not in "fiu" or len(vectors) != len(names) or not vectors.size:
-        raise InputError(
-            f"'{path}' has {len(names)} ids, and vectors of shape {vectors.shape} and type {vectors.dtype}. "
-            + remedy
-        )
-    return pd.DataFrame(vectors.astype(np.float32 if vectors.dtype == np.float32 else np.float64), names)

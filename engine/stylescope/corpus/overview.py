@@ -3,12 +3,12 @@
 import pandas as pd
 
 from stylescope.corpus.schema import Corpus
-from stylescope.corpus.text import count_words
+from stylescope.corpus.text import word_totals
 
 
 def summary(corpus: Corpus) -> pd.DataFrame:
     """One row a group: `group, author, generator, strategy, texts, works, words, example`."""
-    table = corpus.table.assign(words=corpus.table["text"].map(count_words))
+    table = corpus.table.drop(columns="text").assign(words=word_totals(corpus.table["text"]))
     return table.groupby("group", sort=False, as_index=False).agg(
         author=("author", "first"),
         generator=("generator", "first"),

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from stylescope.corpus.mapped import keep_rows, take_vectors
 from stylescope.corpus.schema import Corpus, CorpusOptions
-from stylescope.corpus.text import count_words
+from stylescope.corpus.text import word_totals
 from stylescope.errors import InputError, listing
 
 AUTO_WORDS = 300_000
@@ -22,7 +23,7 @@ def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> C
         raise InputError(f"corpus.sample={quota} must be auto, null or the number of texts to keep a group.")
     if quota is None or (quota == "auto" and not was_cut):
         return corpus
-    words = table["text"].map(count_words)
+    words = word_totals(table["text"])
     if isinstance(quota, str):
         if words.sum() <= 1.25 * AUTO_WORDS:
             return corpus
@@ -40,8 +41,10 @@ def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> C
     )
     return replace(
         corpus,
-        table=table[kept].reset_index(drop=True),
-        vectors={name: vectors[kept] for name, vectors in corpus.vectors.items()},
+        table=keep_rows(table, kept),
+        vectors={
+            name: take_vectors(vectors, np.flatnonzero(kept)) for name, vectors in corpus.vectors.items()
+        },
         features=None if corpus.features is None else corpus.features[kept].reset_index(drop=True),
         notes=(*corpus.notes, note),
     )

@@ -50,3 +50,4 @@ class CorpusOptions:
     encoding: str | None = None
     sample: int | str | None = "auto"
     seed: int = 0
+    max_texts: int = 5000

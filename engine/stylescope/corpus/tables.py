@@ -6,9 +6,9 @@ import json
 import re
 import warnings
 import zlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -46,24 +46,37 @@ def cell_text(cell: Any) -> str:
 
 def read_table(path: Path, expected: Collection[str], decoder: Decoder, log: Log) -> pd.DataFrame:
     """Read a table. `expected` are folded column names, any of which marks a row as the header."""
+    if path.is_file():
+        limits.check_bytes(path, path.stat().st_size, limits.TOTAL_BYTES)
+    first, *others = read_blocks(path, expected, decoder, log)
+    return pd.concat([first, *others], ignore_index=True) if others else first
+
+
+def read_blocks(path: Path, expected: Collection[str], decoder: Decoder, log: Log) -> Iterator[pd.DataFrame]:
+    """`read_table` in runs of rows, each with an index from 0: one run, unless the file is large."""
     suffix = path.suffix.lower()
     if not path.is_file():
         raise InputError(f"There is no file '{path}'. Check the path.")
     if suffix not in (*TABLE_SUFFIXES, ".txt"):
         raise InputError(f"'{path}' is not a kind of table that is read. Save it as CSV, xlsx or Parquet.")
-    limits.check_bytes(path, path.stat().st_size, limits.TOTAL_BYTES)
+    whole = suffix in (".xlsx", ".json")
+    limits.check_bytes(path, path.stat().st_size, limits.TOTAL_BYTES if whole else limits.STREAMED_BYTES)
+    frames: Iterable[pd.DataFrame]
     if suffix == ".xlsx":
-        frame = _read_workbook(path, expected, log)
+        frames = [_read_workbook(path, expected, log)]
     elif suffix == ".parquet":
-        frame = _read_parquet(path)
+        frames = _read_parquet(path)
     elif "json" in suffix:
-        frame = _read_json(path, decoder.read(path))
+        frames = _read_json(path, [decoder.read(path)] if whole else decoder.blocks(path))
     else:
-        frame = _read_delimited(path, decoder.read(path), expected)
-    limits.check_count(path, len(frame))
-    if frame.empty:
+        frames = _read_delimited(path, decoder, expected)
+    rows = 0
+    for frame in frames:
+        if not frame.empty:
+            limits.check_count(path, rows := rows + len(frame))
+            yield frame
+    if not rows:
         raise InputError(f"'{path}' has no rows of data. It needs a header, then one row a text.")
-    return frame
 
 
 def _filled(row: Row) -> list[str]:
@@ -90,32 +103,34 @@ def _find_header(rows: Iterable[Row], expected: Collection[str]) -> tuple[tuple[
     return scores[best], best
 
 
-def _frame(path: Path, rows: list[Row], expected: Collection[str]) -> pd.DataFrame:
-    """The rows under the header, without empty ones and repeats of the header."""
-    if not rows:
-        return pd.DataFrame()
-    _, place = _find_header(rows, expected)
-    header = [cell_text(cell).strip() for cell in rows[place]]
-    repeated = [name for name, count in Counter(header).items() if name and count > 1]
-    if repeated:
-        raise InputError(f"'{path}' has several columns called {listing(repeated)}. Rename all but one.")
-    kept = []
-    for number, row in enumerate(rows[place + 1 :], start=place + 2):
-        if _filled(row[len(header) :]):
-            raise InputError(
-                f"Row {number} of '{path}', which starts with '{cell_text(row[0])[:60]}', has {len(row)} "
-                f"cells under a header of {len(header)}. Remove the extra cells, or put quotes around "
-                "cells that hold the separator."
-            )
-        if row != rows[place] and any(cell_text(cell).strip() for cell in row):
-            kept.append([*row[: len(header)], *[""] * (len(header) - len(row))])
-    frame = pd.DataFrame(kept, columns=header, dtype=object)
-    return frame.iloc[:, [at for at, name in enumerate(header) if name or _filled(frame.iloc[:, at])]]
+def _frames(path: Path, runs: Iterable[list[Row]], expected: Collection[str]) -> Iterator[pd.DataFrame]:
+    """The rows under the header, which the first run holds, without empty ones and repeats of the header."""
+    number, heading = 0, None
+    for rows in filter(None, runs):
+        if heading is None:
+            number = _find_header(rows, expected)[1] + 1
+            heading, rows = rows[number - 1], rows[number:]
+        header = [cell_text(cell).strip() for cell in heading]
+        if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
+            raise InputError(f"'{path}' has several columns called {listing(repeated)}. Rename all but one.")
+        kept = []
+        for row in rows:
+            number += 1
+            if len(row) > len(header) and _filled(row[len(header) :]):
+                raise InputError(
+                    f"Row {number} of '{path}', which starts with '{cell_text(row[0])[:60]}', has {len(row)} "
+                    f"cells under a header of {len(header)}. Remove the extra cells, or put quotes around "
+                    "cells that hold the separator."
+                )
+            if row != heading and any(cell_text(cell).strip() for cell in row):
+                kept.append([*row[: len(header)], *[""] * (len(header) - len(row))])
+        frame = pd.DataFrame(kept, columns=header, dtype=object)
+        yield frame.iloc[:, [at for at, name in enumerate(header) if name or _filled(frame.iloc[:, at])]]
 
 
-def _read_delimited(path: Path, text: str, expected: Collection[str]) -> pd.DataFrame:
+def _read_delimited(path: Path, decoder: Decoder, expected: Collection[str]) -> Iterator[pd.DataFrame]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.TOTAL_BYTES))
-    opening = text[:1_000_000]
+    opening = [next(decoder.blocks(path))[:1_000_000]]
 
     def fit(separator: str) -> tuple[int, int, int]:
         (named, cells), place = _find_header(_split(opening, separator), expected)
@@ -124,34 +139,54 @@ def _read_delimited(path: Path, text: str, expected: Collection[str]) -> pd.Data
     separator = max("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|", key=fit)
     top = list(islice(_split(opening, separator), _ROWS_ABOVE_HEADER + 1))
     spaced = bool(top) and all(cell.startswith(" ") for cell in top[_find_header(top, expected)[1]][1:])
-    rows: list[Row] = []
+    dialect: dict[str, Any] = {"strict": True, "skipinitialspace": spaced}
+    if separator == "\t":
+        try:
+            deque(islice(_split(decoder.blocks(path), separator, **dialect), _most_rows()), maxlen=0)
+        except csv.Error:
+            # Tab-separated files often have no quoting at all, and dialogue starts with a quotation mark.
+            dialect = {"quoting": csv.QUOTE_NONE}
+    for frame in _frames(path, _runs(path, _split(decoder.blocks(path), separator, **dialect)), expected):
+        frame = frame.rename(columns=unguard)
+        # Prose can open with '- by itself, so it is unguarded only in a table laid out as we write it.
+        ours = tuple(frame.columns[: len(COLUMNS)]) == COLUMNS
+        for place, name in enumerate(frame.columns):
+            if ours or (place == 0 and fold(name) != "text") or fold(name) in set(COLUMNS) - {"text"}:
+                frame.isetitem(place, frame.iloc[:, place].map(unguard))
+        yield frame
+
+
+def _most_rows() -> int:
+    return limits.TEXTS + _ROWS_ABOVE_HEADER + 1
+
+
+def _runs(path: Path, rows: Iterator[Row]) -> Iterator[list[Row]]:
+    """The rows in runs of a block's length if the file is large, and otherwise in one."""
+    large = path.stat().st_size > limits.LARGE_BYTES
+    run: list[Row] = []
+    number = size = 0
     try:
-        rows.extend(
-            islice(
-                _split(text, separator, strict=True, skipinitialspace=spaced),
-                limits.TEXTS + _ROWS_ABOVE_HEADER + 2,
-            )
-        )
+        for number, row in enumerate(rows, 1):
+            limits.check_count(path, number - _ROWS_ABOVE_HEADER - 1)
+            run.append(row)
+            if (
+                large
+                and (size := size + sum(map(len, row))) > limits.BLOCK_BYTES
+                and number > _ROWS_ABOVE_HEADER
+            ):
+                yield run
+                run, size = [], 0
     except csv.Error:
-        if separator != "\t":
-            raise InputError(
-                f"Row {len(rows) + 1} of '{path}' has a quotation mark that is not closed or not doubled. "
-                'Put the whole cell in quotes and write "" for each one inside it.'
-            ) from None
-        # Tab-separated files often have no quoting at all, and dialogue starts with a quotation mark.
-        rows = list(_split(text, separator, quoting=csv.QUOTE_NONE))
-    limits.check_count(path, len(rows) - _ROWS_ABOVE_HEADER - 1)
-    frame = _frame(path, rows, expected).rename(columns=unguard)
-    # Prose can open with '- by itself, so it is unguarded only in a table laid out as we write it.
-    ours = tuple(frame.columns[: len(COLUMNS)]) == COLUMNS
-    for place, name in enumerate(frame.columns):
-        if ours or (place == 0 and fold(name) != "text") or fold(name) in set(COLUMNS) - {"text"}:
-            frame.isetitem(place, frame.iloc[:, place].map(unguard))
-    return frame
+        raise InputError(
+            f"Row {number + 1} of '{path}' has a quotation mark that is not closed or not doubled. "
+            'Put the whole cell in quotes and write "" for each one inside it.'
+        ) from None
+    yield run
 
 
-def _split(text: str, separator: str, **dialect: Any) -> Iterator[Row]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, **dialect)
+def _split(texts: Iterable[str], separator: str, **dialect: Any) -> Iterator[Row]:
+    lines = chain.from_iterable(io.StringIO(text, newline="") for text in texts)
+    return csv.reader(lines, delimiter=separator, **dialect)
 
 
 def _read_workbook(path: Path, expected: Collection[str], log: Log) -> pd.DataFrame:
@@ -181,7 +216,7 @@ def _read_workbook(path: Path, expected: Collection[str], log: Log) -> pd.DataFr
     first, *others = fitting or [next((name for name, rows in sheets.items() if rows), "")]
     if others:
         log.warn(f"Read sheet '{first}' of '{path.name}', not {listing(others)}. Merge them to use all.")
-    return _frame(path, sheets.get(first, []), expected)
+    return next(_frames(path, [sheets.get(first, [])], expected), pd.DataFrame())
 
 
 def _sheets(path: Path, *, results: bool) -> dict[str, list[Row]]:
@@ -199,18 +234,32 @@ def _sheets(path: Path, *, results: bool) -> dict[str, list[Row]]:
     return sheets
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
-    from pyarrow import ArrowException, parquet
+def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
+    from pyarrow import ArrowException, Table, parquet
 
     try:
-        with parquet.ParquetFile(path) as file:
+        with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             about = file.metadata
             limits.check_count(path, about.num_rows)
             unpacked = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
-            limits.check_bytes(path, unpacked, limits.TOTAL_BYTES)
-            return with_index(file.read().flatten().to_pandas(integer_object_nulls=True))
+            limits.check_bytes(path, unpacked, limits.STREAMED_BYTES)
+            if unpacked <= limits.LARGE_BYTES:
+                yield with_index(file.read().flatten().to_pandas(integer_object_nulls=True))
+                return
+            index, done = _consecutive_index(file.schema_arrow.pandas_metadata or {}), 0
+            for batch in file.iter_batches(max(1, 4 * limits.BLOCK_BYTES * about.num_rows // unpacked)):
+                frame = Table.from_batches([batch]).flatten().to_pandas(integer_object_nulls=True)
+                if len(index) == about.num_rows:
+                    frame.index = index[done : (done := done + len(frame))]
+                yield with_index(frame)
     except (ArrowException, OSError) as error:
         raise InputError(f"'{path}' is not a readable Parquet file ({error}). Write it again.") from None
+
+
+def _consecutive_index(metadata: dict[str, Any]) -> pd.RangeIndex:
+    """pandas stores such an index as its ends, and Arrow restores it for a whole table only."""
+    stored = next((index for index in metadata.get("index_columns", ()) if isinstance(index, dict)), {})
+    return pd.RangeIndex(*(stored.get(end, 1) for end in ("start", "stop", "step")), name=stored.get("name"))
 
 
 def with_index(frame: pd.DataFrame) -> pd.DataFrame:
@@ -218,23 +267,30 @@ def with_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reset_index(drop=not all(name and name not in frame for name in frame.index.names))
 
 
-def _read_json(path: Path, text: str) -> pd.DataFrame:
+def _read_json(path: Path, texts: Iterable[str]) -> Iterator[pd.DataFrame]:
     """Read one JSON value or a run of them. Numbers stay strings, so that an id 1e3 is not 1000.0."""
     decoder = json.JSONDecoder(parse_int=str, parse_float=str)
     space = re.compile(r"\s*")
-    values: list[Any] = []
-    end = 0
+    lines = 0
     try:
-        while (start := space.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-            value, end = decoder.raw_decode(text, start)
-            values.append(value)
-            limits.check_count(path, len(values))
-        records = _records(values[0]) if len(values) == 1 else values
-        if not all(isinstance(record, dict) for record in records):
-            raise InputError(f'\'{path}\' must hold one object a text, as in {{"text": "…", "author": "…"}}.')
-        return pd.json_normalize(records)
+        for text in texts:
+            values: list[Any] = []
+            end = 0
+            while (start := space.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+                value, end = decoder.raw_decode(text, start)
+                values.append(value)
+                limits.check_count(path, len(values))
+            records = _records(values[0]) if len(values) == 1 and not lines else values
+            if not all(isinstance(record, dict) for record in records):
+                raise InputError(
+                    f'\'{path}\' must hold one object a text, as in {{"text": "…", "author": "…"}}.'
+                )
+            yield pd.json_normalize(records)
+            lines += text.count("\n")
     except json.JSONDecodeError as error:
-        raise InputError(f"Line {error.lineno} of '{path}' is not JSON ({error.msg}). Correct it.") from None
+        raise InputError(
+            f"Line {lines + error.lineno} of '{path}' is not JSON ({error.msg}). Correct it."
+        ) from None
     except RecursionError:
         raise InputError(f"'{path}' is nested too deeply. Give one flat object a text.") from None
     except UnicodeEncodeError:

@@ -1,11 +1,17 @@
 """From a file's bytes to text, and the word count that reading and chunking share."""
 
+import hashlib
 import os
 import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 
+import numpy as np
+import pandas as pd
 from charset_normalizer import from_bytes
 
+from stylescope.corpus import limits
 from stylescope.errors import InputError, listing
 
 # Single-byte encodings cannot be told apart reliably, so only the commonest is a candidate.
@@ -24,39 +30,74 @@ class Decoder:
                 f"corpus.encoding={encoding} is not an encoding. Use a name such as utf-8 or cp1251."
             ) from None
         self._encoding = encoding
-        self._legacy: list[str] = []
+        self._legacy: dict[Path, str] = {}
 
     def read(self, path: Path) -> str:
+        content = path.read_bytes()
+        with self._explained(path):
+            text = content.decode(self._encoding or self._detect(path, content))
+        return _without_nul(path, text).removeprefix("\ufeff")
+
+    def blocks(self, path: Path) -> Iterator[str]:
+        """The text in runs of whole lines: one run, unless the file is large."""
+        if path.stat().st_size <= limits.LARGE_BYTES:
+            yield self.read(path)
+            return
+        with self._explained(path):
+            encoding = self._encoding or self._detect(path, _telling_lines(path))
+            with path.open(encoding=encoding, newline="") as file:
+                opening = file.read(1).removeprefix("\ufeff")
+                while text := opening + file.read(limits.BLOCK_BYTES) + file.readline(limits.TOTAL_BYTES):
+                    opening = ""
+                    yield _without_nul(path, text)
+
+    @contextmanager
+    def _explained(self, path: Path) -> Iterator[None]:
         try:
-            text = path.read_bytes().decode(self._encoding) if self._encoding else self._detect(path)
+            yield
         except UnicodeError:
             raise InputError(
                 f"'{path}' is not text in {self._encoding or 'UTF-8, UTF-16 with a BOM or Windows-1252'}. "
                 "Save it as UTF-8, or name its encoding with corpus.encoding."
             ) from None
-        if "\0" in text:
-            raise InputError(
-                f"'{path}' holds NUL characters, as binary files and UTF-16 without a BOM do. "
-                "Save it as UTF-8 without them, or name its encoding with corpus.encoding."
-            )
-        return text.removeprefix("\ufeff")
 
-    def _detect(self, path: Path) -> str:
+    def _detect(self, path: Path, content: bytes) -> str:
+        # The library is slow on many files, and can prefer Windows-1252 for a short text that is valid UTF-8.
+        with suppress(UnicodeError):
+            content.decode()
+            return "utf_8"
         matches = from_bytes(
-            path.read_bytes(), cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+            content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
         )
         if not matches:
             raise UnicodeError
-        # The library's own ranking can prefer Windows-1252 for a short text that is valid UTF-8.
-        match = min(matches, key=lambda found: found.encoding == "cp1252")
-        if match.encoding == "cp1252" and not str(match).isascii():
-            self._legacy.append(path.name)
-        return str(match)
+        encoding = min((match.encoding for match in matches), key=lambda name: name == "cp1252")
+        if encoding == "cp1252":
+            self._legacy[path] = path.name
+        return encoding
 
     def notes(self) -> list[str]:
         if not self._legacy:
             return []
-        return [f"Read {listing(self._legacy)} as Windows-1252. If letters look wrong, set corpus.encoding."]
+        names = listing(self._legacy.values())
+        return [f"Read {names} as Windows-1252. If letters look wrong, set corpus.encoding."]
+
+
+def _telling_lines(path: Path) -> bytes:
+    """The first lines that are more than ASCII, padded to whole characters of any encoding."""
+    with path.open("rb") as file:
+        while (lines := file.read(_SLICE) + file.readline(limits.TOTAL_BYTES)) and lines.isascii():
+            continue
+    return lines + bytes(-len(lines) % 4)
+
+
+def _without_nul(path: Path, text: str) -> str:
+    if "\0" in text:
+        raise InputError(
+            f"'{path}' holds NUL characters, as binary files and UTF-16 without a BOM do. "
+            "Save it as UTF-8 without them, or name its encoding with corpus.encoding."
+        )
+    return text
 
 
 def normalise(text: str) -> str:
@@ -77,3 +118,23 @@ def count_words(text: str) -> int:
         if start and not text[start - 1].isspace() and not text[start].isspace():
             count -= 1
     return count
+
+
+def word_totals(texts: pd.Series) -> pd.Series:
+    """`count_words` of each text. `Series.map` would hold them all as Python strings at once."""
+    return pd.Series(np.fromiter(map(count_words, texts), np.int64, len(texts)), texts.index)
+
+
+def first_copies(texts: pd.Series, *, strip: bool = False) -> np.ndarray:
+    """For each text, the place of the first that equals it; its own if it is empty."""
+    firsts, filled = np.arange(len(texts)), (texts != "").to_numpy()
+    if filled.any():
+        # Digests of 128 bits stand for the texts, so that those need not be held together.
+        digests = pd.Series(list(_digests(map(str.strip, texts) if strip else texts)), dtype=object)
+        codes = pd.factorize(digests)[0]
+        firsts[filled] = np.unique(codes, return_index=True)[1][codes][filled]
+    return firsts
+
+
+def _digests(texts: Iterable[str]) -> Iterator[bytes]:
+    return (hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:16] for text in texts)
