@@ -5,15 +5,31 @@ so no pair is ever formed. Series d are (series, n), features f are (features, n
 texts are side X.
 """
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
+
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from stylescope_kernels.backend import Array, Backend, twin, twin_sum
+from stylescope_kernels.bundles import count_reaching, resampled_correlations
+from stylescope_kernels.gpu import DeviceArray, Gpu
 from stylescope_kernels.resampling import bootstrap_counts, exchangeable, permutations
 
 _ROUNDING = 1e-12  # a spread this small beside the values themselves is no spread
 _TIE = 1e-9  # of the largest covariance possible
 _THREADS = 256
 _DRAWS_A_THREAD = 32
+_MOST_ROWS = 4096  # series or features in one launch, whose product must fit 32 bits
+_SHUFFLED_ENTRIES = 1 << 16  # of shuffled features that a host thread holds, to stay in its cache
+_thread_pools = cache(ThreadpoolController)
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """A threaded BLAS would fight our own threads, and round by its thread count."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def pair_correlations(series: Array, features: Array, split: int, *, backend: Backend) -> Array:
@@ -30,10 +46,17 @@ def bootstrap_correlations(
     draws: int,
     seed: int,
     stream: int = 0,
+    bundled: bool = False,
     backend: Backend,
 ) -> Array:
-    """r as (draws, series, features) when the `units` (n,) are resampled. See `bootstrap_counts`."""
+    """r as (draws, series, features) when the `units` (n,) are resampled. See `bootstrap_counts`.
+
+    With `bundled`, they are resampled in bundles, as `bundles` describes.
+    """
     series, features = _centred(series, features, split)
+    if bundled:
+        with one_blas_thread():
+            return resampled_correlations(series, features, split, units, draws, seed, stream, _ROUNDING)
     batches = bootstrap_counts(np.arange(len(units)) < split, units, draws, seed, stream)
     return np.concatenate([_weighted(series, features, split, counts, backend) for counts in batches])
 
@@ -47,13 +70,14 @@ def permutation_p(
     *,
     draws: int,
     seed: int,
+    bundled: bool = False,
     backend: Backend,
 ) -> Array:
     """Two-sided p as (series, features), when features are shuffled within `groups`, unit by unit.
 
     Shuffling leaves the denominator of r alone, so only the numerator is recomputed. Where a side pools
     several groups, the part of r between their means is in every shuffle. It is not taken out, so that a
-    small p always speaks for a link of the same sign as r.
+    small p always speaks for a link of the same sign as r. With `bundled`, units move in bundles.
     """
     series, features = _centred(series, features, split)
     undefined = ~np.outer(series.any(axis=1), features.any(axis=1))
@@ -62,9 +86,12 @@ def permutation_p(
     ties = _TIE * np.outer(np.linalg.norm(series, axis=1), np.linalg.norm(features, axis=1))
     tables = exchangeable(groups, units)
     bars = np.abs(np.einsum("sn,fn->sf", series, features)) - ties
-    reached = sum(
-        _count(series, features, batch, bars, backend) for batch in permutations(tables, draws, seed)
-    )
+    with one_blas_thread():
+        if bundled:
+            reached = count_reaching(series, features, tables, bars, draws, seed)
+        else:
+            batches = permutations(tables, draws, seed)
+            reached = np.sum([_count(series, features, batch, bars, backend) for batch in batches], axis=0)
     return np.where(undefined, np.nan, (1 + reached) / (1 + draws))
 
 
@@ -82,27 +109,37 @@ def _centred(series: Array, features: Array, split: int) -> tuple[Array, Array]:
     return copies
 
 
+def _tiles(
+    gpu: Gpu, series: Array, features: Array, draws: Array
+) -> Iterator[tuple[tuple[slice, slice, slice], list[DeviceArray]]]:
+    """As many draws, series and features at a time as the device has room for, and their copies there."""
+    room, n = gpu.free_bytes() // 10, series.shape[1]  # for each of three inputs and a result, old and new
+    rows = int(np.clip(min(room // (8 * n), np.sqrt(room / 12)), 1, _MOST_ROWS))
+    step = max(1, room // (8 * max(n, min(rows, len(series)) * min(rows, len(features)))))
+    for s in range(0, len(series), rows):
+        for f in range(0, len(features), rows):
+            inputs = [
+                gpu.upload(part.T, np.float64) for part in (series[s : s + rows], features[f : f + rows])
+            ]
+            for d in range(0, len(draws), step):
+                tile = slice(d, d + step), slice(s, s + rows), slice(f, f + rows)
+                yield tile, [*inputs, gpu.upload(draws[tile[0]], draws.dtype)]
+
+
 def _weighted(series: Array, features: Array, split: int, weights: Array, backend: Backend) -> Array:
-    weights = np.ascontiguousarray(weights)
-    shape = (len(weights), len(series), len(features))
+    weights = np.ascontiguousarray(weights, np.float64)
     if gpu := backend.gpu:
-        result = gpu.empty(shape, np.float64)
-        inputs = [gpu.upload(rows.T, np.float64) for rows in (series, features)]
-        gpu.launch(
-            "correlation.weighted_correlations",
-            (
-                *inputs,
-                gpu.upload(weights, np.float64),
-                *shape,
-                split,
-                series.shape[1],
-                np.float64(_ROUNDING),
-                result,
-            ),
-            blocks=-(-int(np.prod(shape)) // _THREADS),
-            threads=_THREADS,
-        )
-        return gpu.download(result)
+        result = np.empty((len(weights), len(series), len(features)))
+        for tile, inputs in _tiles(gpu, series, features, weights):
+            found = gpu.empty(shape := result[tile].shape, np.float64)
+            gpu.launch(
+                "correlation.weighted_correlations",
+                (*inputs, *shape, split, series.shape[1], np.float64(_ROUNDING), found),
+                blocks=-(-result[tile].size // _THREADS),
+                threads=_THREADS,
+            )
+            result[tile] = gpu.download(found)
+        return result
     return np.concatenate(
         backend.map(
             lambda rows: _weighted_cpu(series, features, split, weights[rows]), backend.slices(len(weights))
@@ -112,19 +149,22 @@ def _weighted(series: Array, features: Array, split: int, weights: Array, backen
 
 def _count(series: Array, features: Array, orders: Array, bars: Array, backend: Backend) -> Array:
     if gpu := backend.gpu:
-        counts = gpu.upload(np.zeros(bars.shape), np.int32)
-        inputs = [gpu.upload(rows, np.float64) for rows in (series.T, features.T, bars)]
-        gpu.launch(
-            "correlation.count_extremes",
-            (*inputs, gpu.upload(orders, np.int32), *orders.shape, *bars.shape, _DRAWS_A_THREAD, counts),
-            blocks=-(-bars.size * -(-len(orders) // _DRAWS_A_THREAD) // _THREADS),
-            threads=_THREADS,
-        )
-        return gpu.download(counts)
-    counts = backend.map(
+        counts = np.zeros(bars.shape, np.int64)
+        for (draws, s, f), (*inputs, shuffles) in _tiles(gpu, series, features, orders):
+            own, sizes = bars[s, f], orders[draws].shape
+            found = gpu.upload(np.zeros(own.shape), np.int32)
+            gpu.launch(
+                "correlation.count_extremes",
+                (*inputs, gpu.upload(own, np.float64), shuffles, *sizes, *own.shape, _DRAWS_A_THREAD, found),
+                blocks=-(-own.size * -(-sizes[0] // _DRAWS_A_THREAD) // _THREADS),
+                threads=_THREADS,
+            )
+            counts[s, f] += gpu.download(found)
+        return counts
+    parts = backend.map(
         lambda rows: _count_cpu(series, features, orders[rows], bars), backend.slices(len(orders))
     )
-    return np.sum(counts, axis=0)
+    return np.sum(parts, axis=0)
 
 
 @twin_sum
@@ -171,14 +211,29 @@ def _weighted_cpu(series: Array, features: Array, split: int, weights: Array) ->
     return result
 
 
-@twin
 def _count_cpu(series: Array, features: Array, orders: Array, bars: Array) -> Array:
-    n, first = series.shape[1], np.int64(0)
-    counts, shuffled = np.zeros(bars.shape, np.int64), np.empty((1, n))
+    """One product of matrices serves a run of draws. `bars` leaves room for however it rounds."""
+    step = max(1, _SHUFFLED_ENTRIES // features.size)
+    counts, shuffled = np.zeros(bars.shape[::-1], np.int64), np.empty((step * len(features), series.shape[1]))
+    columns, bars = np.ascontiguousarray(series.T), np.ascontiguousarray(bars.T)
+    for first in range(0, len(orders), step):
+        filled = _shuffle(features, orders[first : first + step], shuffled)
+        _tally(shuffled[:filled] @ columns, bars, counts)
+    return counts.T
+
+
+@twin
+def _shuffle(features: Array, orders: Array, shuffled: Array) -> int:
     for draw in range(len(orders)):
         for f in range(len(features)):
-            for i in range(n):
-                shuffled[0, i] = features[f, np.uint32(orders[draw, i])]
-            for s in range(len(series)):
-                counts[s, f] += abs(_dot(series, s, shuffled, first, first, n)) >= bars[s, f]
-    return counts
+            for i in range(features.shape[1]):
+                shuffled[draw * len(features) + f, i] = features[f, np.uint32(orders[draw, i])]
+    return len(orders) * len(features)
+
+
+@twin
+def _tally(sums: Array, bars: Array, counts: Array) -> None:
+    for row in range(len(sums)):
+        f = row % len(bars)
+        for s in range(bars.shape[1]):
+            counts[f, s] += abs(sums[row, s]) >= bars[f, s]

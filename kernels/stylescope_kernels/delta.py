@@ -1,8 +1,11 @@
 """Delta distances between rows of z-scores."""
 
+import math
+
 import numpy as np
 
 from stylescope_kernels.backend import Array, Backend, twin, twin_sum
+from stylescope_kernels.gpu import Gpu
 
 MEASURES = ("cosine", "burrows", "eder", "quadratic")
 _TILE = 32
@@ -24,19 +27,35 @@ def delta_distances(scores: Array, measure: str, *, others: Array | None = None,
     right = left if others is None else _weighted(others, measure)
     squared, mirror = measure in ("cosine", "quadratic"), others is None
     rows, columns = len(left), len(right)
-    if (gpu := backend.gpu) and rows and columns:
-        found, first = gpu.empty((rows, columns), np.float64), gpu.upload(left, np.float64)
-        second = first if mirror else gpu.upload(right, np.float64)
-        gpu.launch(
-            "delta.sum_differences",
-            (first, second, rows, columns, left.shape[1], int(squared), int(mirror), found),
-            blocks=-(-rows // _TILE) * -(-columns // _TILE),
-            threads=_THREADS,
-        )
-        return gpu.download(found)
     result = np.empty((rows, columns))
+    if gpu := backend.gpu:
+        # A square of this side and the rows of its two edges take at most half of the free memory.
+        words = left.shape[1]
+        side = max(1, math.isqrt(words**2 + gpu.free_bytes() // 16) - words)
+        for top in range(0, rows, side):
+            for start in range(top if mirror else 0, columns, side):
+                down, across = slice(top, top + side), slice(start, start + side)
+                diagonal = mirror and start == top
+                result[down, across] = _square(gpu, left[down], None if diagonal else right[across], squared)
+                if mirror and not diagonal:
+                    result[across, down] = result[down, across].T
+        return result
     backend.map(lambda top: _band(left, right, top, squared, mirror, result), range(0, rows, _TILE))
     return result
+
+
+def _square(gpu: Gpu, left: Array, right: Array | None, squared: bool) -> Array:
+    """From the rows of `left` to those of `right`, or to themselves."""
+    rows, columns = len(left), len(left if right is None else right)
+    found, first = gpu.empty((rows, columns), np.float64), gpu.upload(left, np.float64)
+    second = first if right is None else gpu.upload(right, np.float64)
+    gpu.launch(
+        "delta.sum_differences",
+        (first, second, rows, columns, left.shape[1], int(squared), int(right is None), found),
+        blocks=-(-rows // _TILE) * -(-columns // _TILE),
+        threads=_THREADS,
+    )
+    return gpu.download(found)
 
 
 def _weighted(scores: Array, measure: str) -> Array:

@@ -1,23 +1,29 @@
-// One block per (fit, class). Class c holds members[firsts[c]] up to members[firsts[c + 1]].
-// Sums run in double and in a fixed order, so reruns agree.
-extern "C" __global__ void centroid_distances(const double* layouts, const int* members, const int* firsts,
-                                              int classes, int n, int dims, double* centres, double* result) {
-    const long long fit = blockIdx.x / classes;
-    const int first = firsts[blockIdx.x % classes], end = firsts[blockIdx.x % classes + 1];
-    const double* points = layouts + fit * n * dims;
-    double* centre = centres + (long long)blockIdx.x * dims;
-    for (int axis = threadIdx.x; axis < dims; axis += blockDim.x) {
-        double sum = 0;
-        for (int i = first; i < end; ++i) sum += points[(long long)members[i] * dims + axis];
-        centre[axis] = sum / (end - first);
+// The layouts come in pieces of some fits and some texts, stored as REAL. Sums run in double and in the texts'
+// order whatever the pieces, so reruns agree.
+
+// One thread per (fit, class, axis) adds this piece's members of the class to what `sums` holds. Class c has
+// members[firsts[c]] up to members[firsts[c + 1]].
+extern "C" __global__ void add_to_centres(const REAL* layouts, const int* members, const int* firsts, int fits,
+                                          int classes, int n, int dims, double* sums) {
+    const long long cell = (long long)blockIdx.x * blockDim.x + threadIdx.x, fit = cell / dims / classes;
+    if (fit >= fits) return;
+    const int label = cell / dims % classes;
+    const REAL* axis = layouts + fit * n * dims + cell % dims;
+    double sum = sums[cell];
+    for (int i = firsts[label]; i < firsts[label + 1]; ++i) sum += axis[(long long)members[i] * dims];
+    sums[cell] = sum;
+}
+
+// One thread per (fit, text).
+extern "C" __global__ void centroid_distances(const REAL* layouts, const int* labels, const double* centres,
+                                              int fits, int classes, int n, int dims, double* result) {
+    const long long cell = (long long)blockIdx.x * blockDim.x + threadIdx.x, fit = cell / n;
+    if (fit >= fits) return;
+    const double* centre = centres + (fit * classes + labels[cell % n]) * dims;
+    double square = 0;
+    for (int axis = 0; axis < dims; ++axis) {
+        const double step = layouts[cell * dims + axis] - centre[axis];
+        square += step * step;
     }
-    __syncthreads();
-    for (int i = first + threadIdx.x; i < end; i += blockDim.x) {
-        double square = 0;
-        for (int axis = 0; axis < dims; ++axis) {
-            const double step = points[(long long)members[i] * dims + axis] - centre[axis];
-            square += step * step;
-        }
-        result[fit * n + members[i]] = sqrt(square);
-    }
+    result[cell] = sqrt(square);
 }

@@ -4,14 +4,15 @@ A unit is a set of texts that are not independent: a text and its rewrites. Draw
 from streams that belong to each stratum, so they are the same on every back end and at any batch size.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
-from stylescope_kernels.backend import Array
+from stylescope_kernels.backend import Array, twin
 
 _BATCH_ENTRIES = 1 << 22
+_KEPT_ENTRIES = 1 << 22  # of one table's shuffles
 
 
 def exchangeable(groups: Array, units: Array) -> list[Array]:
@@ -20,10 +21,14 @@ def exchangeable(groups: Array, units: Array) -> list[Array]:
     Units share a table when they have the same number of texts in each group. A column is one group's.
     """
     order = np.lexsort((groups, units))
-    tables = defaultdict(list)
-    for members in np.split(order, np.flatnonzero(np.diff(units[order])) + 1):
-        tables[tuple(groups[members])].append(members)
-    return [np.array(rows) for rows in tables.values()]
+    _, starts, sizes = np.unique(units[order], return_index=True, return_counts=True)
+    tables = []
+    for size in np.unique(sizes):
+        members = order[starts[sizes == size, None] + np.arange(size)]
+        members = members[np.lexsort(groups[members].T)]
+        make_ups = groups[members]
+        tables += np.split(members, np.flatnonzero((make_ups[1:] != make_ups[:-1]).any(axis=1)) + 1)
+    return sorted(tables, key=lambda table: units[table[0, 0]])
 
 
 def _batches(draws: int, n: int) -> Iterator[int]:
@@ -34,13 +39,41 @@ def _batches(draws: int, n: int) -> Iterator[int]:
 def permutations(tables: list[Array], draws: int, seed: int) -> Iterator[Array]:
     """Batches (draws, n) that name, for each text, the text whose features it takes."""
     n = sum(table.size for table in tables)
-    streams = [np.random.default_rng([seed, 0, number]) for number in range(len(tables))]
-    for size in _batches(draws, n):
+    sizes = list(_batches(draws, n))
+    streams = [_shuffles(len(table), number, seed, sizes) for number, table in enumerate(tables)]
+    for size in sizes:
         batch = np.empty((size, n), np.int32)
         for table, stream in zip(tables, streams, strict=True):
-            shuffled = stream.permuted(np.tile(np.arange(len(table)), (size, 1)), axis=1)
-            batch[:, table] = table.astype(np.int32)[shuffled]
+            _spread(np.ascontiguousarray(table, np.uint32), next(stream), batch)
         yield batch
+
+
+def _shuffles(rows: int, number: int, seed: int, sizes: list[int]) -> Iterator[Array]:
+    if rows * sum(sizes) <= _KEPT_ENTRIES:
+        return iter(
+            np.split(_kept_shuffles(rows, number, seed, sum(sizes)), np.cumsum(sizes[:-1], dtype=int))
+        )
+    stream = np.random.default_rng([seed, 0, number])
+    return (_shuffled(rows, size, stream) for size in sizes)
+
+
+@lru_cache(maxsize=4)
+def _kept_shuffles(rows: int, number: int, seed: int, draws: int) -> Array:
+    """Comparisons of groups of one size ask for the same shuffles, which take longer to draw than to use."""
+    return _shuffled(rows, draws, np.random.default_rng([seed, 0, number]))
+
+
+def _shuffled(rows: int, draws: int, stream: np.random.Generator) -> Array:
+    orders = np.tile(np.arange(rows), (draws, 1))
+    return stream.permuted(orders, axis=1, out=orders).astype(np.uint32)
+
+
+@twin
+def _spread(table: Array, shuffles: Array, batch: Array) -> None:
+    for draw in range(len(batch)):
+        for member in range(table.shape[1]):
+            for row in range(len(table)):
+                batch[draw, table[row, member]] = table[shuffles[draw, row], member]
 
 
 def bootstrap_counts(in_first: Array, units: Array, draws: int, seed: int, stream: int) -> Iterator[Array]:

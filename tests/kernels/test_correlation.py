@@ -94,3 +94,35 @@ def test_results_do_not_depend_on_the_batch_or_the_threads(backend, monkeypatch)
     together = both(slice(None), 3)
     monkeypatch.setattr(resampling, "_BATCH_ENTRIES", 41 * 7)
     assert both([3], 1).tobytes() == together[:, [3]].tobytes()
+
+
+def test_a_small_device_gives_the_same_results_in_tiles(emulated):
+    series, features = np.random.default_rng(7).normal(size=(2, 9, 40))
+    groups, units = np.arange(40) >= 20, np.arange(40)
+
+    def both(backend):
+        options = {"draws": 50, "seed": 1, "backend": backend}
+        p = permutation_p(series, features, 20, groups, units, **options)
+        return np.vstack([p[None], bootstrap_correlations(series, features, 20, units, **options)])
+
+    assert_array_equal(both(emulated(memory_bytes=13_000)), both(emulated()))
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 9)), min_size=1, max_size=30))
+def test_tables_gather_the_units_of_one_make_up_in_order(texts):
+    groups, units = np.transpose(texts)
+    expected = {}
+    for unit in np.unique(units):
+        members = sorted(np.flatnonzero(units == unit), key=groups.__getitem__)
+        expected.setdefault(tuple(groups[members]), []).append(members)
+    assert [table.tolist() for table in resampling.exchangeable(groups, units)] == list(expected.values())
+
+
+def test_kept_shuffles_are_those_that_would_be_drawn_afresh(monkeypatch):
+    tables = resampling.exchangeable(np.arange(30) >= 12, np.arange(30))
+    monkeypatch.setattr(resampling, "_BATCH_ENTRIES", 30 * 7)
+    kept = np.vstack([*resampling.permutations(tables, 20, 5)])
+    monkeypatch.setattr(resampling, "_KEPT_ENTRIES", 0)
+    assert_array_equal(np.vstack([*resampling.permutations(tables, 20, 5)]), kept)
+    assert_array_equal(kept[0, :12], np.random.default_rng([5, 0, 0]).permutation(12))

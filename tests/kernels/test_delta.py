@@ -69,3 +69,12 @@ def test_the_order_of_device_threads_changes_no_bit(emulated):
 def test_bad_arguments_are_refused(scores, measure, others, message):
     with pytest.raises(ValueError, match=message):
         delta_distances(scores, measure, others=others, backend=Backend())
+
+
+def test_a_small_device_fills_the_matrix_square_by_square(emulated):
+    scores = np.random.default_rng(0).normal(size=(50, 6))
+    small = emulated(memory_bytes=10_000)
+    for others in (None, scores[:37] + 1):
+        whole = delta_distances(scores, "burrows", others=others, backend=emulated())
+        assert whole.nbytes > 10_000
+        assert (delta_distances(scores, "burrows", others=others, backend=small) == whole).all()

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
+from stylescope_kernels import dispersion
 from stylescope_kernels.dispersion import centroid_distances
 
 
@@ -19,3 +20,23 @@ def test_distances_match_the_formula(backend, fits, n, dims):
 def test_labels_must_fit(backend):
     with pytest.raises(ValueError, match=r"\(1, 4, 2\).*\(3,\)"):
         centroid_distances(np.zeros((1, 4, 2)), np.zeros(3), backend=backend)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_any_float_in_any_blocks_gives_the_same_distances(backend, dtype, monkeypatch):
+    rng = np.random.default_rng(0)
+    layouts, labels = rng.normal(size=(3, 70, 5)).astype(np.float16), rng.integers(4, size=70)
+    whole = centroid_distances(layouts.astype(np.float64), labels, backend=backend)
+    monkeypatch.setattr(dispersion, "_BLOCK", 40)
+    assert_array_equal(centroid_distances(layouts.astype(dtype), labels, backend=backend), whole)
+
+
+@pytest.mark.parametrize("memory", [4000, 25_000])
+def test_a_small_device_takes_some_fits_or_some_texts_at_a_time(emulated, memory):
+    rng = np.random.default_rng(1)
+    layouts, labels = rng.normal(size=(7, 100, 5)), np.repeat([3, 1, 2, 1], 25)
+    assert layouts.nbytes > memory
+    assert_array_equal(
+        centroid_distances(layouts, labels, backend=emulated(memory_bytes=memory)),
+        centroid_distances(layouts, labels, backend=emulated()),
+    )
