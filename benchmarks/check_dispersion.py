@@ -16,10 +16,21 @@ from stylescope.analysis.dispersion import distances
 from stylescope.analysis.spaces import UmapOptions, place
 from stylescope.config import STUDY_SETTINGS
 from stylescope.log import Log
+from stylescope_kernels.backend import Backend
 from stylescope_kernels.selection import select_backend
 
 TABLES = ["joint-umap2", "joint-umap3", "joint-umap10", "triplets-umap2"]
 PAPER_SEEDS = STUDY_SETTINGS.load(["study=icard2026"]).seeds
+
+
+def named_backend(name: str) -> Backend:
+    """As `select_backend`, but `emulated` runs the CUDA sources on the CPU."""
+    if name != "emulated":
+        return select_backend(name)
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from support.emulator import emulated_backend
+
+    return emulated_backend()
 
 
 def agreement(found: pd.DataFrame, data: Path, table: str) -> tuple[bool, str]:
@@ -46,13 +57,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=30)
     parser.add_argument("--table", action="append", choices=TABLES)
     arguments = parser.parse_args()
-    if arguments.backend == "emulated":
-        sys.path.append(str(Path(__file__).parents[1] / "tests"))
-        from support.emulator import emulated_backend
-
-        backend = emulated_backend()
-    else:
-        backend = select_backend(arguments.backend)
+    backend = named_backend(arguments.backend)
 
     corpus, log = load_corpus(arguments.data / "stylogen"), Log()
     design, results = Design(corpus.table, None, log), []

@@ -46,6 +46,13 @@ class Gpu:
     def download(self, array: DeviceArray) -> NDArray[Any]:
         return array.get()
 
+    def halves(self, array: DeviceArray) -> DeviceArray:
+        return array.astype(np.float16)
+
+    def products(self, left: DeviceArray, right: DeviceArray) -> DeviceArray:
+        """Each row of `left` times each of `right`. cuBLAS sums float16 in float32, on tensor cores."""
+        return left.dot(right.T)
+
     def launch(
         self,
         kernel: str,

@@ -1,22 +1,36 @@
 """A Numba type for WIDTH floats that are computed as one, whatever the processor's vector width.
 
 Every lane goes through the same instructions, so a value does not depend on the lane that holds it.
-Numba does not watch this file: after a change here, delete the `__pycache__` beside it.
+Numba does not watch this file: after a change here, also change the files that import it, or its
+cache goes stale.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-WIDTH = 32
+from stylescope_kernels.backend import Array
+
+WIDTH = 16
+STREAMS = 4  # independent rows that a kernel works on in turn, so that none waits for its last result
 
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
+_CACHE_LINE = 64
+
+
+def aligned_zeros(shape: tuple[int, ...]) -> Array:
+    """Zeros whose rows of lanes each fill one cache line."""
+    size = int(np.prod(shape))
+    spare = np.zeros(size + _CACHE_LINE, np.float32)
+    skip = -spare.ctypes.data % _CACHE_LINE // spare.itemsize
+    return spare[skip : skip + size].reshape(shape)
 
 
 class Lanes(types.Type):
@@ -84,17 +98,6 @@ def fma(_: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 @intrinsic
-def mantissa(_: Any, x: Any) -> Any:
-    """x over the greatest power of two that does not exceed it: a number from 1 up to 2."""
-
-    def emit(builder: Any, x: Any) -> Any:
-        fraction = builder.and_(builder.bitcast(x, _INTEGERS), _INTEGERS([0x007FFFFF] * WIDTH))
-        return builder.bitcast(builder.or_(fraction, _INTEGERS([0x3F800000] * WIDTH)), _FLOATS)
-
-    return _lanewise(emit, x)
-
-
-@intrinsic
 def clamp(_: Any, x: Any, limit: Any) -> Any:
     """x, kept between -limit and limit."""
 
@@ -121,17 +124,11 @@ def to_bits(_: Any, x: Any) -> Any:
 
 
 @intrinsic
-def from_bits(_: Any, x: Any) -> Any:
-    """The inverse of `to_bits`."""
-    return _lanewise(lambda builder, x: builder.bitcast(builder.fptosi(x, _INTEGERS), _FLOATS), x)
-
-
-@intrinsic
-def registers(_: Any, axes: Any) -> Any:
-    """A row of lanes on the stack for each item of a tuple. The compiler keeps them in registers."""
+def scratch(_: Any, axes: Any) -> Any:
+    """STREAMS rows of lanes on the stack for each item of a tuple."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        rows = cgutils.alloca_once(builder, ir.ArrayType(_FLOATS, len(axes)))
+        rows = cgutils.alloca_once(builder, ir.ArrayType(_FLOATS, STREAMS * len(axes)))
         return builder.bitcast(rows, ir.FloatType().as_pointer())
 
     return types.CPointer(types.float32)(axes), generate
@@ -147,7 +144,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @intrinsic
 def load(_: Any, rows: Any, row: Any) -> Any:
-    """A row of `registers`, or of a contiguous float32 array read as (rows, WIDTH). Unchecked."""
+    """A row of `scratch`, or of a contiguous float32 array read as (rows, WIDTH). Unchecked."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, signature, values), align=4, typ=_FLOATS)
@@ -164,3 +161,18 @@ def store(_: Any, rows: Any, row: Any, x: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(rows, row, _LANES), generate
+
+
+@intrinsic
+def prefetch(_: Any, rows: Any, row: Any) -> Any:
+    """Start fetching a row that will soon be loaded."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        word = ir.IntType(32)
+        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return types.none(rows, row), generate

@@ -30,16 +30,26 @@ def fit_layouts(
     """
     if [len(start) for start in starts] != [plan.graph.shape[0] for plan in plans]:
         raise ValueError("Each graph needs a start with one row a vertex.")
-    jitter = {
-        shape: np.array([np.random.default_rng(seed).normal(0, _JITTER, shape) for seed in seeds], np.float32)
-        for shape in {start.shape for start in starts}
-    }
+    jitter = {shape: _jitter(shape, seeds, backend) for shape in {start.shape for start in starts}}
     layouts = [start.astype(np.float32) + jitter[start.shape] for start in starts]
+    del jitter
     if backend.gpu:
-        layouts = fit_cuda(backend.gpu, plans, layouts, seeds)
-        advance(len(plans) * len(seeds))
-        return layouts
-    return _descend(plans, layouts, None, seeds, backend, advance)
+        fit_cuda(backend.gpu, plans, layouts, seeds, advance)
+    else:
+        _descend(plans, layouts, None, seeds, backend, advance)
+    return layouts
+
+
+def _jitter(shape: tuple[int, ...], seeds: Sequence[int], backend: Backend) -> Array:
+    noise = np.empty((len(seeds), *shape), np.float32)
+
+    def draw(lanes: slice) -> None:
+        for seed, lane in zip(seeds[lanes], noise[lanes], strict=True):
+            np.random.default_rng(seed).standard_normal(dtype=np.float32, out=lane)
+            lane *= _JITTER
+
+    backend.map(draw, backend.slices(len(seeds)))
+    return noise
 
 
 def transform_layouts(
@@ -54,8 +64,10 @@ def transform_layouts(
     plans = [schedule(graph, transform=True) for graph in graphs]
     layouts = [_among_neighbors(graph, layout) for graph, layout in zip(graphs, fitted, strict=True)]
     if backend.gpu:
-        return transform_cuda(backend.gpu, plans, layouts, fitted, seeds)
-    return _descend(plans, layouts, fitted, seeds, backend, lambda fits: None)
+        transform_cuda(backend.gpu, plans, layouts, fitted, seeds)
+    else:
+        _descend(plans, layouts, fitted, seeds, backend, lambda fits: None)
+    return layouts
 
 
 def _among_neighbors(graph: csr_array, fitted: Array) -> Array:
@@ -76,7 +88,7 @@ def _descend(
     seeds: Sequence[int],
     backend: Backend,
     advance: Advance,
-) -> list[Array]:
+) -> None:
     def run(task: tuple[int, slice]) -> None:
         graph, lanes = task
         fixed = None if fitted is None else fitted[graph][lanes]
@@ -85,4 +97,3 @@ def _descend(
 
     blocks = [slice(first, first + WIDTH) for first in range(0, len(seeds), WIDTH)]
     backend.map(run, [(graph, lanes) for graph in range(len(plans)) for lanes in blocks])
-    return layouts

@@ -1,23 +1,24 @@
-"""Launches `layout.cu`: every graph and seed of a batch, and all epochs, at once."""
+"""Launches `layout.cu`, on as many graphs and seeds at once as the device has memory for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from stylescope_kernels.backend import Array
 from stylescope_kernels.gpu import DeviceArray, Gpu
-from stylescope_kernels.schedule import FULL_RATE, NEGATIVES, SOFTENING, STEP_LIMIT, A, B, Schedule
+from stylescope_kernels.schedule import FULL_RATE, LARGE, NEGATIVES, SOFTENING, STEP_LIMIT, A, B, Schedule
 
 _PHASES = 4
 _MOST_THREADS = 512
+_GRID_THREADS = 128
+_SETTLED_BY_THREAD = 16
 _WARP = 32
 
 
-def layout_constants(dims: int, in_shared: bool = False) -> dict[str, object]:
+def layout_constants(dims: int) -> dict[str, object]:
     """The macros that `layout.cu` is compiled with."""
     return {
         "DIMS": dims,
-        "IN_SHARED": int(in_shared),
         "PHASES": _PHASES,
         "MOST_THREADS": _MOST_THREADS,
         "CURVE_A": f"{A}f",
@@ -30,43 +31,110 @@ def layout_constants(dims: int, in_shared: bool = False) -> dict[str, object]:
 
 
 def fit_cuda(
-    gpu: Gpu, plans: Sequence[Schedule], starts: Sequence[Array], seeds: Sequence[int]
-) -> list[Array]:
-    """Fit from `starts`, each (seeds, n, dims)."""
-    longest, dims = max(start.shape[1] for start in starts), starts[0].shape[2]
-    needed = longest * dims * 8  # a float position and an integer queue
-    in_shared = needed <= gpu.shared_bytes
-    positions = _join(gpu, starts)
-    queues = gpu.empty((1 if in_shared else sum(start.size for start in starts),), np.int32)
+    gpu: Gpu,
+    plans: Sequence[Schedule],
+    layouts: Sequence[Array],
+    seeds: Sequence[int],
+    advance: Callable[[int], None],
+) -> None:
+    """Fit `layouts`, each (seeds, n, dims), in place. Both kernels make the same moves."""
+    needs = [2 * layout[0].nbytes for layout in layouts]  # positions and a queue
+    small = [
+        graph
+        for graph, layout in enumerate(layouts)
+        if needs[graph] <= gpu.shared_bytes and layout.shape[1] <= LARGE
+    ]
+    large = sorted(set(range(len(plans))) - set(small))
+    for fit, together in [(_fit_in_blocks, small), *((_fit_on_grid, [graph]) for graph in large)]:
+        for graphs, lanes in _launches(gpu, together, plans, needs, len(seeds)):
+            starts = [layouts[graph][lanes] for graph in graphs]
+            positions = _join(gpu, starts)
+            fit(gpu, [plans[graph] for graph in graphs], seeds[lanes], positions, starts[0].shape[2])
+            _copy_back(gpu, positions, starts)
+            del positions
+            advance(len(graphs) * len(starts[0]))
+
+
+def _fit_in_blocks(
+    gpu: Gpu, plans: Sequence[Schedule], seeds: Sequence[int], positions: DeviceArray, dims: int
+) -> None:
+    longest = max(plan.graph.shape[0] for plan in plans)
     gpu.launch(
         "layout.fit",
-        (*_batch(gpu, plans, seeds), positions, queues),
+        (*_batch(gpu, plans, seeds), positions),
         blocks=len(plans) * len(seeds),
         threads=_threads(-(-longest // _PHASES)),
-        shared_bytes=needed if in_shared else 0,
-        constants=layout_constants(dims, in_shared),
+        shared_bytes=longest * dims * 8,
+        constants=layout_constants(dims),
     )
-    return _split(gpu, positions, starts)
+
+
+def _fit_on_grid(
+    gpu: Gpu, plans: Sequence[Schedule], seeds: Sequence[int], positions: DeviceArray, dims: int
+) -> None:
+    (plan,), batch, constants = plans, _batch(gpu, plans, seeds), layout_constants(dims)
+    n = plan.graph.shape[0]
+    size = len(seeds) * n * dims
+    queues = gpu.upload(np.zeros(size, np.int32), np.int32)
+    for epoch in range(1, plan.epochs):
+        for phase in range(_PHASES):
+            gpu.launch(
+                "layout.grid_move",
+                (*batch, positions, queues, epoch, phase),
+                blocks=len(seeds) * -(-n // (_PHASES * _GRID_THREADS)),
+                threads=_GRID_THREADS,
+                constants=constants,
+            )
+            gpu.launch(
+                "layout.grid_settle",
+                (positions, queues, np.int64(size)),
+                blocks=-(-size // (_SETTLED_BY_THREAD * _GRID_THREADS)),
+                threads=_GRID_THREADS,
+                constants=constants,
+            )
 
 
 def transform_cuda(
     gpu: Gpu,
     plans: Sequence[Schedule],
-    starts: Sequence[Array],
+    layouts: Sequence[Array],
     fitted: Sequence[Array],
     seeds: Sequence[int],
-) -> list[Array]:
-    """Move `starts`, each (seeds, m, dims), among the `fitted` layouts, each (seeds, n, dims)."""
-    positions = _join(gpu, starts)
-    fixed_firsts = gpu.upload(_firsts([layout.shape[1] for layout in fitted]), np.int64)
-    gpu.launch(
-        "layout.transform",
-        (*_batch(gpu, plans, seeds), positions, fixed_firsts, _join(gpu, fitted)),
-        blocks=len(plans) * len(seeds),
-        threads=_threads(max(start.shape[1] for start in starts)),
-        constants=layout_constants(starts[0].shape[2]),
-    )
-    return _split(gpu, positions, starts)
+) -> None:
+    """Move `layouts`, each (seeds, m, dims), in place among the `fitted` ones, each (seeds, n, dims)."""
+
+    def launch(graphs: list[int], lanes: slice) -> None:
+        starts, fixed = ([arrays[graph][lanes] for graph in graphs] for arrays in (layouts, fitted))
+        batch, positions = _batch(gpu, [plans[graph] for graph in graphs], seeds[lanes]), _join(gpu, starts)
+        fixed_firsts = gpu.upload(_firsts([layout.shape[1] for layout in fixed]), np.int64)
+        pieces = -(-max(start.shape[1] for start in starts) // _GRID_THREADS)
+        gpu.launch(
+            "layout.transform",
+            (*batch, positions, fixed_firsts, _join(gpu, fixed), pieces),
+            blocks=len(graphs) * len(starts[0]) * pieces,
+            threads=_GRID_THREADS,
+            constants=layout_constants(starts[0].shape[2]),
+        )
+        _copy_back(gpu, positions, starts)
+
+    needs = [layout[0].nbytes + fixed[0].nbytes for layout, fixed in zip(layouts, fitted, strict=True)]
+    for graphs, lanes in _launches(gpu, range(len(plans)), plans, needs, len(seeds)):
+        launch(graphs, lanes)
+
+
+def _launches(
+    gpu: Gpu, graphs: Sequence[int], plans: Sequence[Schedule], needs: Sequence[int], seeds: int
+) -> Iterator[tuple[list[int], slice]]:
+    """Graphs and seeds that together fill at most half the free memory. A fit takes `needs[graph]` bytes."""
+    if not graphs:
+        return
+    budget, need = gpu.free_bytes() // 2, max(needs[graph] for graph in graphs)
+    edges = max(8 * (plans[graph].graph.nnz + plans[graph].graph.shape[0]) for graph in graphs)
+    lanes = min(seeds, max(1, (budget - edges) // need))
+    step = max(1, budget // (edges + lanes * need))
+    for first in range(0, len(graphs), step):
+        for lane in range(0, seeds, lanes):
+            yield list(graphs[first : first + step]), slice(lane, lane + lanes)
 
 
 def _threads(vertices: int) -> int:
@@ -97,6 +165,7 @@ def _join(gpu: Gpu, layouts: Sequence[Array]) -> DeviceArray:
     return gpu.upload(np.concatenate([layout.ravel() for layout in layouts]), np.float32)
 
 
-def _split(gpu: Gpu, joined: DeviceArray, like: Sequence[Array]) -> list[Array]:
-    pieces = np.split(gpu.download(joined), _firsts([layout.size for layout in like])[1:-1])
-    return [piece.reshape(layout.shape) for piece, layout in zip(pieces, like, strict=True)]
+def _copy_back(gpu: Gpu, joined: DeviceArray, layouts: Sequence[Array]) -> None:
+    pieces = np.split(gpu.download(joined), _firsts([layout.size for layout in layouts])[1:-1])
+    for piece, layout in zip(pieces, layouts, strict=True):
+        layout[:] = piece.reshape(layout.shape)

@@ -3,12 +3,10 @@
 import numpy as np
 
 from stylescope_kernels.backend import Array, Backend, twin, twin_sum
-from stylescope_kernels.gpu import Gpu
+from stylescope_kernels.neighbors_cuda import LONGEST, search_cuda
 
-TILE_ENTRIES = 1 << 24  # distances held at once, by a thread or by the device
-_TILE = 64
-_TILE_THREADS = 256
-_SELECT_THREADS = 128
+TILE_ENTRIES = 1 << 24  # distances that a thread holds at once
+_BLOCK_ENTRIES = 1 << 20
 
 
 def nearest_neighbors(
@@ -23,39 +21,75 @@ def nearest_neighbors(
         raise ValueError(f"Cannot find {count} neighbours among {len(points)} points.")
     if queries is not None and queries.shape[1:] != points.shape[1:]:
         raise ValueError(f"Queries of shape {queries.shape} do not fit points of shape {points.shape}.")
-    # Some models' vectors are long and close together. Centred and scaled, they fit float32.
-    centre = points.mean(axis=0, dtype=np.float64)
-    scale = float(max((points.max(axis=0) - centre).max(), (centre - points.min(axis=0)).max())) or 1.0
-    if not np.isfinite(scale):
-        raise ValueError("The points hold NaN or infinity.")
-    points = _normalize(np.ascontiguousarray(points, np.float64), centre, scale)
-    if queries is None:
-        queries = points
-    else:
-        queries = _normalize(np.ascontiguousarray(queries, np.float64), centre, scale)
+    points, queries, unit = normalized(points, queries, backend)
+    indices, squares = search_exactly(points, queries, count, backend)
+    return indices, np.sqrt(squares, dtype=np.float64) * unit
 
+
+def search_exactly(points: Array, queries: Array, count: int, backend: Backend) -> tuple[Array, Array]:
+    """Indices and squared distances among `normalized` points."""
+    if backend.gpu:
+        return search_cuda(backend.gpu, points, queries, count)
     indices = np.empty((len(queries), count), np.int32)
     squares = np.empty((len(queries), count), np.float32)
-    tile_rows = max(1, TILE_ENTRIES // len(points))
-    if backend.gpu:
-        _search_cuda(backend.gpu, points, queries, tile_rows, indices, squares)
-    else:
-        norms = np.einsum("ij,ij->i", points, points)
+    norms = np.einsum("ij,ij->i", points, points)
 
-        def search(rows: slice) -> None:
-            _select(queries[rows] @ points.T, points, norms, queries[rows], indices[rows], squares[rows])
+    def search(rows: slice) -> None:
+        _select(queries[rows] @ points.T, points, norms, queries[rows], indices[rows], squares[rows])
 
-        backend.map(search, backend.slices(len(queries), tile_rows))
-    return indices, np.sqrt(squares, dtype=np.float64) * scale
+    # Given a whole matrix and its own transpose, BLAS computes only half of the product.
+    whole = len(points) * len(queries) <= TILE_ENTRIES // 4
+    tiles = [slice(None)] if whole else backend.slices(len(queries), max(1, TILE_ENTRIES // len(points)))
+    backend.map(search, tiles)
+    return indices, squares
+
+
+def normalized(points: Array, queries: Array | None, backend: Backend) -> tuple[Array, Array, float]:
+    """Both in float32, centred, and at most LONGEST long; and the unit that they are then measured in.
+
+    Some models' vectors are long and close together, and would lose their neighbours to rounding.
+    Rows are read a block at a time, so a mapped matrix is copied only once.
+    """
+
+    def blocks(matrix: Array) -> list[slice]:
+        step = max(1, _BLOCK_ENTRIES // matrix.shape[1])
+        return [slice(first, first + step) for first in range(0, len(matrix), step)]
+
+    def read(matrix: Array, rows: slice) -> Array:
+        return np.ascontiguousarray(matrix[rows], np.result_type(matrix.dtype, np.float32))
+
+    def longest(matrix: Array) -> float:
+        return np.max(
+            backend.map(lambda rows: _longest(read(matrix, rows), centre), blocks(matrix)), initial=0
+        )
+
+    def shrink(matrix: Array) -> Array:
+        result = np.empty(matrix.shape, np.float32)
+        backend.map(lambda rows: _shrink(read(matrix, rows), centre, unit, result[rows]), blocks(matrix))
+        return result
+
+    totals = backend.map(lambda rows: points[rows].sum(axis=0, dtype=np.float64), blocks(points))
+    centre = np.sum(totals, axis=0)[None] / len(points)
+    unit = float(np.maximum(longest(points), 0 if queries is None else longest(queries))) / LONGEST or 1.0
+    if not np.isfinite(unit):
+        raise ValueError("The points hold NaN or infinity.")
+    shrunk = shrink(points)
+    return shrunk, shrunk if queries is None else shrink(queries), unit
 
 
 @twin
-def _normalize(points: Array, centre: Array, scale: float) -> Array:
-    result = np.empty(points.shape, np.float32)
+def _longest(points: Array, centre: Array) -> float:
+    most = 0.0
+    for i in range(len(points)):
+        most = np.maximum(most, squared_distance(points, i, centre, np.int64(0)))
+    return np.sqrt(most)
+
+
+@twin
+def _shrink(points: Array, centre: Array, unit: float, result: Array) -> None:
     for i in range(points.shape[0]):
         for axis in range(points.shape[1]):
-            result[i, axis] = (points[i, axis] - centre[axis]) * (1 / scale)
-    return result
+            result[i, axis] = (points[i, axis] - centre[0, axis]) * (1 / unit)
 
 
 @twin_sum
@@ -103,29 +137,3 @@ def _select(dots: Array, points: Array, norms: Array, queries: Array, indices: A
                     _insert(best, indices[row], square, j)
         for place in range(len(best)):
             squares[row, place] = best[place]
-
-
-def _search_cuda(
-    gpu: Gpu, points: Array, queries: Array, tile_rows: int, indices: Array, squares: Array
-) -> None:
-    (n, dims), count = points.shape, indices.shape[1]
-    all_points = gpu.upload(points, np.float32)
-    all_queries = all_points if queries is points else gpu.upload(queries, np.float32)
-    for first in range(0, len(queries), tile_rows):
-        rows = min(tile_rows, len(queries) - first)
-        tile = gpu.empty((rows, n), np.float32)
-        found, found_squares = gpu.empty((rows, count), np.int32), gpu.empty((rows, count), np.float32)
-        gpu.launch(
-            "neighbors.squared_distances",
-            (all_queries, all_points, first, rows, n, dims, tile),
-            blocks=-(-rows // _TILE) * -(-n // _TILE),
-            threads=_TILE_THREADS,
-        )
-        gpu.launch(
-            "neighbors.select_nearest",
-            (tile, n, count, found, found_squares),
-            blocks=rows,
-            threads=_SELECT_THREADS,
-        )
-        indices[first : first + rows] = gpu.download(found)
-        squares[first : first + rows] = gpu.download(found_squares)

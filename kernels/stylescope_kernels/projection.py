@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 from threadpoolctl import threadpool_limits
 
 from stylescope_kernels.backend import Array, Backend
 from stylescope_kernels.graph import fuzzy_graph, query_graph
 from stylescope_kernels.layout import Advance, fit_layouts, transform_layouts
-from stylescope_kernels.neighbors import nearest_neighbors
+from stylescope_kernels.neighbors_approximate import own_neighbors
 from stylescope_kernels.reference import reference_umap
-from stylescope_kernels.schedule import Schedule, schedule
-from stylescope_kernels.spectral import spectral_start
+from stylescope_kernels.schedule import LARGE, Schedule, schedule
+from stylescope_kernels.start import spectral_starts
 
 
 @dataclass(frozen=True)
@@ -53,18 +52,20 @@ def project(
         fits = rapids_umap(datasets, dims, seeds, neighbors, transform, backend, advance)
         return [Projection(*fit) for fit in fits]
 
-    inner = backend.among(len(datasets))
+    # Small datasets share the threads. Large ones take turns with all of them, so that memory holds one.
+    outer = backend.among(backend.threads) if max(map(len, datasets)) > LARGE else backend
+    inner = backend.among(min(outer.threads, len(datasets)))
 
-    def prepare(points: Array) -> tuple[Schedule, dict[int, Array], csr_array | None]:
-        found = nearest_neighbors(points, neighbors, backend=inner)
-        plan = schedule(fuzzy_graph(*found, backend=inner))
-        starts = {dim: spectral_start(plan.graph, points, dim) for dim in dims}
-        return plan, starts, query_graph(*found, len(points), backend=inner) if transform else None
+    def prepare(points: Array) -> tuple[Schedule, dict[int, Array], csr_array | None, Projection]:
+        indices, distances, recall = own_neighbors(points, neighbors, backend=inner)
+        plan = schedule(fuzzy_graph(indices, distances, backend=inner))
+        starts, parts = spectral_starts(plan.graph, points, dims, backend=inner)
+        queries = query_graph(indices, distances, len(points), backend=inner) if transform else None
+        return plan, starts, queries, Projection({}, parts, recall)
 
     # A threaded BLAS would fight our own threads, and round the eigenvectors by its thread count.
     with threadpool_limits(1, "blas"):
-        plans, starts, queries = zip(*backend.map(prepare, datasets), strict=True)
-    projections = [Projection({}, connected_components(plan.graph, directed=False)[0]) for plan in plans]
+        plans, starts, queries, projections = zip(*outer.map(prepare, datasets), strict=True)
     for dim in dims:
         layouts = fit_layouts(
             plans, [start[dim] for start in starts], seeds, backend=backend, advance=advance
@@ -73,4 +74,4 @@ def project(
             layouts = transform_layouts(queries, layouts, seeds, backend=backend)
         for projection, layout in zip(projections, layouts, strict=True):
             projection.layouts[dim] = layout
-    return projections
+    return list(projections)

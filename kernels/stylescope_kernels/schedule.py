@@ -13,6 +13,7 @@ B = 0.8950608780665811
 NEGATIVES = 5
 STEP_LIMIT = 4.0
 SOFTENING = 1e-3  # added to a squared distance, so that repulsion stays finite
+LARGE = 10_000  # a graph with more vertices gets fewer epochs
 
 # An edge pulls in the epochs e where e * rate passes a multiple of FULL_RATE.
 FULL_RATE = 1 << 20
@@ -30,7 +31,7 @@ class Schedule:
 
 def schedule(graph: csr_array, *, transform: bool = False) -> Schedule:
     """Plan a fit, or the shorter and gentler descent that places new points."""
-    large = graph.shape[0] > 10_000
+    large = graph.shape[0] > LARGE
     epochs = (30 if large else 100) if transform else (200 if large else 500)
     kept = graph.copy()
     strongest = kept.data.max(initial=0)

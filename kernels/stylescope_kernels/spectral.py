@@ -1,62 +1,150 @@
-"""Where a layout starts: the graph's Laplacian eigenmap. It is the same for every seed."""
+"""The leading eigenvectors of a sparse graph, by subspace iteration with Chebyshev filters.
+
+Nearly all the work is products of the graph with a block of vectors, which need nothing from the host
+in between. The rounds are the same whichever dimensions are asked for; each takes the first that will do.
+"""
+
+from collections.abc import Callable, Collection
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
-from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import ArpackNoConvergence, eigsh
-from scipy.spatial.distance import cdist
+from scipy.sparse import csr_array
 
-from stylescope_kernels.backend import Array
+from stylescope_kernels.backend import Array, Backend, twin
+from stylescope_kernels.gpu import Gpu
+from stylescope_kernels.lanes import WIDTH, aligned_zeros, fma, load, spread, store
+from stylescope_kernels.schedule import LARGE
 
-_SPAN = 10.0
-_DENSE_UP_TO = 128
+SHARED_FROM = LARGE  # vertices, from which the device or several threads repay their overhead
 
+_SPARE_VECTORS = 5
+_RESIDUAL = 1e-5
+_ROUNDS = 20
+_MOST_DEGREE = 150
+_MOST_GAIN = 1e3  # of the first vector over the last, in a round: more would cost float32 too many digits
+_THREADS = 256
 
-def spectral_start(graph: csr_array, points: Array, dims: int) -> Array:
-    """Positions (n, dims) that span 0 to 10 on each axis, with unconnected parts set apart."""
-    count, parts = connected_components(graph, directed=False)
-    if count == 1:
-        start = _eigenmap(graph, dims)
-    else:
-        members = [np.flatnonzero(parts == part) for part in range(count)]
-        centres = _part_centres(points, members, dims)
-        gaps = cdist(centres, centres)
-        radii = np.where(gaps > 0, gaps, 2.0).min(axis=1) / 2
-        start = np.empty((len(points), dims))
-        for rows, centre, radius in zip(members, centres, radii, strict=True):
-            inner = _eigenmap(graph[rows][:, rows], dims)
-            start[rows] = centre + inner * (radius / np.abs(inner).max())
-    span = np.ptp(start, axis=0)
-    return (_SPAN * (start - start.min(axis=0)) / np.where(span > 0, span, 1)).astype(np.float32)
+Step = tuple[float, float, float]  # next = scale * (graph @ last - shift * last) - memory * before
+Filter = Callable[[Array, list[Step]], Array]
 
 
-def _part_centres(points: Array, members: list[Array], dims: int) -> Array:
-    """A few parts go to the ends of the axes, as in umap-learn; more go by their principal components."""
-    if len(members) <= 2 * dims:
-        axes = np.eye(dims)[: -(-len(members) // 2)]
-        return np.vstack([axes, -axes])[: len(members)]
-    means = np.array([points[rows].mean(axis=0, dtype=np.float64) for rows in members])
-    left, strengths, _ = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)
-    centres = np.zeros((len(members), dims))
-    centres[:, : len(strengths)] = (left * strengths)[:, :dims]
-    return centres / (np.abs(centres).max() or 1.0)
-
-
-def _eigenmap(graph: csr_array, dims: int) -> Array:
-    n = graph.shape[0]
-    scatter = np.random.default_rng(0).uniform(-1, 1, (n, dims))
-    if n < 2 * dims or n <= dims + 1:
-        return scatter
-    scale = diags_array(graph.sum(axis=0, dtype=np.float64) ** -0.5)
-    adjacency = (scale @ graph @ scale).tocsr()
-    if n <= max(_DENSE_UP_TO, 4 * dims):
-        values, vectors = np.linalg.eigh(adjacency.toarray())
-    else:
-        try:
-            values, vectors = eigsh(
-                adjacency, dims + 1, which="LA", ncv=max(2 * dims + 3, 30), tol=1e-6, v0=scatter[:, 0], rng=0
+def leading_eigenvectors(graph: csr_array, dims: Collection[int], *, backend: Backend) -> dict[int, Array]:
+    """For each count in `dims`, so many eigenvectors (n, count) of the normalised graph, after the first."""
+    degrees = np.sqrt(graph.sum(axis=1, dtype=np.float64))
+    weights = graph.data / np.repeat(degrees, np.diff(graph.indptr)) / degrees[graph.indices]
+    matrix = csr_array((weights.astype(np.float32), graph.indices, graph.indptr), graph.shape)
+    widths = {dim: -(-(dim + 1 + _SPARE_VECTORS) // WIDTH) * WIDTH for dim in dims}
+    found: dict[int, Array] = {}
+    for width in set(widths.values()):
+        wanted = {dim for dim in dims if widths[dim] == width}
+        if len(degrees) <= 8 * width:
+            vectors = np.linalg.eigh(matrix.toarray().astype(np.float64))[1][:, ::-1]
+            found |= {dim: vectors[:, 1 : dim + 1] for dim in wanted}
+        else:
+            shared = len(degrees) > SHARED_FROM
+            apply = (
+                _on_gpu(matrix, backend.gpu) if shared and backend.gpu else _on_cpu(matrix, shared, backend)
             )
-        except ArpackNoConvergence:
-            return scatter
-    vectors = vectors[:, np.argsort(-values)[1 : dims + 1]]
-    return vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(dims)])
+            found |= _iterate(apply, degrees, width, wanted)
+    return found
+
+
+def _iterate(apply: Filter, first: Array, width: int, wanted: set[int]) -> dict[int, Array]:
+    block = np.random.default_rng(0).standard_normal((len(first), width), np.float32)
+    block[:, 0] = first
+    found: dict[int, Array] = {}
+    cut = 0.5
+    for rounds_left in reversed(range(_ROUNDS)):
+        vectors = _orthonormal(apply(block, _chebyshev_steps(cut)))
+        images = apply(vectors.astype(np.float32), [(1.0, 0.0, 0.0)]).astype(np.float64)
+        values, turn = np.linalg.eigh(vectors.T @ images)
+        values, turn = values[::-1], turn[:, ::-1].copy()
+        block, leading = (vectors @ turn).astype(np.float32), slice(max(wanted) + 1)
+        errors = images @ turn[:, leading] - block[:, leading] * values[leading]
+        residuals = np.sqrt(np.einsum("ij,ij->j", errors, errors))
+        for dim in wanted - set(found):
+            if residuals[1 : dim + 1].max() < _RESIDUAL or not rounds_left:
+                found[dim] = block[:, 1 : dim + 1].astype(np.float64)
+        if len(found) == len(wanted):
+            break
+        cut = float(np.clip(values[-1], -0.5, 1 - 1e-5))
+    return found
+
+
+def _orthonormal(block: Array) -> Array:
+    block = block.astype(np.float64)
+    strengths, axes = np.linalg.eigh(block.T @ block)
+    return block @ (axes / np.sqrt(np.maximum(strengths, 1e-15 * strengths[-1])))
+
+
+def _chebyshev_steps(cut: float) -> list[Step]:
+    """The polynomial that stays small for eigenvalues from -1 to `cut`, and grows fastest beyond."""
+    middle, radius = (cut - 1) / 2, (cut + 1) / 2
+    degree = min(_MOST_DEGREE, int(np.arccosh(_MOST_GAIN) / np.arccosh((1 - middle) / radius)))
+    return [(1 / radius, middle, 0.0)] + [(2 / radius, middle, 1.0)] * (degree - 1)
+
+
+def _on_cpu(matrix: csr_array, shared: bool, backend: Backend) -> Filter:
+    arrays = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data
+
+    def apply(block: Array, steps: list[Step]) -> Array:
+        last, before = aligned_zeros(block.shape), aligned_zeros(block.shape)
+        last[:] = block
+        table = np.array(steps, np.float32)
+        if shared and backend.threads > 1:
+            for step in range(len(steps)):
+                pair, one = (before, last) if step % 2 else (last, before), table[step : step + 1]
+                calls = [(*arrays, *pair, one, rows.start, rows.stop) for rows in backend.slices(len(block))]
+                backend.map(lambda arguments: _recur(*arguments), calls)
+        else:
+            _recur(*arrays, last, before, table, 0, len(block))
+        return before if len(steps) % 2 else last
+
+    return apply
+
+
+@twin
+def _recur(
+    firsts: Array,
+    tails: Array,
+    weights: Array,
+    last: Array,
+    before: Array,
+    steps: Array,
+    start: int,
+    stop: int,
+) -> None:
+    parts = last.shape[1] // WIDTH
+    for scale, shift, memory in steps:
+        for vertex in range(start, stop):
+            for part in range(parts):
+                total = spread(0.0)
+                for edge in range(np.uint64(firsts[vertex]), np.uint64(firsts[vertex + 1])):
+                    total = fma(weights[edge], load(last, tails[edge] * parts + part), total)
+                row = vertex * parts + part
+                store(before, row, (total - load(last, row) * shift) * scale - load(before, row) * memory)
+        last, before = before, last
+
+
+def _on_gpu(matrix: csr_array, gpu: Gpu) -> Filter:
+    types = (np.int64, np.int32, np.float32)
+    arrays = list(map(gpu.upload, (matrix.indptr, matrix.indices, matrix.data), types))
+
+    def apply(block: Array, steps: list[Step]) -> Array:
+        last, before = gpu.upload(block, np.float32), gpu.upload(block, np.float32)
+        for step in steps:
+            gpu.launch(
+                "spectral.chebyshev_step",
+                (*arrays, last, before, *block.shape, *map(np.float32, step)),
+                blocks=-(-block.size // _THREADS),
+                threads=_THREADS,
+            )
+            last, before = before, last
+        return gpu.download(last)
+
+    return apply
+
+
+def spectral_start(graph, points, dims):  # TEMPORARY
+    from stylescope_kernels.start import spectral_starts
+
+    return spectral_starts(graph, points, [dims], backend=Backend())[0][dims]

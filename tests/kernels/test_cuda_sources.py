@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import stylescope_kernels
+from stylescope_kernels import spectral
 from stylescope_kernels.correlation import pair_correlations
 from stylescope_kernels.delta import delta_distances
 from stylescope_kernels.dispersion import centroid_distances
@@ -45,14 +47,16 @@ def complaints(nvrtc, code, options):
     return ""
 
 
-def test_every_source_compiles_as_its_launcher_asks(nvrtc, emulated):
+def test_every_source_compiles_as_its_launcher_asks(nvrtc, emulated, monkeypatch):
+    monkeypatch.setattr(spectral, "SHARED_FROM", 0)
     backend, points = emulated(), np.random.default_rng(0).normal(size=(20, 4))
+    spectral.leading_eigenvectors(csr_array(np.ones((130, 130))), [2], backend=backend)
     project([points], [2], [0], backend=backend)
     kmeans(points[None], 2, backend=backend)
     centroid_distances(points[None], np.zeros(20), backend=backend)
     pair_correlations(points.T, points.T, 10, backend=backend)
     delta_distances(points, "cosine", backend=backend)
-    modules = {*backend.gpu._modules, ("layout", compile_options(layout_constants(10, in_shared=False)))}
+    modules = {*backend.gpu._modules, ("layout", compile_options(layout_constants(10)))}
     assert {stem for stem, _ in modules} == {
         file.stem for file in Path(*stylescope_kernels.__path__).glob("*.cu")
     }

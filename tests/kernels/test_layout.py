@@ -15,7 +15,7 @@ from stylescope_kernels.dispersion import centroid_distances
 from stylescope_kernels.graph import fuzzy_graph, query_graph
 from stylescope_kernels.lanes import WIDTH, load, store
 from stylescope_kernels.layout import fit_layouts, transform_layouts
-from stylescope_kernels.layout_cpu import scaled_power
+from stylescope_kernels.layout_cpu import steepness
 from stylescope_kernels.neighbors import nearest_neighbors
 from stylescope_kernels.projection import project
 from stylescope_kernels.schedule import A, B, schedule
@@ -35,12 +35,12 @@ def test_the_fast_power_is_within_one_percent():
     @numba.njit
     def apply(rows):
         for row in range(len(rows)):
-            store(rows, row, scaled_power(load(rows, row)))
+            store(rows, row, steepness(load(rows, row)))
 
-    x = np.geomspace(1e-20, 1e8, 200 * WIDTH, dtype=np.float32).reshape(-1, WIDTH)
+    x = np.geomspace(0.011**2, 45**2, 200 * WIDTH, dtype=np.float32).reshape(-1, WIDTH)
     found = x.copy()
     apply(found)
-    assert_allclose(found, A * x.astype(float) ** B, rtol=0.01)
+    assert_allclose(found, A * x.astype(float) ** (B - 1), rtol=0.007)
 
 
 @pytest.mark.parametrize("dims", [2, 3])
@@ -65,11 +65,27 @@ def test_a_fit_does_not_depend_on_its_batch_or_the_threads(backend, transform):
     assert alone.tobytes() == together[[WIDTH + 1, 4]].tobytes()
 
 
-def test_cuda_threads_may_run_in_any_order_and_in_either_memory(emulated):
+def test_cuda_threads_may_run_in_any_order_in_a_block_or_on_the_grid(emulated):
     points = [blobs(150)[0]]
     (expected,) = layouts(points, [5], emulated(), transform=True)
     assert_array_equal(layouts(points, [5], emulated(reverse=True), transform=True)[0], expected)
     assert_array_equal(layouts(points, [5], emulated(shared_bytes=1024), transform=True)[0], expected)
+
+
+@pytest.mark.parametrize("shared_bytes", [1 << 16, 500])
+def test_fits_that_overfill_the_device_are_split_and_unchanged(emulated, shared_bytes):
+    cpu, seeds, sizes = Backend(), range(40), (20, 40, 12)
+    found = [nearest_neighbors(blobs(n)[0], 4, backend=cpu) for n in sizes]
+    plans = [replace(schedule(fuzzy_graph(*lists, backend=cpu)), epochs=5) for lists in found]
+    queries = [query_graph(*lists, len(lists[0]), backend=cpu) for lists in found]
+
+    def fit_and_transform(backend):
+        fitted = fit_layouts(plans, [blobs(n)[0][:, :2] for n in sizes], seeds, backend=backend)
+        return fitted + transform_layouts(queries, fitted, seeds, backend=backend)
+
+    small = emulated(memory_bytes=12_000, shared_bytes=shared_bytes)  # less than one graph's layouts
+    for split, whole in zip(fit_and_transform(small), fit_and_transform(emulated()), strict=True):
+        assert_array_equal(split, whole)
 
 
 def test_new_points_land_in_their_own_cluster(backend):

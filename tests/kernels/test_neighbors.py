@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from stylescope_kernels import neighbors
+from stylescope_kernels import neighbors, neighbors_cuda
 from stylescope_kernels.neighbors import nearest_neighbors
 
 
@@ -50,3 +50,54 @@ def test_impossible_requests_are_refused(backend):
         nearest_neighbors(np.zeros((4, 2)), 5, backend=backend)
     with pytest.raises(ValueError, match="NaN"):
         nearest_neighbors(np.array([[0.0], [np.nan]]), 1, backend=backend)
+
+
+@pytest.fixture
+def shortlisting(monkeypatch):
+    monkeypatch.setattr(neighbors_cuda, "TENSOR_CORES_FROM", 0)
+
+
+@pytest.fixture
+def measured_in_full(monkeypatch):
+    """Counts the queries that tensor cores did not settle."""
+    counts, measure_all = [], neighbors_cuda._measure_all
+
+    def counting(gpu, points, n, queries, count):
+        counts.append(len(queries))
+        return measure_all(gpu, points, n, queries, count)
+
+    monkeypatch.setattr(neighbors_cuda, "_measure_all", counting)
+    return counts
+
+
+@pytest.mark.parametrize(("n", "dims", "count"), [(9, 1, 9), (130, 17, 15), (2100, 40, 100)])
+def test_a_float16_shortlist_loses_no_neighbor(backend, shortlisting, measured_in_full, n, dims, count):
+    rng = np.random.default_rng(n)
+    assert_exact(rng.normal(size=(n, dims)), count, backend, queries=rng.normal(size=(21, dims)))
+    assert not measured_in_full
+
+
+def test_neighbors_that_float16_cannot_rank_are_found(backend, shortlisting, measured_in_full):
+    rng = np.random.default_rng(4)
+    points = np.repeat(100 * rng.normal(size=(3, 32)), 90, axis=0) + rng.normal(size=(270, 32))
+    assert_exact(points, 5, backend)
+    assert not measured_in_full
+
+
+def test_an_overfull_shortlist_falls_back_on_measuring_all(emulated, measured_in_full):
+    rng = np.random.default_rng(5)
+    points = np.vstack([np.ones((neighbors_cuda.ROOM + 1, 6)), rng.normal(size=(200, 6)) - 3])
+    assert_exact(points, 5, emulated(), queries=points[[0, 7, -1, -2, -3]])
+    assert measured_in_full == [2]
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_points_that_overfill_the_device_are_searched_in_parts(emulated, shortlisting, reverse):
+    points = np.tile(np.random.default_rng(6).normal(size=(300, 32)), (2, 1))
+    assert_exact(points, 6, emulated(memory_bytes=points.size * 4 - 1, reverse=reverse), queries=points[::30])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_a_mapped_matrix_is_read_as_it_is(backend, tmp_path, dtype):
+    np.save(tmp_path / "points.npy", np.random.default_rng(7).normal(size=(50, 9)).astype(dtype))
+    assert_exact(np.load(tmp_path / "points.npy", mmap_mode="r"), 4, backend)

@@ -18,7 +18,7 @@
 #define __launch_bounds__(threads)
 #define __powf(x, y) exp2f((y) * log2f(x))
 
-static struct { unsigned x; } threadIdx, blockIdx, blockDim;
+static struct { unsigned x; } threadIdx, blockIdx, blockDim, gridDim;
 
 template <class To, class From> To same_bits(From from) {
     To to;
@@ -31,7 +31,7 @@ inline double __longlong_as_double(long long x) { return same_bits<double>(x); }
 inline int __float2int_rn(float x) { return (int)lrintf(x); }
 inline float __fdividef(float x, float y) { return x / y; }
 inline unsigned __umulhi(unsigned x, unsigned y) { return (unsigned long long)x * y >> 32; }
-inline void atomicAdd(int* to, int x) { *to += x; }
+inline int atomicAdd(int* to, int x) { return (*to += x) - x; }
 inline void atomicMin(unsigned long long* to, unsigned long long x) { if (x < *to) *to = x; }
 
 namespace emulator {
@@ -99,6 +99,7 @@ const char* launch(void (*kernel)(T...), const char* types, void** values, int b
     body = [=] { call(kernel, values, std::index_sequence_for<T...>()); };
     dynamic_shared = shared;
     blockDim.x = threads;
+    gridDim.x = blocks;
     for (int block = 0; block < blocks; ++block) {
         blockIdx.x = reverse ? blocks - 1 - block : block;
         if (!run_block(reverse)) return "a barrier that every thread reaches";

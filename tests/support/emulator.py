@@ -42,6 +42,18 @@ class Buffer:
     def get(self):
         return self.array.copy()
 
+    def astype(self, dtype):
+        return self.allocate(Buffer.holding(self.array.astype(dtype)))
+
+    @property
+    def T(self):
+        return SimpleNamespace(array=self.array.T)
+
+    def dot(self, other):
+        """As tensor cores do it: sums in float32, rounded to the type of the inputs."""
+        sums = self.array.astype(np.float32) @ other.array.astype(np.float32)
+        return self.allocate(Buffer.holding(sums.astype(self.array.dtype)))
+
     def intact(self):
         return (self.raw[:FENCE] == POISON).all() and (self.raw[-FENCE:] == POISON).all()
 
@@ -84,7 +96,7 @@ class Function:
         types = "".join(
             f"{value.array.dtype.str[1:]}* " if isinstance(value, Buffer) else f"{value.dtype.str[1:]} "
             for value in values
-        )
+        ).replace("f2", "u2")  # the sources read a float16 as its bits
         cells = [
             np.array(value.array.ctypes.data if isinstance(value, Buffer) else value) for value in values
         ]
@@ -103,6 +115,7 @@ def fake_cupy(reverse=False, shared_bytes=H100_SHARED_BYTES, memory_bytes=H100_M
         return memory_bytes - sum(buffer.array.nbytes for buffer in list(alive))
 
     def allocate(buffer):
+        buffer.allocate = allocate
         alive.add(buffer)
         if free_bytes() < 0:
             raise MemoryError("the emulated device is out of memory")
