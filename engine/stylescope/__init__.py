@@ -8,14 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stylescope.corpus import Corpus, load_corpus
+    from stylescope.detection.detect import detect_imitations
     from stylescope.errors import InputError
     from stylescope.output import save_results
     from stylescope.results import Results
     from stylescope.study import run_study
 
-__all__ = ["Corpus", "InputError", "Results", "load_corpus", "run_study", "save_results"]
+__all__ = ["Corpus", "InputError", "Results", "detect_imitations", "load_corpus", "run_study", "save_results"]
 
-_HOMES = dict(zip(__all__, ["corpus", "errors", "results", "corpus", "study", "output"], strict=True))
+_HOMES = dict(
+    zip(
+        __all__, ["corpus", "errors", "results", "detection.detect", "corpus", "study", "output"], strict=True
+    )
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from stylescope.report import detection
 from stylescope.report.sections import split_findings
 from stylescope.report.view import View
 from stylescope.results import Results
@@ -11,11 +12,18 @@ __all__ = ["findings", "write_report"]
 
 def findings(results: Results) -> list[str]:
     """What the study found, in the sentences that open the report."""
-    return split_findings(View(results))[0]
+    return detection.findings(results) if _detects(results) else split_findings(View(results))[0]
 
 
 def write_report(results: Results, folder: Path) -> None:
     """Write `report.html`, and an SVG and a PNG of each figure under `figures/`, into an empty folder."""
-    from stylescope.report.page import write_page
+    from stylescope.report.page import write_detection_page, write_page
 
-    write_page(View(results), folder)
+    if _detects(results):
+        write_detection_page(results, folder)
+    else:
+        write_page(View(results), folder)
+
+
+def _detects(results: Results) -> bool:
+    return results.run.get("command") == "detect"

@@ -1,0 +1,55 @@
+"""Takes from a text all that an editor, a keyboard or a chat window decides, before anything measures it."""
+
+import html
+import unicodedata
+
+import regex
+
+_APOSTROPHES = regex.compile("[’‘‚‛ʼ´′`]")
+
+# In order. Quotes go altogether, since no rule tells 'single' from "double" ones or from a dialogue dash.
+_RULES = [
+    (regex.compile(pattern, regex.MULTILINE), replacement)
+    for pattern, replacement in (
+        # Markup: HTML, Markdown, and Project Gutenberg's italics, notes and illustrations.
+        (r"(?i)</?(?:p|br|hr|div|li|h[1-6]|blockquote)\b[^<>]{0,200}>", "\n"),
+        (r"</?[A-Za-z][A-Za-z0-9]*(?:\s[^<>=]{0,40}=[^<>]{0,200})?/?>", ""),
+        (r"\[(?:\^?\d+|Illustration[^\]]{0,200})\]|(?<=\])\([^()\s]{1,300}\)", ""),
+        (r"^[^\S\n]*+[#>•]++", ""),
+        (r"[*_~\[\]\p{Cf}]|={2,}", ""),
+        (r'["“”„‟«»‹›「」『』]', ""),
+        (r"(?<=\p{L})[-‐]\n(?=\p{L})", "-"),
+        (r"\s++", " "),
+        # An apostrophe stays only inside a word. A French quote may have parted it from the next one.
+        (r"(?i)(?<=(?:^|[ (])(?:[cdjlmnst]|\p{L}{0,5}qu)')'* ", ""),
+        (r"'{2,}", "'"),
+        (r"(?<![\p{L}\p{M}])'|'(?!\p{L})", ""),
+        # A dash between words becomes a comma, and one beside another mark goes.
+        (r"(?<=\d)[–‒](?=\d)|‐", "-"),
+        (r"(?: *+(?:[—–‒―−⸺⸻]|-{2,}+|(?<![\p{L}\p{M}\p{N}])-|-(?![\p{L}\p{N}])))++ *+", "—"),
+        (r"(?<=^|[.,;:!?(])—|—(?=$|[.,;:!?)])", " "),
+        (r"—", ", "),
+        (r" ++(?=[.,;:!?)])|(?<=\() ++", ""),
+        (r"\.{2,}", "..."),
+        (r"(?<=[.,;:!?)])(?=\p{L})|(?<=\S)(?=\()", " "),
+        (r"\b(Mrs?|Ms|Dr|St)(?= )", r"\1."),
+    )
+]
+_CAPITALS = regex.compile(r"\b\p{Lu}{2,}+(?:'\p{Lu}++)?\b")
+_SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?] )")
+_LIGATURES = str.maketrans({"œ": "oe", "Œ": "Oe"})
+
+
+def level(text: str) -> str:
+    """The words and their punctuation on one line, the same however the text was typeset."""
+    text = unicodedata.normalize("NFKC", _APOSTROPHES.sub("'", html.unescape(text)))
+    text = "\n".join(text.translate(_LIGATURES).splitlines())
+    for pattern, replacement in _RULES:
+        text = pattern.sub(replacement, text)
+    return _CAPITALS.sub(_uncapitalised, " ".join(text.split()))
+
+
+def _uncapitalised(word: regex.Match[str]) -> str:
+    """Plain-text editions set italics, and a chapter's first words, in capitals."""
+    opens = _SENTENCE_START.match(word.string, 0, word.start())
+    return word.group().capitalize() if opens else word.group().lower()

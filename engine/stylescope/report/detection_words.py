@@ -1,0 +1,28 @@
+"""What the detection report calls each kind of evidence and each feature."""
+
+# A kind's name, and what a high value says.
+EVIDENCE = {
+    "phrasing": ("Phrasing", "words and pairs of words that the author seldom uses"),
+    "style": ("Style", "long words, many nouns and adjectives, even sentences and plain punctuation"),
+    "predictability": ("Predictability", "a language model finds it far easier or harder than the author"),
+    "embedding": ("Embedding", "far from the author's nearest passages, in matter as well as manner"),
+    "learnt": ("Known imitations", "character sequences like those of the corpus's imitations"),
+    "impostors": ("Impostors", "frequent words nearer to another author of the corpus"),
+    "delta": ("Delta", "frequent words far from the author's mean"),
+}
+# A feature's name, its unit, and the factor that gives that unit.
+FEATURES = {
+    "phrasing": ("Unfamiliar phrasing", "nats a token", 1),
+    "surprisal": ("Surprise to the model", "nats a token", 1),
+    "conformity": ("Choice of likely words", "", 1),
+    "word_length": ("Word length", "characters", 1),
+    "Entropy": ("Variety of words", "bits", 1),
+    "function_words": ("Function words", "per 100 words", 100),
+    "nouns": ("Nouns", "per 100 words", 100),
+    "adjectives": ("Adjectives", "per 100 words", 100),
+    "verbs": ("Verbs", "per 100 words", 100),
+    "sentence_length": ("Sentence length", "tokens", 1),
+    "sentence_variation": ("Variation in sentence length", "% of the mean", 100),
+    "commas": ("Commas and dashes", "per 100 words", 100),
+    "other_marks": ("Marks ; : ! ? (", "per 100 words", 100),
+}
