@@ -15,12 +15,15 @@ from stylescope.analysis.design import Design
 from stylescope.analysis.feature_sets import Embedded, FeatureSet, Frequent, Measured, amnp
 from stylescope.analysis.folds import work_units
 from stylescope.analysis.habits import CATEGORY, MEASURE, PUNCTUATION, habits_table, punctuation_rates
+from stylescope.analysis.large import Sampler, note_large
 from stylescope.analysis.ngrams import Counts, count_ngrams
+from stylescope.analysis.pooling import pooled_counts
 from stylescope.analysis.profile import profile_tables
 from stylescope.analysis.scorecard import find_cards, scorecard_table
 from stylescope.analysis.transfer import transfer_tables
 from stylescope.config import Config
 from stylescope.corpus import Corpus, chunk_corpus
+from stylescope.corpus.columns import places
 from stylescope.corpus.sampling import was_sampled
 from stylescope.errors import listing
 from stylescope.features.function_words import function_words
@@ -34,6 +37,7 @@ from stylescope.stylo import word_counts
 from stylescope_kernels.backend import Backend
 
 _UNLIKE_LENGTHS = 1.5
+_PROFILED = 4  # times corpus.max_texts: the profile is the cheapest analysis of texts
 _HABITS = {"tcr": MEASURE, "lexicon": CATEGORY}
 
 Tables = dict[str, pd.DataFrame]
@@ -52,24 +56,59 @@ class Battery:
         config: Config,
         log: Log,
     ) -> None:
-        self._table, self._design, self._plan = corpus.table, design, plan
+        self._all, self._design, self._plan = corpus.table, design, plan
         self._uncut, self._inputs, self._config, self._log = uncut, inputs, config, log
+        # Vectors and supplied features cover withheld texts too, but every set is judged on the same texts.
+        self._on_all = bool(plan.sets) and not set(plan.sets) & set(TEXT_SETS)
+        self._large = config.corpus.sample is not None and len(self._all) > config.corpus.max_texts
         if "delta" in plan.analyses:
-            ids = list(self._table["id"])
-            self._for_delta = word_counts(self._counted, ids, config.delta, log, config.corpus.encoding)
+            self._delta_rows = self._rows_for_delta()
+            counted = self._count(self._all["text"].iloc[self._delta_rows]) if self._large else self._counted
+            ids = list(self._all["id"].iloc[self._delta_rows])
+            self._for_delta = word_counts(counted, ids, config.delta, log, config.corpus.encoding)
         if "lexicon" in plan.sets and config.lexicon:
             check_lexicon(Path(config.lexicon).expanduser())
 
     @cached_property
-    def _counted(self) -> WordCounts:
+    def _sampler(self) -> Sampler:
+        return Sampler(self._all, self._config.corpus.seed)
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        """Of the texts that the classifiers and the scorecard read."""
+        if not self._large:
+            return np.arange(len(self._all))
+        rows = self._sampler.to_classify(self._config.corpus.max_texts, withheld=self._on_all)
+        groups, drawn = len(self._design.groups), len(set(self._design.codes[rows]))
+        which = "the groups" if drawn == groups else f"{drawn:,} of the {groups:,} groups"
+        rule = "" if drawn == groups else " (the largest, and imitated authors first)"
+        note_large(
+            self._log,
+            "classifiers",
+            f"The classifiers and the scorecard use {len(rows):,} of the {len(self._all):,} texts, drawn at "
+            f"random and evenly from {which}{rule}.",
+            "Raise corpus.max_texts for more.",
+        )
+        return rows
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        return self._all.iloc[self._rows].reset_index(drop=True) if self._large else self._all
+
+    def _count(self, texts: pd.Series) -> WordCounts:
         with self._log.stage("Counting words"):
-            return count_words(self._table["text"])
+            return count_words(texts)
+
+    @cached_property
+    def _counted(self) -> WordCounts:
+        return self._count(self._table["text"])
 
     @cached_property
     def _texts(self) -> pd.DataFrame:
-        """The corpus table with plain typography, each text's unit, and its length in words."""
-        plain = self._table["text"].map(normalise)
-        return self._table.assign(text=plain, unit=work_units(self._table), words=self._counted.totals)
+        """Those texts with plain typography, each one's unit, and its length in words."""
+        # Texts that were not drawn can still tie two that were.
+        plain, units = self._table["text"].map(normalise), work_units(self._all)[self._rows]
+        return self._table.assign(text=plain, unit=units, words=self._counted.totals)
 
     def _words(self, rows: np.ndarray) -> Counts:
         return Counts(self._counted.counts[rows], np.array(self._counted.words, dtype=object))
@@ -80,18 +119,15 @@ class Battery:
         if "profile" in analyses:
             tables |= self._profile()
         if "delta" in analyses:
-            works, whole = list(self._table["work"]), self._unsampled()
-            tables |= delta_tables(
-                self._for_delta, self._design, config.delta, backend, log, works=works, unsampled=whole
-            )
-        if not {"delta", "transfer", "attribution"} & set(analyses):
+            tables |= self._delta(backend)
+        if not {"transfer", "attribution"} & set(analyses) and not (
+            "delta" in analyses and self._design.imitations()
+        ):
             return tables
         if "transfer" in analyses:
             tables |= self._transfer(backend)
 
-        # Vectors and supplied features cover withheld texts too, but every set is judged on the same texts.
-        on_all = self._plan.sets and not set(self._plan.sets) & set(TEXT_SETS)
-        rows = np.arange(len(self._table)) if on_all else np.flatnonzero(self._texts["words"])
+        rows = np.arange(len(self._table)) if self._on_all else np.flatnonzero(self._texts["words"])
         texts = self._texts.iloc[rows].reset_index(drop=True)
         measures, sets = self._feature_sets(rows, vectors, backend)
         tables |= {name: pd.concat([texts["id"], table], axis="columns") for name, table in measures.items()}
@@ -108,29 +144,88 @@ class Battery:
             self._warn_of_lengths(texts)
         return tables
 
-    def _unsampled(self) -> tuple[pd.DataFrame, WordCounts] | None:
+    def _rows_for_delta(self) -> np.ndarray:
+        options = self._config.delta
+        if not self._large or options.frequencies or len(self._all) <= options.max_texts:
+            return np.arange(len(self._all))
+        return self._sampler.texts(options.max_texts)
+
+    def _delta(self, backend: Backend) -> Tables:
+        rows, design, options, log = self._delta_rows, self._design, self._config.delta, self._log
+        table, unsampled = self._all, self._unsampled(backend)
+        if not (whole := len(rows) == len(table)):
+            note_large(
+                log,
+                "delta",
+                f"Delta between single texts uses {len(rows):,} of the {len(table):,} texts, drawn at random "
+                "and evenly from the groups; by work and by group it counts every text.",
+                "There is no delta.csv. Raise delta.max_texts for a larger sample.",
+            )
+            table, unsampled = (
+                table.iloc[rows].reset_index(drop=True),
+                unsampled or self._pooled(table, backend),
+            )
+            design = Design(table, None, Log())
+            design.units = self._design.units[rows]
+        works = list(table["work"])
+        return delta_tables(
+            self._for_delta, design, options, backend, log, works=works, unsampled=unsampled, whole=whole
+        )
+
+    def _pooled(self, table: pd.DataFrame, backend: Backend) -> tuple[pd.DataFrame, WordCounts]:
+        """The works of a large corpus, or its groups if the works are too many, with their words."""
+        labels, options = table[["group", "work"]], self._config.delta
+        if (works := len(labels.drop_duplicates())) > options.max_texts:
+            labels = labels.assign(work="")
+            if len(self._design.groups) < works < len(table):
+                self._log.note(
+                    f"Delta by work was skipped: it compares up to {options.max_texts:,} works "
+                    f"(delta.max_texts), and the corpus has {works:,}."
+                )
+        pools = labels.groupby(["group", "work"], sort=False)
+        with self._log.stage("Counting words"):
+            counted = pooled_counts(table["text"], pools.ngroup().to_numpy(), options.keep_case, backend)
+        counted = word_counts(
+            counted, [], replace(options, keep_case=False), Log(), self._config.corpus.encoding
+        )
+        return pools.size().reset_index(name="texts"), counted
+
+    def _unsampled(self, backend: Backend) -> tuple[pd.DataFrame, WordCounts] | None:
         """Every text and its words, if a sample was drawn unasked: Delta is cheap, and steadier on them."""
         config = self._config
         if config.corpus.sample != "auto" or config.delta.frequencies or not was_sampled(self._log.notes):
             return None
         self._log.note("Delta by work and by group uses every text, not only the sample.")
-        with self._log.stage("Counting words"):
-            table = chunk_corpus(self._uncut, config.chunk_words, replace(config.corpus, sample=None)).table
-            counted = count_words(table["text"])
-            return table, word_counts(counted, [], config.delta, Log(), config.corpus.encoding)
+        table = chunk_corpus(self._uncut, config.chunk_words, replace(config.corpus, sample=None)).table
+        return self._pooled(table, backend)
 
     def _profile(self) -> Tables:
         """Of whole texts, as in Mikros's table 2: the length of a chunk says nothing."""
-        table = self._table
-        if not table["id"].isin(self._uncut.table["id"]).all():
+        table, options = self._all, self._config.corpus
+        if table is not self._uncut.table and (places(table["id"], self._uncut.table["id"]) < 0).any():
             table = self._uncut.table
             self._log.note("The profile describes the whole texts, before they were cut.")
+        if options.sample is not None and len(table) > (most := _PROFILED * options.max_texts):
+            rows = (self._sampler if table is self._all else Sampler(table, options.seed)).texts(most)
+            note_large(
+                self._log,
+                "profile",
+                f"The profile and its totals describe {len(rows):,} of the {len(table):,} texts, drawn at "
+                "random and evenly from the groups.",
+                "Raise corpus.max_texts for more.",
+            )
+            table = table.iloc[rows].reset_index(drop=True)
         design = Design(table, None, Log())
-        return profile_tables(list(table["text"]), design, self._inputs.text_language(), self._log)
+        return profile_tables(table["text"].array, design, self._inputs.text_language(), self._log)
 
     def _transfer(self, backend: Backend) -> Tables:
         texts, language = self._texts, self._inputs.text_language()
         known = texts["author"].isin(self._plan.candidates)
+        if (
+            texts["author"][known & (texts["generator"] == "") & (texts["text"] != "")].value_counts() > 1
+        ).sum() < 2:
+            self._log.warn("Transfer was skipped: the sample lacks two authors. Raise corpus.max_texts.")
+            return {}
         rows = np.flatnonzero((texts["text"] != "") & (known | (texts["generator"] != "")))
         texts, words = texts.iloc[rows].reset_index(drop=True), self._words(rows)
         if unknown := sorted(set(texts["author"]) - {"", *self._plan.candidates}):
@@ -156,18 +251,21 @@ class Battery:
         """The tables of measures that were computed, and every set by its name in the results."""
         measures: Tables = {}
         sets: dict[str, FeatureSet] = {}
+        in_corpus = self._rows[rows]
         for name in self._plan.sets:
             if name == "amnp":
                 with self._log.stage("Counting n-grams"):
                     sets["AMNP"] = amnp(list(self._texts["text"].iloc[rows]), self._words(rows), backend)
             elif name == "embeddings":
-                sets |= {f"embedding:{model}": Embedded(matrix[rows]) for model, matrix in vectors.items()}
+                sets |= {
+                    f"embedding:{model}": Embedded(matrix[in_corpus]) for model, matrix in vectors.items()
+                }
             elif name == "features":
-                sets["features"] = Measured(self._inputs.given.iloc[rows])
+                sets["features"] = Measured(self._inputs.given.iloc[in_corpus])
             elif name == "tcr":
-                measures["tcr"] = self._inputs.tcr(rows)
+                measures["tcr"] = self._inputs.tcr(in_corpus)
                 sets["TCR"] = Measured(measures["tcr"])
-            elif not (found := self._inputs.lexicon(rows))[0].empty:
+            elif not (found := self._inputs.lexicon(in_corpus))[0].empty:
                 measures["lexicon"] = found[0]
                 sets[f"lexicon:{found[1]}"] = Measured(found[0])
         for name in [
@@ -196,7 +294,8 @@ class Battery:
     ) -> Tables:
         """By the methods of the analyses that ran."""
         cards = find_cards(texts)
-        if absent := sorted(self._design.imitations().keys() - {card.labels["author"] for card in cards}):
+        imitated = self._design.imitations().keys() & set(self._table["author"])
+        if absent := sorted(imitated - {card.labels["author"] for card in cards}):
             (self._log.warn if self._config.analyses else self._log.note)(
                 f"The scorecard leaves out {listing(absent)}: it needs the author's own texts beside the "
                 "imitations. Add some."

@@ -58,6 +58,7 @@ class Sweep:
                     comparisons, len(features.tested), config.inference, log
                 )
                 inference = asdict(config.inference) | {"permutations": permutations, "family": tests}
+                inference["bundled"] = config.inference.bundles(design)
                 tested = features.table[features.tested]
                 tables |= sensitivity_tables(
                     wide,
@@ -74,11 +75,12 @@ class Sweep:
             tables |= map_tables(layouts, design)
 
         fits = len(vectors) * len(sets) * len(config.seed_list()) * len(set(spaces) - {FULL})
-        return tables, {"spaces": spaces, "fits": fits, "inference": inference}
+        recalls = {placed.model: placed.recall for placed in placements if placed.recall is not None}
+        return tables, {"spaces": spaces, "fits": fits, "inference": inference, "neighbor_recall": recalls}
 
 
 def _warn_of_shared_works(table: pd.DataFrame, log: Log) -> None:
-    if table.loc[table["work"] != "", ["group", "work"]].duplicated().any():
+    if table[["group", "work"]][table["work"] != ""].duplicated().any():
         log.warn(
             "Texts from the same work are tested as if they were independent. The p-values and intervals "
             "therefore speak of these works, and overstate what is known of their authors."

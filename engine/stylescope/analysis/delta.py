@@ -79,10 +79,13 @@ def delta_tables(
     *,
     works: Sequence[str],
     unsampled: tuple[pd.DataFrame, WordCounts] | None = None,
+    whole: bool = True,
 ) -> dict[str, pd.DataFrame]:
     """Every Delta table. `works` is the corpus's `work` column.
 
-    If the texts are a sample, `unsampled` may give the whole corpus's table and counts for works and groups.
+    If the texts are a sample, `unsampled` may give the whole corpus's table and counts for works and groups;
+    a row that pools several texts tells how many in a column `texts`. Unless the texts are the `whole` of
+    what is studied, they get no matrix and no table of frequencies.
     Pass the counts through `stylescope.stylo.word_counts` first, which applies the options for input.
     """
     texts = design.texts.rename(columns={"id": "name"}).assign(work=list(works), unit=design.units)
@@ -102,7 +105,7 @@ def delta_tables(
     parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
     with log.stage("Measuring Delta"):
         levels = [
-            _text_level(texts, counts, options, log),
+            _text_level(texts, counts, options, log, whole),
             *_pooled_levels(*unsampled or (texts, counts), options, log),
         ]
         for level in levels:
@@ -115,7 +118,9 @@ def delta_tables(
         return tables | _word_tables(levels[0], counts, options) if tables else {}
 
 
-def _text_level(texts: pd.DataFrame, counts: WordCounts, options: DeltaOptions, log: Log) -> _Level:
+def _text_level(
+    texts: pd.DataFrame, counts: WordCounts, options: DeltaOptions, log: Log, whole: bool
+) -> _Level:
     rows = np.arange(len(texts))
     if len(texts) > options.max_texts:
         shuffled = texts.sort_values("name").sample(frac=1, random_state=0)
@@ -127,17 +132,19 @@ def _text_level(texts: pd.DataFrame, counts: WordCounts, options: DeltaOptions, 
             f"uses every text. The limit can be raised to {MOST_TEXTS:,}."
         )
     drawn = texts.iloc[rows].reset_index(drop=True)
-    return _Level("text", drawn, counts.take(rows), culled(counts, options.culling), len(rows) == len(texts))
+    whole = whole and len(rows) == len(texts)
+    return _Level("text", drawn, counts.take(rows), culled(counts, options.culling), whole)
 
 
 def _pooled_levels(texts: pd.DataFrame, counts: WordCounts, options: DeltaOptions, log: Log) -> list[_Level]:
     """The works and the groups, each pooled into one text."""
     worded = np.flatnonzero(counts.totals > 0)
-    texts, counts = texts.iloc[worded][["group", "work"]], counts.take(worded)
+    total = texts["texts"].iloc[worded].sum() if "texts" in texts else len(worded)
+    texts, counts = texts[["group", "work"]].iloc[worded], counts.take(worded)
     levels, groups = [], texts["group"].nunique()
     for name, keys in (("work", ["group", "work"]), ("group", ["group"])):
         leaves = texts.drop_duplicates(keys).reset_index(drop=True)
-        if name == "work" and len(leaves) in (len(texts), groups):
+        if name == "work" and len(leaves) in (total, groups):
             continue
         if not _FEWEST <= len(leaves) <= options.max_texts:
             log.note(

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from stylescope.corpus.columns import places
 from stylescope.errors import InputError, listing, suggestion
 from stylescope.log import Log
 
@@ -37,8 +38,9 @@ class Design:
         self.groups = table.groupby("group", sort=False).agg(
             author=("author", "first"), generator=("generator", "first"), texts=("id", "size")
         )
-        self._rows = {name: np.flatnonzero(self.codes == code) for code, name in enumerate(names)}
-        sources = pd.Index(table["id"]).get_indexer(table["source"])
+        members = np.split(np.argsort(self.codes, kind="stable"), np.bincount(self.codes).cumsum()[:-1])
+        self._rows = dict(zip(names, members, strict=False))
+        sources = places(table["source"], table["id"])
         rewrites = np.flatnonzero(sources >= 0)
         ties = coo_array((np.ones(len(rewrites)), (rewrites, sources[rewrites])), shape=(len(table),) * 2)
         self.units = connected_components(ties, directed=False)[1]

@@ -35,14 +35,17 @@ def distances(
 
 def dispersion_tables(wide: pd.DataFrame, design: Design) -> dict[str, pd.DataFrame]:
     """The distances in long form, by text and by group."""
-    by_text = pd.concat(
-        [
-            design.texts.assign(model=model, space=space, distance=wide[model, space])
-            for model, space in wide.columns
-        ],
-        ignore_index=True,
-    )
-    by_group = by_text.groupby(["group", "model", "space"], sort=False, as_index=False)["distance"].agg(
-        mean="mean", sd="std", n="size"
+    names, spread = design.groups.index, wide.groupby(design.codes)
+    by_text = _repeated(design.texts, wide.columns).assign(distance=wide.to_numpy().T.ravel())
+    by_group = _repeated(names.to_frame(index=False), wide.columns).assign(
+        mean=spread.mean().to_numpy().T.ravel(),
+        sd=spread.std().to_numpy().T.ravel(),
+        n=np.tile(design.groups["texts"], wide.shape[1]),
     )
     return {"dispersion": by_text, "dispersion_by_group": by_group}
+
+
+def _repeated(rows: pd.DataFrame, series: pd.Index) -> pd.DataFrame:
+    """The rows once for each (model, space), with columns that name it."""
+    labels = series.to_frame(index=False).take(np.arange(len(series)).repeat(len(rows)))
+    return pd.concat([rows] * len(series), ignore_index=True).join(labels.reset_index(drop=True))

@@ -37,7 +37,9 @@ def fidelity_table(
             for name, found in originals.items()
             for table in _against(found, imitations, series)
         ]
-    return pd.concat(tables, ignore_index=True).dropna(subset="distance") if tables else pd.DataFrame()
+    if not tables:
+        return pd.DataFrame()
+    return pd.concat(tables, ignore_index=True).astype({"rank": "Int64"}).dropna(subset="distance")
 
 
 def _gap(profiles: np.ndarray, original: np.ndarray) -> np.ndarray:
@@ -52,18 +54,20 @@ def _against(
     rivals = [pair for pair in imitations if pair.generator != ALL]
     if not rivals:
         return []
-    draws = np.stack([_gap(imitations[pair].draws, original.draws) for pair in rivals], axis=2)
-    shares = np.transpose([share_least(draws[:, row]) for row in range(len(series))])
+    draws = np.stack([_gap(imitations[pair].draws, original.draws) for pair in rivals], axis=1)
+    shares = share_least(draws)
+    labels = {name: series.get_level_values(name) for name in series.names}
     return [
-        series.to_frame(index=False)
-        .assign(
-            author=pair.author,
-            generator=pair.generator,
-            group="" if pair.generator == ALL else pair.groups[0],
-            distance=gap,
-            rank=1 + sum(gaps[rival] < gap for rival in rivals) if pair in rivals else np.nan,
-            share_nearest=shares[rivals.index(pair)] if pair in rivals else np.nan,
+        pd.DataFrame(
+            labels
+            | {
+                "author": pair.author,
+                "generator": pair.generator,
+                "group": "" if pair.generator == ALL else pair.groups[0],
+                "distance": gap,
+                "rank": 1 + sum(gaps[rival] < gap for rival in rivals) if pair in rivals else np.nan,
+                "share_nearest": shares[rivals.index(pair)] if pair in rivals else np.nan,
+            }
         )
-        .astype({"rank": "Int64"})
         for pair, gap in gaps.items()
     ]

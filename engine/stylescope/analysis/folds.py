@@ -5,6 +5,9 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from stylescope.corpus.columns import places
+from stylescope.corpus.text import first_copies
+
 UNTESTED = -1  # the fold of texts that are always trained on
 
 
@@ -16,9 +19,9 @@ def work_units(table: pd.DataFrame) -> np.ndarray:
     firsts = [
         rows.groupby([on_a_theme, table["work"]]).transform("first").where(on_a_theme, rows),
         rows.groupby([table["author"], table["work"]]).transform("first").where(table["work"] != "", rows),
-        rows.groupby(table["text"]).transform("first").where(table["text"] != "", rows),
+        first_copies(table["text"]),
         rows.groupby(source).transform("first"),
-        pd.Series(pd.Index(table["id"]).get_indexer(source), table.index).where(lambda row: row >= 0, rows),
+        pd.Series(places(source, table["id"]), table.index).where(lambda row: row >= 0, rows),
     ]
     ends = (np.tile(rows, len(firsts)), np.concatenate(firsts))
     ties = coo_array((np.ones(len(ends[0])), ends), shape=(len(table),) * 2)

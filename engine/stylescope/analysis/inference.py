@@ -1,8 +1,8 @@
 """The statistics of one comparison: r, its interval, its p-values, and r with length held constant."""
 
-import warnings
 import zlib
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import betainc
@@ -24,6 +24,11 @@ class InferenceOptions:
     permutations: int | None = None
     bootstraps: int = 2000
     seed: int = 0
+    max_texts: int = 5000
+
+    def bundles(self, design: Design) -> bool:
+        """Whether the corpus is so large that units are resampled in bundles."""
+        return len(design.codes) > self.max_texts
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,11 @@ def estimate(
     draws = np.full((options.bootstraps, *shape), np.nan, np.float32)
     first, everyone = design.rows(comparison.reference), design.rows(comparison.reference, *comparison.groups)
     known = np.isfinite(features[:, everyone])
+    resampling: dict[str, Any] = {
+        "seed": options.seed,
+        "bundled": options.bundles(design),
+        "backend": backend,
+    }
     patterns: dict[bytes, list[int]] = {}
     for feature, present in enumerate(known):
         patterns.setdefault(present.tobytes(), []).append(feature)
@@ -70,11 +80,11 @@ def estimate(
         if min(split, len(rows) - split) < FEWEST_TEXTS:
             columns["note"][:, chosen] = f"a group has fewer than {FEWEST_TEXTS} texts with this feature"
             continue
-        sides = (series[:, rows], features[chosen][:, rows], split)
+        sides = (series[:, rows], features[np.ix_(chosen, rows)], split)
         units, stream = design.units[rows], zlib.crc32(repr(comparison.groups).encode())
         r = pair_correlations(*sides, backend=backend)
         draws[:, :, chosen] = resampled = bootstrap_correlations(
-            *sides, units, draws=options.bootstraps, seed=options.seed, stream=stream, backend=backend
+            *sides, units, draws=options.bootstraps, stream=stream, **resampling
         )
         low, high = percentile_interval(resampled)
         varies = np.isfinite(pair_correlations(sides[1], sides[1], split, backend=backend).diagonal())
@@ -82,9 +92,7 @@ def estimate(
             "r": r,
             "ci_low": low,
             "ci_high": high,
-            "p": permutation_p(
-                *sides, design.codes[rows], units, draws=permutations, seed=options.seed, backend=backend
-            ),
+            "p": permutation_p(*sides, design.codes[rows], units, draws=permutations, **resampling),
             "p_pairs": betainc((split * (len(rows) - split) - 2) / 2, 0.5, np.clip(1 - r**2, 0, 1)),
             "r_partial": _partial(r, *sides, words[rows], backend),
             "note": np.where(
@@ -102,10 +110,10 @@ def estimate(
 
 def percentile_interval(draws: np.ndarray) -> np.ndarray:
     """The middle 95% along the first axis, leaving out draws in which the statistic is undefined."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)  # of a statistic that no draw defines
-        quantile = np.nanquantile if np.isnan(draws).any() else np.quantile
-        return quantile(draws, [0.025, 0.975], axis=0)
+    ordered, defined = np.sort(draws, axis=0), np.count_nonzero(~np.isnan(draws), axis=0)  # NaN sorts last
+    places = np.multiply.outer([0.025, 0.975], np.maximum(defined - 1, 0))
+    below, above = (np.take_along_axis(ordered, near(places).astype(int), 0) for near in (np.floor, np.ceil))
+    return below + (above - below) * (places % 1)
 
 
 def _partial(

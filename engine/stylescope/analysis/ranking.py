@@ -11,12 +11,14 @@ from stylescope.analysis.inference import Estimates
 
 def defined_mean(values: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:
     """The mean of the values that are not NaN; NaN if there are none."""
-    counts = np.isfinite(values).sum(axis=axis)
+    if (defined := np.isfinite(values)).all():
+        return (totals := values.sum(axis=axis)) / np.float64(values.size // totals.size)
+    counts = defined.sum(axis=axis)
     return np.nansum(values, axis=axis) / np.where(counts > 0, counts, np.nan)
 
 
 def share_least(draws: np.ndarray) -> np.ndarray:
-    """For each column of draws (draws, rivals), the share of rows in which it is the least. Ties split."""
+    """For each rival, the share of draws (draws, rivals, ...) in which it is the least. Ties split."""
     draws = np.nan_to_num(draws, nan=np.inf)
     least = draws == draws.min(axis=1, keepdims=True)
     return (least / least.sum(axis=1, keepdims=True)).mean(axis=0)

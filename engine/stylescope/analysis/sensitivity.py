@@ -1,6 +1,7 @@
 """Whether texts that differ more in a feature also differ more in dispersion (Icard et al., section 4.2)."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,13 @@ import pandas as pd
 from stylescope.analysis.design import ALL, Comparison, Design
 from stylescope.analysis.fidelity import fidelity_table
 from stylescope.analysis.inference import FEWEST_TEXTS, Estimates, InferenceOptions, adjust, estimate
+from stylescope.analysis.large import note_large
 from stylescope.analysis.ranking import ranking_table
 from stylescope.errors import listing
 from stylescope.log import Log
 from stylescope_kernels.backend import Backend
+from stylescope_kernels.bundles import RESAMPLED, SHUFFLED
+from stylescope_kernels.correlation import one_blas_thread
 from stylescope_kernels.resampling import exchangeable
 
 MOST_GROUPS_IN_PAIRS = 30
@@ -87,13 +91,25 @@ def sensitivity_tables(
     """Every (model, space) of `distances` against every feature, and what follows for models and LLMs."""
     series, values = distances.to_numpy().T, features.to_numpy(float).T
     # An author with one LLM has the same texts under that name and under `all`: that is one test.
-    distinct: dict[tuple[str, tuple[str, ...]], Estimates] = {}
-    with log.stage("Testing correlations", len(comparisons)) as advance:
-        for pair in comparisons:
-            if (pair.reference, pair.groups) not in distinct:
-                found = estimate(series, values, words, pair, design, permutations, options, backend)
-                distinct[pair.reference, pair.groups] = found
+    pairs = {(pair.reference, pair.groups): pair for pair in comparisons}
+    if options.bundles(design):
+        note_large(
+            log,
+            "sensitivity",
+            "Every text enters r and its tests, but texts and their rewrites were dealt at random into "
+            f"bundles, which were shuffled (up to {SHUFFLED[1]} a group) and resampled (up to {RESAMPLED} a "
+            "side) as wholes.",
+            "Raise inference.max_texts to move them one by one.",
+        )
+    with log.stage("Testing correlations", len(pairs)) as advance, one_blas_thread():
+
+        def test(pair: Comparison) -> Estimates:
+            inner = backend.among(len(pairs))
+            found = estimate(series, values, words, pair, design, permutations, options, inner)
             advance(1)
+            return found
+
+        distinct = dict(zip(pairs, backend.map(test, pairs.values()), strict=True))
     if stuck := [pair.author or pair.groups[0] for pair in comparisons if _fixed_share(pair, design) > 0.5]:
         log.warn(
             f"The p-values for {listing(dict.fromkeys(stuck))} can miss even a strong link: sources have "
@@ -108,10 +124,7 @@ def sensitivity_tables(
         found.columns["p_adjusted"] = adjusted[:, number]
 
     estimates = {pair: distinct[pair.reference, pair.groups] for pair in comparisons}
-    table = pd.concat(
-        [_rows(pair, found, distances.columns, features.columns) for pair, found in estimates.items()]
-    )
-    table = table.sort_index(kind="stable", key=lambda index: index // features.shape[1], ignore_index=True)
+    table = _rows(estimates, distances.columns, features.columns)
     for note, rows in table[table["note"] != ""].groupby("note"):
         log.warn(f"Some correlations with {listing(rows['feature'].unique())} are empty: {note}.")
     tables = {
@@ -131,16 +144,16 @@ def _fixed_share(pair: Comparison, design: Design) -> float:
     return sum(table.size for table in tables if len(table) == 1) / len(rows)
 
 
-def _rows(pair: Comparison, found: Estimates, series: pd.Index, features: pd.Index) -> pd.DataFrame:
-    return (
-        series.repeat(len(features))
-        .to_frame(index=False)
-        .assign(
-            reference=pair.reference,
-            author=pair.author,
-            generator=pair.generator,
-            group="" if pair.generator == ALL else pair.groups[0],
-            feature=np.tile(features, len(series)),
-            **{name: values.ravel() for name, values in found.columns.items()},
-        )
+def _rows(estimates: Mapping[Comparison, Estimates], series: pd.Index, features: pd.Index) -> pd.DataFrame:
+    """A row for each (model, space), within that for each comparison, and within that for each feature."""
+    labels = pd.DataFrame(
+        [(p.reference, p.author, p.generator, "" if p.generator == ALL else p.groups[0]) for p in estimates],
+        columns=["reference", "author", "generator", "group"],
     )
+    table = (
+        series.to_frame(index=False)
+        .merge(labels, "cross")
+        .merge(features.to_frame(False, "feature"), "cross")
+    )
+    columns = [found.columns for found in estimates.values()]
+    return table.assign(**{name: np.stack([c[name] for c in columns], axis=1).ravel() for name in columns[0]})

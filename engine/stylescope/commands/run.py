@@ -3,7 +3,9 @@
 import os
 import shutil
 import textwrap
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import Annotated
 
 import typer
@@ -45,6 +47,9 @@ def run(
         log, folder = TerminalLog(), out.expanduser() / str(number) if multirun else out.expanduser()
         corpus = read_corpus(source, config, log, **files)
         check_folder(folder)
+        if corpus.vectors:
+            # With no model to load, this import is a good part of the run. It can go on beside the fits.
+            Thread(target=import_module, args=["matplotlib.figure"]).start()
         results = study(corpus, config, log, config_dir)
         with log.stage("Writing the results"):
             report = save_results(results, folder)

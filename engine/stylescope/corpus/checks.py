@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stylescope.corpus.columns import check_ids, places, resolve_ids
-from stylescope.corpus.mapped import keep_rows, store_texts
+from stylescope.corpus.mapped import each, keep_rows, store_texts
 from stylescope.corpus.schema import COLUMNS
 from stylescope.corpus.text import first_copies
 from stylescope.errors import InputError, listing
@@ -37,7 +37,7 @@ def drop_empty(table: pd.DataFrame, origin: str, log: Log, *, withheld: bool) ->
             log.note(f"{listing(table['id'][empty], 2)} have no text, only vectors or features.")
         if not blank.any():
             return table
-        return table.assign(text=store_texts("" if text.isspace() else text for text in table["text"]))
+        return table.assign(text=store_texts("" if text.isspace() else text for text in each(table["text"])))
     if empty.all():
         raise InputError(f"Every text in '{origin}' is empty. Add texts, or give --vectors and --features.")
     if empty.any():
@@ -87,7 +87,7 @@ def check_sources(table: pd.DataFrame, log: Log) -> pd.DataFrame:
 def warn_of_odd_texts(table: pd.DataFrame, log: Log) -> None:
     if (table["text"] == "").all():
         return
-    lone = [len(text.split(maxsplit=1)) == 1 for text in table["text"]]
+    lone = [len(text.split(maxsplit=1)) == 1 for text in each(table["text"])]
     if len(single := table["id"][lone]):
         log.warn(
             f"Kept {listing(single, 10)}, though one word says little about style. Consider removing it."

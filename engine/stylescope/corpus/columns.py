@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from stylescope.corpus.mapped import TextSpool, store_texts
+from stylescope.corpus.mapped import TextSpool, each, store_texts
 from stylescope.corpus.schema import COLUMNS, LABELS, Columns
 from stylescope.corpus.tables import cell_text, fold
 from stylescope.corpus.text import normalise
@@ -56,12 +56,14 @@ def gather_columns(blocks: Iterator[pd.DataFrame], mapping: Columns, origin: str
     for block in chain([first, second], blocks):
         for name in block:
             if fold(name) in wanted and name not in spools:
-                spools.setdefault(name, TextSpool()).extend(repeat("", rows))
+                spools.setdefault(name, TextSpool()).add([""] * rows)
         for name, spool in spools.items():
-            cells = _scalars(block[name], origin).tolist() if name in block else repeat("", len(block))
-            spool.extend(map(cell_text, cells))
+            cells = _scalars(block[name], origin) if name in block else pd.Series("", block.index)
+            spool.add(
+                cells if isinstance(cells.dtype, pd.StringDtype) else list(map(cell_text, cells.tolist()))
+            )
         rows += len(block)
-    unread = dict.fromkeys(first, store_texts(repeat("", rows)))
+    unread = dict.fromkeys(first, pd.Series("", range(rows)))
     return pd.DataFrame(unread | {name: spool.finish() for name, spool in spools.items()})
 
 
@@ -101,9 +103,15 @@ def pick_columns(table: pd.DataFrame, mapping: Columns, origin: str, log: Log) -
             if column == "id" and cells.duplicated().any() and "text" in {*map(fold, table), *mapped}:
                 continue  # The file that each passage came from does not identify the passage.
             log.note(f"Column '{cells.name}' of '{origin}' gives the {column} (corpus.columns.{column}).")
-        texts = (normalise(cell_text(cell)) for cell in cells)
-        picked[column] = store_texts(texts) if column == "text" else label_texts(cells)
+        picked[column] = _texts(cells) if column == "text" else label_texts(cells)
     return pd.DataFrame(picked, index=range(len(table)), dtype=str)
+
+
+def _texts(cells: pd.Series) -> pd.Series:
+    """The cells as normalised strings. If they are that already, they stay where they are."""
+    if cells.dtype == "str" and not cells.hasnans and all(normalise(text) == text for text in each(cells)):
+        return cells.reset_index(drop=True)
+    return store_texts(normalise(cell_text(cell)) for cell in each(cells))
 
 
 def _first_column(table: pd.DataFrame, names: list[str], origin: str) -> pd.Series | None:

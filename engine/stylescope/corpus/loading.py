@@ -11,7 +11,7 @@ from stylescope.corpus import checks, columns, limits, names, numeric
 from stylescope.corpus.chunking import chunk_corpus
 from stylescope.corpus.folders import DOCUMENT_SUFFIXES, own_metadata, read_documents
 from stylescope.corpus.generated import read_manifest
-from stylescope.corpus.mapped import keep_rows, take_vectors
+from stylescope.corpus.mapped import keep_rows
 from stylescope.corpus.schema import Corpus, CorpusOptions
 from stylescope.corpus.stylogen import is_stylogen, read_stylogen
 from stylescope.corpus.tables import TABLE_SUFFIXES, read_blocks, with_index
@@ -19,6 +19,7 @@ from stylescope.corpus.text import Decoder, path_text
 from stylescope.errors import InputError
 from stylescope.log import Log
 from stylescope.paths import default_cache
+from stylescope.scratch import take
 
 _SAMPLE = Path(__file__).parent / "sample" / "texts.jsonl"
 _SAMPLE_DESCRIPTION = (
@@ -211,7 +212,7 @@ class _Loader:
             rows = numeric.align(given[-1], ids, self.features, left_out)
             corpus = replace(corpus, features=features.iloc[rows].reset_index(drop=True))
         vectors = {
-            name: take_vectors(read[path][1], numeric.align(read[path][0], ids, path, left_out))
+            name: take(read[path][1], numeric.align(read[path][0], ids, path, left_out))
             for name, path in self.vectors.items()
         }
         return replace(corpus, vectors=vectors or corpus.vectors)

@@ -1,16 +1,16 @@
 """Keeps large texts and vectors in mapped files, which the system pages in and out as they are used."""
 
 import tempfile
-from array import array
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from stylescope.corpus import limits
-from stylescope.errors import InputError
+from stylescope.scratch import temporary_space
+
+_TEXTS_AT_ONCE = 4096
 
 
 class Spool:
@@ -22,14 +22,14 @@ class Spool:
     def __del__(self) -> None:
         self._file.close()
 
-    def add(self, block: bytes | np.ndarray) -> None:
+    def add(self, block: np.ndarray) -> None:
         # Written rather than mapped, so that a full disk is an error and not a crash.
-        with _explained():
-            self._file.write(block if isinstance(block, bytes) else np.ascontiguousarray(block).data)
+        with temporary_space():
+            self._file.write(np.ascontiguousarray(block).data)
 
     def finish(self) -> np.ndarray:
         """All the bytes. Those that are mapped cannot be changed."""
-        with _explained(), self._file as file:
+        with temporary_space(), self._file as file:
             if file.tell() > limits.LARGE_BYTES:
                 file.flush()
                 return np.asarray(np.memmap(file, np.uint8, "r"))
@@ -37,36 +37,41 @@ class Spool:
             return np.frombuffer(bytearray(file.read()), np.uint8)
 
 
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"Cannot keep a large corpus in '{tempfile.gettempdir()}': {error.strerror or error}. Free some "
-            "space, or name another folder in the environment variable TMPDIR."
-        ) from None
-
-
 class TextSpool:
     """Gathers a column of strings, with no Python object for any of them."""
 
     def __init__(self) -> None:
-        self._spool, self._lengths = Spool(), array("q", [0])
+        self._spool, self._lengths = Spool(), [np.zeros(1, np.int64)]
 
     def extend(self, texts: Iterable[str]) -> None:
-        waiting = bytearray()
+        waiting, size = [], 0
         for text in texts:
-            waiting += (encoded := text.encode())
-            self._lengths.append(len(encoded))
-            if len(waiting) > limits.BLOCK_BYTES:
-                self._spool.add(bytes(waiting))
-                waiting.clear()
-        self._spool.add(bytes(waiting))
+            waiting.append(text)
+            if (size := size + len(text) + 1) > limits.BLOCK_BYTES:
+                self.add(waiting)
+                waiting, size = [], 0
+        self.add(waiting)
+
+    def add(self, texts: list[str] | pd.Series) -> None:
+        """A block of strings. A null counts as an empty one."""
+        block = pa.array(texts, pa.large_string()).fill_null("")
+        for chunk in filter(len, pa.chunked_array([block]).chunks):
+            _, offsets, content = chunk.buffers()
+            ends = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
+            self._spool.add(np.frombuffer(content, np.uint8)[ends[0] : ends[-1]])
+            self._lengths.append(np.diff(ends))
 
     def finish(self) -> pd.Series:
-        buffers = pa.py_buffer(np.cumsum(self._lengths)), pa.py_buffer(self._spool.finish())
-        return pa.LargeStringArray.from_buffers(len(self._lengths) - 1, *buffers).to_pandas()
+        offsets = np.concatenate(self._lengths).cumsum()
+        buffers = pa.py_buffer(offsets), pa.py_buffer(self._spool.finish())
+        return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers).to_pandas()
+
+
+def each(texts: pd.Series) -> Iterator[str]:
+    """The texts one by one, several times faster than a Series yields them."""
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        block = texts.iloc[start : start + _TEXTS_AT_ONCE]
+        yield from block if block.array.nbytes > limits.LARGE_BYTES else block.tolist()
 
 
 def store_texts(texts: Iterable[str]) -> pd.Series:
@@ -79,20 +84,10 @@ def keep_rows(table: pd.DataFrame, kept: pd.Series | np.ndarray) -> pd.DataFrame
     """`table[kept]` with a new index. pandas alone would copy mapped texts into memory."""
     if kept.all() or "text" not in table:
         return table[kept].reset_index(drop=True)
-    texts = store_texts(text for text, keep in zip(table["text"], kept, strict=True) if keep)
+    texts = store_texts(text for text, keep in zip(each(table["text"]), kept, strict=True) if keep)
     return table.drop(columns="text")[kept].reset_index(drop=True).assign(text=texts)[table.columns]
 
 
 def row_blocks(matrix: np.ndarray) -> list[slice]:
     step = max(1, limits.BLOCK_BYTES // max(1, matrix[:1].nbytes))
     return [slice(start, start + step) for start in range(0, len(matrix), step)]
-
-
-def take_vectors(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`vectors[rows]` in C order: the vectors themselves if that is what they are, and mapped if large."""
-    if vectors.flags.c_contiguous and np.array_equal(rows, np.arange(len(vectors))):
-        return vectors
-    spool = Spool()
-    for block in row_blocks(vectors):
-        spool.add(vectors[rows[block]].ravel())
-    return spool.finish().view(vectors.dtype).reshape(len(rows), -1)

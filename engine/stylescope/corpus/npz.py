@@ -13,7 +13,7 @@ from numpy.lib import format as npy
 
 from stylescope.corpus import limits
 from stylescope.corpus.columns import label_texts
-from stylescope.corpus.mapped import Spool
+from stylescope.corpus.mapped import Spool, row_blocks
 from stylescope.errors import InputError
 
 _REMEDY = "Write it with numpy.savez(file, ids=LIST_OF_STRINGS, vectors=ARRAY_WITH_A_ROW_FOR_EACH_ID)."
@@ -63,7 +63,13 @@ def _read_matrix(path: Path, entry: ZipInfo, member: IO[bytes], rows: int) -> np
     values = (
         np.memmap(path, np.uint8, "r", _start(path, entry) + skipped, size) if in_place else spool.finish()
     )
-    return np.asarray(values).view(dtype).reshape(shape, order="F" if fortran else "C")
+    matrix = np.asarray(values).view(dtype).reshape(shape, order="F" if fortran else "C")
+    if not fortran:
+        return matrix
+    spool = Spool()
+    for part in row_blocks(matrix):
+        spool.add(matrix[part].ravel())
+    return spool.finish().view(dtype).reshape(shape)
 
 
 def _kept_type(stored: np.dtype, large: bool) -> np.dtype:

@@ -92,7 +92,8 @@ def _spread_lists(cells: pd.DataFrame, path: Path, log: Log) -> pd.DataFrame:
         if isinstance(cells[lists[0]].iloc[0], np.ndarray):
             return pd.DataFrame(np.stack(cells[lists[0]].tolist()), cells.index, copy=False)
     rows = [list(cell) if pd.api.types.is_list_like(cell) else [] for cell in cells[lists[0]]]
-    return pd.DataFrame(rows, index=cells.index)
+    width = max(map(len, rows))
+    return pd.DataFrame([row + [None] * (width - len(row)) for row in rows], index=cells.index)
 
 
 def check_finite(vectors: pd.DataFrame, path: Path) -> None:

@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from stylescope.corpus.mapped import keep_rows, take_vectors
+from stylescope.corpus.mapped import keep_rows
 from stylescope.corpus.schema import Corpus, CorpusOptions
 from stylescope.corpus.text import word_totals
 from stylescope.errors import InputError, listing
+from stylescope.scratch import take
 
 AUTO_WORDS = 300_000
 _FEWEST_PER_GROUP = 20
@@ -42,9 +43,7 @@ def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> C
     return replace(
         corpus,
         table=keep_rows(table, kept),
-        vectors={
-            name: take_vectors(vectors, np.flatnonzero(kept)) for name, vectors in corpus.vectors.items()
-        },
+        vectors={name: take(vectors, np.flatnonzero(kept)) for name, vectors in corpus.vectors.items()},
         features=None if corpus.features is None else corpus.features[kept].reset_index(drop=True),
         notes=(*corpus.notes, note),
     )

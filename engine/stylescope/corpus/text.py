@@ -1,9 +1,8 @@
 """From a file's bytes to text, and the word count that reading and chunking share."""
 
-import hashlib
 import os
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 
@@ -12,7 +11,9 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from stylescope.corpus import limits
+from stylescope.corpus.mapped import each
 from stylescope.errors import InputError, listing
+from stylescope.texts import Distinct, Texts
 
 # Single-byte encodings cannot be told apart reliably, so only the commonest is a candidate.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -122,19 +123,15 @@ def count_words(text: str) -> int:
 
 def word_totals(texts: pd.Series) -> pd.Series:
     """`count_words` of each text. `Series.map` would hold them all as Python strings at once."""
-    return pd.Series(np.fromiter(map(count_words, texts), np.int64, len(texts)), texts.index)
+    return pd.Series(np.fromiter(map(count_words, each(texts)), np.int64, len(texts)), texts.index)
 
 
 def first_copies(texts: pd.Series, *, strip: bool = False) -> np.ndarray:
     """For each text, the place of the first that equals it; its own if it is empty."""
-    firsts, filled = np.arange(len(texts)), (texts != "").to_numpy()
+    firsts, filled, clean = np.arange(len(texts)), (texts != "").to_numpy(), str.strip if strip else str
     if filled.any():
-        # Digests of 128 bits stand for the texts, so that those need not be held together.
-        digests = pd.Series(list(_digests(map(str.strip, texts) if strip else texts)), dtype=object)
-        codes = pd.factorize(digests)[0]
-        firsts[filled] = np.unique(codes, return_index=True)[1][codes][filled]
+        hashes = pd.Series(np.fromiter(map(hash, map(clean, each(texts))), np.int64, len(texts)))
+        if len(suspects := np.flatnonzero(hashes.duplicated(keep=False) & filled)):
+            distinct = Distinct(Texts(texts.array, suspects, clean))
+            firsts[suspects] = suspects[distinct.first[distinct.numbers]]
     return firsts
-
-
-def _digests(texts: Iterable[str]) -> Iterator[bytes]:
-    return (hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:16] for text in texts)

@@ -44,7 +44,8 @@ def tree_and_components(
     children = {parent: list(pair) for parent, pair in nodes.groupby("parent").groups.items()}
     tips = _tips(nodes, children)
     labels = {tip: _label(nodes.loc[leaves], points["level"].iloc[0]) for tip, leaves in tips.items()}
-    listed = [group for group in looks if group in set(points["group"])][:_MOST_KEYS]
+    present = set(points["group"])
+    listed = [group for group in looks if group in present][:_MOST_KEYS]
     names = [shorten(group) for group in listed] if len(points) > MOST_LEAVES else []
     columns = max(1, int(WIDTH / (text_width(names) + 0.6))) if names else 1
 

@@ -4,16 +4,21 @@ Figures are laid out by hand, in inches: an automatic layout would draw each of 
 """
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.image import imsave
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
@@ -40,13 +45,28 @@ _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "stylescope",
 }
+_encode: ContextVar[Callable[[Callable[[], None]], None]] = ContextVar("encode", default=lambda job: job())
+
+
+@contextmanager
+def _encoding_aside() -> Iterator[None]:
+    """Compressing a PNG takes as long as drawing it, so other threads do that while the next is drawn."""
+    jobs: list[Future[None]] = []
+    with ThreadPoolExecutor(2) as pool:
+        token = _encode.set(lambda job: jobs.append(pool.submit(job)))
+        try:
+            yield
+        finally:
+            _encode.reset(token)
+    for job in jobs:
+        job.result()
 
 
 @contextmanager
 def house_style() -> Iterator[None]:
     """Figures made and saved inside look the same whatever the user's own settings, which come back after."""
     installed = {font.name for font in fontManager.ttflist}
-    with matplotlib.rc_context(), warnings.catch_warnings():
+    with matplotlib.rc_context(), warnings.catch_warnings(), _encoding_aside():
         matplotlib.rcdefaults()
         style: Any = _STYLE | {"font.family": ["sans-serif", *(f for f in _WIDER_FONTS if f in installed)]}
         matplotlib.rcParams.update(style | {"font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"]})
@@ -79,8 +99,14 @@ def add_axes(figure: Figure, left: float, top: float, width: float, height: floa
 
 
 def save(figure: Figure, stem: Path) -> bytes:
-    """Write the PNG and the SVG, with no date in either, and give the SVG."""
-    figure.savefig(stem.with_suffix(".png"), dpi=_DPI, pil_kwargs={"compress_level": 1})
+    """Write the PNG and the SVG, with no date in either, and give the SVG.
+
+    Inside `house_style`, the PNG is complete only once that is left.
+    """
+    figure.set_dpi(_DPI)
+    (canvas := FigureCanvasAgg(figure)).draw()
+    pixels, path = canvas.buffer_rgba(), stem.with_suffix(".png")
+    _encode.get()(partial(imsave, path, pixels, dpi=_DPI, origin="upper", pil_kwargs={"compress_level": 1}))
     figure.savefig(svg := BytesIO(), format="svg", dpi=_DPI, metadata={"Date": None})
     stem.with_suffix(".svg").write_bytes(svg.getvalue())
     return svg.getvalue()

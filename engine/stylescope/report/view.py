@@ -6,18 +6,23 @@ from functools import cached_property
 import pandas as pd
 
 from stylescope.analysis.design import ALL
+from stylescope.analysis.large import large_methods
 from stylescope.analysis.spaces import FULL
 from stylescope.results import Results
 
 
 class View:
-    """`space` is the headline space, and `spaces` is that one and then the full one, if it is another."""
+    """`space` is the headline space, and `spaces` is that one and then the full one, if it is another.
+
+    `large` says, by topic, how the analyses of a large corpus sampled or aggregated it.
+    """
 
     def __init__(self, results: Results) -> None:
         self.tables, self.run = results.tables, results.run
         self.groups = self.tables["groups"]
         self.analyses = self.run["analyses"]
         self.models = list(self.run["models"])
+        self.large = large_methods(self.run["notes"])
         studied = self.run["spaces"]
         self.space = "umap2" if "umap2" in studied else next(iter(studied), FULL)
         self.spaces = [self.space, FULL] if self.space != FULL and FULL in studied else [self.space]
@@ -28,7 +33,7 @@ class View:
             return pd.DataFrame()
         rows = self.tables[table]
         for column, values in wanted.items():
-            rows = rows[rows[column].isin([values] if isinstance(values, str) else values)]
+            rows = rows[rows[column] == values if isinstance(values, str) else rows[column].isin(values)]
         return rows
 
     def without_repeats(self, rows: pd.DataFrame) -> pd.DataFrame:

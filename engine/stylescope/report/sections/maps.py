@@ -9,6 +9,7 @@ from stylescope.report.wording import shorten
 
 TITLE = "Map of the corpus"
 _MOST_LAYERS = 30
+_MOST_POINTS = 20_000  # more would only hide one another
 _MOST_SMALL_MAPS = 20
 _MOST_SMALL_LAYERS = 12
 
@@ -28,12 +29,15 @@ def content(view: View) -> dict[str, Any] | None:
         models = list(purity.sort_values("purity", ascending=False, kind="stable")["model"])
     layers, layer_of = _layers(view.groups)
     points = view.rows("map", model=models[0])
+    if len(points) > _MOST_POINTS:
+        points = points.sample(_MOST_POINTS, random_state=0)
     points = points.assign(layer=points["group"].map(layer_of).fillna(-1).astype(int))
     ellipses = view.tables["ellipses"].merge(layers[["group", "author"]].reset_index(names="layer"))
     by_model = {model: ellipses[ellipses["model"] == model] for model in models[:_MOST_SMALL_MAPS]}
     comparable = len(models) > 1 and len(ellipses) and len(layers) <= _MOST_SMALL_LAYERS
     return {
         "models": models,
+        "drawn": len(points),
         "by_purity": len(purity) > 1,
         "generated": layers["generated"].any(),
         "unnamed": len(view.groups) - len(layer_of),

@@ -7,16 +7,27 @@ import pandas as pd
 from stylescope.analysis.spaces import FULL
 from stylescope.report.method_names import short_name
 from stylescope.report.view import View
-from stylescope.report.wording import space_label, space_name
+from stylescope.report.wording import series, space_label, space_name, span
 
 TITLE = "Methods"
 _DESIGNS = {
     "joint": "the joint design (all texts are analysed together)",
     "triplets": "the triplet design (the reference, one author and one LLM's imitations at a time)",
 }
+_SAMPLED = {"classifiers": "the classifiers", "delta": "Delta between single texts", "profile": "the profile"}
 
 
 def findings(view: View) -> list[str]:
+    return _basis(view) + _sampling(view)
+
+
+def _sampling(view: View) -> list[str]:
+    if not (sampled := [name for topic, name in _SAMPLED.items() if topic in view.large]):
+        return []
+    return [f"The corpus is large, so a sample of its texts was used for {series(sampled)}."]
+
+
+def _basis(view: View) -> list[str]:
     if not view.run["spaces"]:
         return []
     models = view.models
@@ -44,8 +55,10 @@ def findings(view: View) -> list[str]:
 def content(view: View) -> dict[str, Any] | None:
     config = view.run["config"]
     seeds = config["seeds"]
+    recalls = sorted(view.run.get("neighbor_recall", {}).values())
     return {
         "config": config,
+        "recalls": span(f"{recall:.1%}" for recall in recalls[:1] + recalls[-1:]),
         "sets": [
             short_name(name) for name in view.rows("attribution").get("feature_set", pd.Series()).unique()
         ],

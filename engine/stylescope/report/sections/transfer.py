@@ -100,7 +100,7 @@ def content(view: View) -> dict[str, Any] | None:
     rules = dict.fromkeys(marks["panel"], chance)
 
     cells = view.rows("transfer_confusion", split=[own, TRANSFER])
-    groups = [group for group in view.groups["group"] if group in set(cells["group"])]
+    groups = list(view.rows("groups", group=list(cells["group"].unique()))["group"])
     authors = list(dict.fromkeys([*cells.loc[cells["generator"] == "", "author"], *cells["predicted"]]))
     matrices = {
         method_name(str(name)): found.pivot_table("n", "group", "predicted", "sum", 0).reindex(
