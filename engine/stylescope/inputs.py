@@ -14,11 +14,16 @@ from stylescope.config import Config
 from stylescope.corpus import Corpus
 from stylescope.embedding import default_models, embed_texts, model_name
 from stylescope.errors import InputError, listing, suggestion
+from stylescope.execution import Executor
 from stylescope.features import FAMILIES, MEASURES, SharedParse, compute_features, detect_language
 from stylescope.features.sets import lexicon_features, tcr_features
 from stylescope.log import Log
 from stylescope.paths import default_cache
 from stylescope.plan import Plan
+from stylescope.texts import Texts, fingerprint
+
+# Twins are sought among rows that agree in this many leading values.
+_PRINT_WIDTH = 8
 
 
 @dataclass(frozen=True)
@@ -34,12 +39,20 @@ class Inputs:
     """Decides what must be computed, and refuses what cannot be, before anything costly starts."""
 
     def __init__(
-        self, corpus: Corpus, plan: Plan, config: Config, config_dir: Path | None, device: str, log: Log
+        self,
+        corpus: Corpus,
+        plan: Plan,
+        config: Config,
+        config_dir: Path | None,
+        device: str,
+        log: Log,
+        *,
+        executor: Executor | None = None,
     ) -> None:
         self._corpus, self._config, self._config_dir = corpus, config, config_dir
-        self._device, self._log = device, log
-        self._texts = list(corpus.table["text"])
-        self._withheld = list(corpus.table.loc[corpus.table["text"] == "", "id"])
+        self._device, self._log, self._executor = executor.device if executor else device, log, executor
+        self._texts, self._ids = corpus.table["text"].array, corpus.table["id"].array
+        self._withheld = Texts(self._ids, np.flatnonzero(corpus.table["text"] == ""))
         self._folder = Path(config.cache).expanduser() if config.cache else None
         self._cache = Cache(self._folder) if self._folder else None
         self.language = config.language or corpus.language
@@ -62,7 +75,7 @@ class Inputs:
         self._parse = SharedParse(computed, tcr="tcr" in plan.sets)
         self._models = []
         if plan.needs_vectors:
-            usual = list(corpus.vectors) or default_models(self.text_language(), device)
+            usual = list(corpus.vectors) or default_models(self.text_language(), self._device)
             self._models = self._choose("models", config.models, corpus.vectors, usual, model_name)
         if ALL in map(model_name, self._models):
             raise InputError(
@@ -114,7 +127,10 @@ class Inputs:
                 config_dir=self._config_dir,
                 log=self._log,
                 need_one=not vectors,
+                executor=self._executor,
             )
+            if self._executor:
+                self._executor.unload()  # The sweep needs the device's memory.
             vectors |= {name: embedding.vectors for name, embedding in embeddings.items()}
             accounts |= {
                 name: {"supplied": False, **embedding.info} for name, embedding in embeddings.items()
@@ -126,15 +142,11 @@ class Inputs:
 
     def _warn_of_twins(self, vectors: dict[str, np.ndarray]) -> None:
         """Name the different texts that a model cannot tell apart. Equal texts are reported when read."""
-        table = self._corpus.table
-        distinct = ~table["text"].duplicated() | (table["text"] == "")
-        twins = {}
-        for model, matrix in vectors.items():
-            prints = pd.Series([hash(row.tobytes()) for row in matrix])[distinct]
-            if (repeated := prints[prints.duplicated(keep=False)]).size:
-                twins[model] = table["id"][
-                    repeated.groupby(repeated, sort=False).ngroup().sort_values(kind="stable").index
-                ]
+        twins = {
+            model: Texts(self._ids, rows)
+            for model, matrix in vectors.items()
+            if (rows := _twins(matrix, self._texts)).size
+        }
         if twins:
             ids = list(dict.fromkeys(name for names in twins.values() for name in names))
             self._log.warn(
@@ -146,25 +158,25 @@ class Inputs:
     def features(self) -> Features:
         table = self.given
         if wanted := [name for name in self._features if name not in table]:
-            ids = list(self._corpus.table["id"])
-            computed = compute_features(self._texts, ids=ids, names=wanted, log=self._log, **self._parsing())
+            computed = compute_features(
+                self._texts, ids=self._ids, names=wanted, log=self._log, **self._parsing()
+            )
             table = table.join(computed.drop(columns=table.columns, errors="ignore"))
-        words = (
-            table["words"]
-            if "words" in table
-            else self._corpus.table["text"].map(lambda text: len(text.split()))
-        )
-        return Features(table, [name for name in self._features if name in table], words.to_numpy(float))
+        if "words" in table:
+            words = table["words"].to_numpy(float)
+        else:
+            words = np.fromiter((len(text.split()) for text in self._texts), float, len(self._texts))
+        return Features(table, [name for name in self._features if name in table], words)
 
     def tcr(self, rows: np.ndarray) -> pd.DataFrame:
-        texts, log = self._corpus.table.iloc[rows], self._log_for(self._config.attribution.sets)
-        return tcr_features(list(texts["text"]), ids=list(texts["id"]), log=log, **self._parsing())
+        log = self._log_for(self._config.attribution.sets)
+        return tcr_features(Texts(self._texts, rows), ids=Texts(self._ids, rows), log=log, **self._parsing())
 
     def lexicon(self, rows: np.ndarray) -> tuple[pd.DataFrame, str]:
         """These texts' shares of each category, and the lexicon's name; no columns if none fits."""
         path = Path(self._config.lexicon).expanduser() if self._config.lexicon else None
         log = self._log_for(path or self._config.attribution.sets)
-        texts = [self._texts[row] for row in rows]
+        texts = Texts(self._texts, rows)
         return lexicon_features(texts, language=self.text_language(), lexicon=path, log=log)
 
     def _log_for(self, asked: object) -> Log:
@@ -176,7 +188,19 @@ class Inputs:
             "shared": self._parse,
             "cache": self._cache,
             "download_dir": self._folder or default_cache(),
+            "executor": self._executor,
         }
+
+
+def _twins(matrix: np.ndarray, texts: Sequence[str]) -> np.ndarray:
+    """The rows that have the vector of another text, each next to its twins. Only suspects are read whole."""
+    leading = pd.DataFrame(np.asarray(matrix[:, :_PRINT_WIDTH], np.float32))
+    suspects = np.flatnonzero(pd.util.hash_pandas_object(leading, index=False).duplicated(keep=False))
+    written = pd.Series([fingerprint(text) if text else None for text in Texts(texts, suspects)], suspects)
+    suspects = suspects[~written.duplicated() | written.isna()]
+    prints = pd.Series([hash(matrix[row].tobytes()) for row in suspects], suspects)
+    repeated = prints[prints.duplicated(keep=False)]
+    return repeated.index.to_numpy()[np.argsort(pd.factorize(repeated)[0], kind="stable")]
 
 
 class _Unasked(Log):

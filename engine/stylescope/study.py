@@ -1,9 +1,9 @@
 """Wires the stages together: corpus, plan, vectors and features, analyses."""
 
 import platform
+from contextlib import nullcontext
 from dataclasses import asdict
 from datetime import UTC, datetime
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +14,15 @@ from stylescope.battery import Battery
 from stylescope.config import STUDY_SETTINGS, Config
 from stylescope.corpus import Corpus, chunk_corpus, load_corpus
 from stylescope.errors import InputError
+from stylescope.execution import DaskOptions, open_executor
 from stylescope.inputs import Inputs
 from stylescope.log import Log
 from stylescope.plan import make_plan
 from stylescope.results import FORMAT_VERSION, Results
 from stylescope.sweep import Sweep
+from stylescope.versions import versions
+from stylescope_kernels.backend import Backend
 from stylescope_kernels.selection import BackendError, select_backend
-
-_LIBRARIES = (
-    "stylescope numpy scipy pandas numba torch transformers sentence-transformers spacy scikit-learn "
-    "umap-learn cupy-cuda12x cupy-cuda13x"
-)
 
 
 def run_study(corpus: Corpus | str | Path | pd.DataFrame | None = None, /, **settings: Any) -> Results:
@@ -56,27 +54,42 @@ def prepare_corpus(corpus: Corpus, config: Config, log: Log) -> Corpus:
     return corpus
 
 
+def _own_backend(config: Config, log: Log) -> Backend:
+    """This process's back end. The client of a cluster need not have the workers' hardware."""
+    try:
+        return select_backend(config.backend, log.warn)
+    except BackendError as error:
+        if config.executor == "local" or not config.dask.address:
+            raise InputError(str(error)) from None
+    backend = select_backend("auto")
+    log.note(
+        f"backend={config.backend} is for the workers. This machine, which lacks it, uses {backend.name}."
+    )
+    return backend
+
+
 def study(corpus: Corpus, config: Config, log: Log, config_dir: Path | None = None) -> Results:
     """Run every analysis that the config asks for and the corpus allows."""
-    try:
-        backend = select_backend(config.backend, log.warn)
-    except BackendError as error:
-        raise InputError(str(error)) from None
+    backend = _own_backend(config, log)
     uncut, corpus = corpus, prepare_corpus(corpus, config, log)
     design = Design(corpus.table, config.reference, log)
     plan = make_plan(corpus, design, config, log)
     sweep = Sweep(corpus.table, design, config, log) if plan.needs_dispersion else None
-    inputs = Inputs(corpus, plan, config, config_dir, backend.torch_device, log)
-    battery = Battery(corpus, uncut, design, plan, inputs, config, log)
-    vectors, models = inputs.vectors()
+    if config.executor == "local" and config.dask != DaskOptions():
+        log.warn("The dask.* settings were not used. Add executor=dask.")
+    on_dask = config.executor == "dask"
+    with open_executor(config.dask, config.backend, backend, log) if on_dask else nullcontext() as executor:
+        inputs = Inputs(corpus, plan, config, config_dir, backend.torch_device, log, executor=executor)
+        battery = Battery(corpus, uncut, design, plan, inputs, config, log)
+        vectors, models = inputs.vectors()
 
-    tables = {"groups": design.groups.reset_index()}
-    record: dict[str, Any] = {"spaces": [], "fits": 0, "inference": None}
-    if sweep:
-        features = inputs.features() if "sensitivity" in plan.analyses else None
-        found, record = sweep.run(vectors, features, "purity" in plan.analyses, backend)
-        tables |= found
-    tables |= battery.tables(vectors, backend)
+        tables = {"groups": design.groups.reset_index()}
+        record: dict[str, Any] = {"spaces": [], "fits": 0, "inference": None}
+        if sweep:
+            features = inputs.features() if "sensitivity" in plan.analyses else None
+            found, record = sweep.run(vectors, features, "purity" in plan.analyses, backend, executor)
+            tables |= found
+        tables |= battery.tables(vectors, backend)
 
     run = {
         "format_version": FORMAT_VERSION,
@@ -94,19 +107,10 @@ def study(corpus: Corpus, config: Config, log: Log, config_dir: Path | None = No
         "models": models,
         "backend": backend.name,
         "device": backend.gpu.name if backend.gpu else f"{platform.machine()} CPU, {backend.threads} threads",
-        "versions": _versions(),
+        "cluster": executor.record if executor else None,
+        "versions": versions(),
         "notes": log.notes,
         "warnings": log.warnings,
         "seconds": log.seconds,
     }
     return Results(tables, run)
-
-
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for name in _LIBRARIES.split():
-        try:
-            versions[name] = version(name)
-        except PackageNotFoundError:
-            continue
-    return versions

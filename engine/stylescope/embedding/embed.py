@@ -4,7 +4,7 @@ import gc
 import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -14,20 +14,28 @@ from stylescope.cache import Cache
 from stylescope.embedding.catalogue import Entry, find_models
 from stylescope.embedding.options import EmbeddingOptions, check_options
 from stylescope.embedding.pieces import ModelError, TextVector
+from stylescope.embedding.remote import RemoteEncoder
 from stylescope.embedding.revision import find_revision
-from stylescope.embedding.store import VectorStore
+from stylescope.embedding.store import Gathered, VectorStore
 from stylescope.embedding.vendors import find_endpoint
 from stylescope.errors import InputError, check_choice, listing
+from stylescope.execution import Executor
 from stylescope.log import Log
+from stylescope.texts import Distinct, Texts
 
 _SAVE_EVERY_SECONDS = 1.0
 # Hosted APIs refuse an empty text, and some local models have no token for one.
 _BLANK = "."
+# Up to this many characters, loading a model is much of the work, so workers share out models, not texts.
+_FEW_CHARACTERS = {"cpu": 200_000, "cuda": 20_000_000}
 
 
 @dataclass
 class Embedding:
-    """One model's float32 vectors (texts, dims), and a JSON-able account of how they were made."""
+    """One model's float32 vectors (texts, dims), and a JSON-able account of how they were made.
+
+    A large matrix is a read-only map of a temporary file.
+    """
 
     vectors: np.ndarray
     info: dict[str, Any]
@@ -41,6 +49,19 @@ class Encoder(Protocol):
         """Yield finished texts by position, batch after batch."""
 
 
+@dataclass(frozen=True)
+class _Job:
+    """What is the same for every model."""
+
+    distinct: Distinct
+    long_texts: str
+    options: EmbeddingOptions
+    device: str
+    cache: Cache | None
+    log: Log
+    executor: Executor | None
+
+
 def embed_texts(
     texts: Sequence[str],
     models: Sequence[str],
@@ -52,8 +73,12 @@ def embed_texts(
     config_dir: Path | None = None,
     log: Log | None = None,
     need_one: bool = True,
+    executor: Executor | None = None,
 ) -> dict[str, Embedding]:
-    """Each model's vectors, by its name in tables. A model that fails is named in a warning and left out."""
+    """Each model's vectors, by its name in tables. A model that fails is named in a warning and left out.
+
+    An `executor` runs the local models, on its workers' device. Hosted models, and so their keys, stay here.
+    """
     options, log = options or EmbeddingOptions(), log or Log()
     check_options(options)
     check_choice("long_texts", long_texts, ("window", "truncate"))
@@ -63,17 +88,13 @@ def embed_texts(
         raise InputError("There are no texts to embed.")
     if blank := sum(not text.strip() for text in texts):
         log.warn(f"{blank} of the texts are empty, and were embedded as a lone full stop. Remove them.")
-    texts = [text.strip() or _BLANK for text in texts]
+    distinct = Distinct(Texts(texts, clean=lambda text: text.strip() or _BLANK))
+    job = _Job(distinct, long_texts, options, executor.device if executor else device, cache, log, executor)
 
-    embeddings, failures = {}, []
-    for name, entry in entries.items():
-        try:
-            embeddings[name] = _embed(texts, name, entry, long_texts, options, device, cache, log)
-        except InputError:
-            raise
-        except Exception as error:  # A model's own code can raise anything.
-            reason = " ".join(str(error).split())[:600].rstrip(".") or type(error).__name__
-            failures.append(f"The model '{name}' was left out: {reason}.")
+    outcomes = _side_by_side(job, entries)
+    outcomes = {name: outcomes.get(name) or _attempt(job, name, entry) for name, entry in entries.items()}
+    embeddings = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Embedding)}
+    failures = [outcome for outcome in outcomes.values() if isinstance(outcome, str)]
     if need_one and failures and not embeddings:
         raise InputError("No model could be used. " + " ".join(failures))
     for failure in failures:
@@ -81,16 +102,34 @@ def embed_texts(
     return embeddings
 
 
-def _embed(
-    texts: list[str],
-    name: str,
-    entry: Entry,
-    long_texts: str,
-    options: EmbeddingOptions,
-    device: str,
-    cache: Cache | None,
-    log: Log,
-) -> Embedding:
+def _side_by_side(job: _Job, entries: dict[str, Entry]) -> dict[str, Embedding | str]:
+    """Embed a small corpus with several local models at once, each loaded by few workers or one."""
+    names = [name for name, entry in entries.items() if not entry.hosted]
+    if not job.executor or min(job.executor.size, len(names)) < 2:
+        return {}
+    if sum(map(len, job.distinct.texts)) > _FEW_CHARACTERS[job.device]:
+        return {}
+
+    def attempt(name: str, team: Executor) -> Embedding | str:
+        return _attempt(replace(job, log=Log(), executor=team), name, entries[name])
+
+    with job.log.stage(f"Embedding with {len(names)} models", len(names)) as advance:
+        return dict(zip(names, job.executor.side_by_side(attempt, names, advance), strict=True))
+
+
+def _attempt(job: _Job, name: str, entry: Entry) -> Embedding | str:
+    """The vectors, or why there are none."""
+    try:
+        return _embed(job, name, entry)
+    except InputError:
+        raise
+    except Exception as error:  # A model's own code can raise anything.
+        reason = " ".join(str(error).split())[:600].rstrip(".") or type(error).__name__
+        return f"The model '{name}' was left out: {reason}."
+
+
+def _embed(job: _Job, name: str, entry: Entry) -> Embedding:
+    options, log = job.options, job.log
     if entry.hosted:
         revision = None
         url = find_endpoint(entry.vendor, entry.base_url, entry.api_key_env).url
@@ -100,71 +139,63 @@ def _embed(
             origin.append(entry.request_tokens)
     else:
         revision = find_revision(entry)
-        origin = [revision, device, options.precision, entry.precisions, options.trust_remote_code]
-    store = VectorStore(cache, [entry.id, *origin, entry.prompt, entry.max_tokens, long_texts])
-    distinct = list(dict.fromkeys(texts))
-    found = store.get(distinct)
-
-    missing: list[str] = []
-    if len(found) < len(distinct):
+        origin = [revision, job.device, options.precision, entry.precisions, options.trust_remote_code]
+    store = VectorStore(job.cache, [entry.id, *origin, entry.prompt, entry.max_tokens, job.long_texts])
+    gathered = Gathered(job.distinct, store)
+    if gathered.missing.size:
         with log.stage(f"Loading {name}"):
-            encoder = _load(entry, revision, options, device, log)
+            encoder = _load(job, entry, revision)
         gc.collect()  # Frees the weights that a packed pass has copied, and the last model's.
-        if store.adopt(encoder.details):
-            found = store.get(distinct)
-        missing = [text for text in distinct if text not in found]
-        found |= _encode(encoder, missing, name, long_texts == "window", store, log)
+        known = bool(store.details)
+        if store.adopt(encoder.details) and known:
+            gathered = Gathered(job.distinct, store)
+        _encode(job, encoder, name, store, gathered)
 
-    rows = [found[text] for text in texts]
-    if len({len(row.vector) for row in rows}) > 1:
-        raise ModelError("its vectors differ in width, so the model has changed. Clear the cache")
     if served := store.details.get("revisions"):
         log.warn(
             f"The server has answered for '{name}' with {listing(served)}, so its vectors may be a mixture. "
             "Clear the cache to embed all texts alike."
         )
-    total = sum(row.total for row in rows)
     info = {
         "id": entry.id,
         "revision": revision,
         **store.details,
-        "token_share": sum(row.seen for row in rows) / total if total else 1.0,
-        "embedded": len(missing),
-        "cached": len(distinct) - len(missing),
+        "token_share": gathered.token_share(),
+        "embedded": len(gathered.missing),
+        "cached": len(job.distinct.texts) - len(gathered.missing),
     }
-    return Embedding(np.stack([row.vector for row in rows]), info)
+    return Embedding(gathered.vectors(), info)
 
 
-def _load(entry: Entry, revision: str | None, options: EmbeddingOptions, device: str, log: Log) -> Encoder:
+def _load(job: _Job, entry: Entry, revision: str | None) -> Encoder:
     if entry.hosted:
         from stylescope.embedding.hosted import HostedEncoder
 
-        return HostedEncoder(entry, options)
+        return HostedEncoder(entry, job.options)
+    if job.executor:
+        return RemoteEncoder(entry, revision, job.options, job.executor)
     from stylescope.embedding.local import load_encoder
 
-    return load_encoder(entry, revision, options, device, log)
+    return load_encoder(entry, revision, job.options, job.device, job.log)
 
 
-def _encode(
-    encoder: Encoder, texts: list[str], name: str, window: bool, store: VectorStore, log: Log
-) -> dict[str, TextVector]:
-    """Embed the texts, storing finished ones every second and on the way out, whatever the way."""
-    done: dict[str, TextVector] = {}
+def _encode(job: _Job, encoder: Encoder, name: str, store: VectorStore, gathered: Gathered) -> None:
+    """Embed the missing texts, storing finished ones every second and on the way out, whatever the way."""
+    texts = Texts(job.distinct.texts, gathered.missing)
     unsaved: dict[str, TextVector] = {}
     saved_at = time.monotonic()
-    with log.stage(f"Embedding with {name}", len(texts)) as advance:
+    with job.log.stage(f"Embedding with {name}", len(texts)) as advance:
         try:
-            with closing(encoder.encode(texts, window)) as batches:
+            with closing(encoder.encode(texts, job.long_texts == "window")) as batches:
                 for batch in batches:
                     if not all(np.isfinite(row.vector).all() for row in batch.values()):
                         raise ModelError("it gave NaN or infinity. If local, try embedding.precision=float32")
-                    finished = {texts[position]: row for position, row in batch.items()}
-                    done |= finished
-                    unsaved |= finished
+                    unsaved |= {texts[position]: row for position, row in batch.items()}
+                    for position, row in batch.items():
+                        gathered.add(gathered.missing[position], row)
                     if time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
                         store.put(unsaved, encoder.details)
                         unsaved, saved_at = {}, time.monotonic()
                     advance(len(batch))
         finally:
             store.put(unsaved, encoder.details)
-    return done

@@ -1,7 +1,7 @@
 """One client for the vendors' embedding APIs and any OpenAI-compatible server."""
 
 import time
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Generator, Sequence
 from typing import Any, NamedTuple
 
@@ -58,16 +58,23 @@ class HostedEncoder:
         self.details: dict[str, Any] = {"precision": "hosted", "max_tokens": limit}
 
     def encode(self, texts: Sequence[str], window: bool) -> Generator[dict[int, TextVector]]:
-        queue = deque(
-            _Piece(position, part)
-            for position, text in enumerate(texts)
-            for part in (_windows(text, self._room) if window else [_opening(text, self._room)])
-        )
-        left = Counter(piece.position for piece in queue)
+        queue: deque[_Piece] = deque()
+        left: dict[int, int] = {}
+        unread = enumerate(texts)
+
+        def refill() -> bool:
+            """Keep a request's worth of pieces in the queue, and tell whether there are any."""
+            while len(queue) < self._entry.request_texts and (numbered := next(unread, None)):
+                position, text = numbered
+                parts = _windows(text, self._room) if window else [_opening(text, self._room)]
+                queue.extend(_Piece(position, part) for part in parts)
+                left[position] = len(parts)
+            return bool(queue)
+
         started: dict[int, list[tuple[np.ndarray, int]]] = defaultdict(list)
         with connect(self._endpoint, self._options.timeout) as client:
             most = self._entry.request_texts
-            while queue:
+            while refill():
                 batch = self._take(queue, most)
                 try:
                     vectors = self._request(client, [self._prompt + piece.text for piece in batch])
@@ -88,6 +95,7 @@ class HostedEncoder:
                     started[position].append((vector, len(text)))
                     left[position] -= 1
                     if not left[position]:
+                        del left[position]
                         parts, lengths = zip(*started.pop(position), strict=True)
                         finished[position] = TextVector(
                             average(parts, lengths), sum(lengths), len(texts[position])

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -36,11 +36,20 @@ _PROBE = (
 
 
 def load_encoder(
-    entry: Entry, revision: str | None, options: EmbeddingOptions, device: str, log: Log
+    entry: Entry,
+    revision: str | None,
+    options: EmbeddingOptions,
+    device: str,
+    log: Log,
+    folder: Path | None = None,
+    threads: int | None = None,
 ) -> "LocalEncoder | StaticEncoder":
+    """A worker names the `folder` where it has the model, and the `threads` that torch may use."""
+    if threads:
+        torch.set_num_threads(threads)
     if device == "cuda" and not torch.cuda.is_available():
         raise ModelError("this build of torch sees no GPU. Install one made for CUDA, or use backend=cpu")
-    folder = Path(entry.id).expanduser()
+    folder = folder or Path(entry.id).expanduser()
     with quiet_libraries() as chatter:
         try:
             model = SentenceTransformer(
@@ -109,9 +118,12 @@ class LocalEncoder:
         self._budget = options.batch_tokens or _BATCH_TOKENS[model.device.type]
         self.details = {"precision": dtype_name(self._forward.dtype), "max_tokens": limit}
 
-    def encode(self, texts: Sequence[str], window: bool) -> Generator[dict[int, TextVector]]:
+    def encode(
+        self, texts: Sequence[str], window: bool, parts: Iterable[list[int]] | None = None
+    ) -> Generator[dict[int, TextVector]]:
+        """`parts` are the blocks, if they have been chosen already. No batch spans two."""
         started: dict[int, list[tuple[np.ndarray, int]]] = defaultdict(list)
-        for windows in self._tokenised(texts, window):
+        for windows in self._tokenised(texts, window, parts or blocks(texts)):
             for batch, vectors in self._run(windows):
                 finished = {}
                 for piece, vector in zip(batch, vectors, strict=True):
@@ -123,10 +135,12 @@ class LocalEncoder:
                         )
                 yield finished
 
-    def _tokenised(self, texts: Sequence[str], window: bool) -> Iterator[list[Window]]:
+    def _tokenised(
+        self, texts: Sequence[str], window: bool, parts: Iterable[list[int]]
+    ) -> Iterator[list[Window]]:
         with ThreadPoolExecutor(1) as pool:
             waiting = None
-            for block in blocks(texts):
+            for block in parts:
                 ready, waiting = waiting, pool.submit(self._splitter.split, texts, block, window)
                 if ready:
                     yield ready.result()
@@ -163,8 +177,10 @@ class StaticEncoder:
         model.tokenizer.no_truncation()
         self.details = {"precision": "float32"}
 
-    def encode(self, texts: Sequence[str], window: bool) -> Generator[dict[int, TextVector]]:
-        for block in blocks(texts):
+    def encode(
+        self, texts: Sequence[str], window: bool, parts: Iterable[list[int]] | None = None
+    ) -> Generator[dict[int, TextVector]]:
+        for block in parts or blocks(texts):
             some = [texts[position] for position in block]
             vectors = self._model.encode(some, prompt=self._prompt, show_progress_bar=False)
             yield {

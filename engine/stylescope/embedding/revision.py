@@ -18,15 +18,22 @@ def find_revision(entry: Entry) -> str:
     return _folder_hash(folder) if folder.is_dir() else _hub_commit(entry)
 
 
+def model_files(folder: Path) -> list[Path]:
+    """The files that make up the model in a folder."""
+    return [
+        file
+        for file in folder.rglob("*")
+        if file.is_file() and not file.relative_to(folder).as_posix().startswith((".", "checkpoint-"))
+    ]
+
+
 def _folder_hash(folder: Path) -> str:
     if not any((folder / marker).is_file() for marker in _MARKERS):
         raise ModelError(f"the folder '{folder}' holds no model: it has no config.json or modules.json")
     hashes = {}
-    for file in folder.rglob("*"):
-        name = file.relative_to(folder).as_posix()
-        if file.is_file() and not name.startswith((".", "checkpoint-")):
-            with file.open("rb") as content:
-                hashes[name] = hashlib.file_digest(content, "sha256").hexdigest()
+    for file in model_files(folder):
+        with file.open("rb") as content:
+            hashes[file.relative_to(folder).as_posix()] = hashlib.file_digest(content, "sha256").hexdigest()
     return digest(hashes)
 
 

@@ -70,9 +70,10 @@ def blocks(texts: Sequence[str]) -> Iterator[list[int]]:
     """Positions to tokenise together, longest texts first. Blocks start small, so compute starts soon."""
     block: list[int] = []
     most, characters = 32, 0
-    for position in sorted(range(len(texts)), key=lambda i: -len(texts[i])):
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    for position in map(int, np.argsort(-lengths, kind="stable")):
         block.append(position)
-        characters += len(texts[position])
+        characters += lengths[position]
         if len(block) == most or characters >= _BLOCK_CHARACTERS:
             yield block
             block, most, characters = [], min(2 * most, _BLOCK_TEXTS), 0

@@ -4,8 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from stylescope.errors import InputError
 from stylescope.features.text import normalise
+from stylescope.texts import Texts
 
 _MOST_TEXTS = 200
 _EXCERPT_CHARACTERS = 1000
@@ -22,9 +25,9 @@ def detect_language(texts: Sequence[str]) -> str:
     """The ISO 639 code of the language that most of the corpus is in; "en" if it has no letters."""
     import py3langid
 
-    written = [text for text in texts if text]
+    written = np.flatnonzero(np.fromiter(map(bool, texts), bool, len(texts)))
     votes: Counter[str] = Counter()
-    for text in written[:: len(written) // _MOST_TEXTS + 1]:
+    for text in Texts(texts, written[:: len(written) // _MOST_TEXTS + 1]):
         # From the middle, since a book may open with an epigraph or an editor's note in another language.
         start = max(0, len(text) - _EXCERPT_CHARACTERS) // 2
         excerpt = normalise(text[start : start + _EXCERPT_CHARACTERS])

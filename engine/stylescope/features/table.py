@@ -1,19 +1,26 @@
 """From texts to the table of features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from stylescope.cache import Cache
 from stylescope.errors import InputError, listing, suggestion
+from stylescope.execution import Executor
 from stylescope.features.language import check_language
-from stylescope.features.measures import MEASURES, families_of, measure_family
+from stylescope.features.measures import COLUMNS, MEASURES, families_of, measure_family
 from stylescope.features.pipelines import PipelineUnavailable
 from stylescope.features.surface import count_surface
-from stylescope.features.tagging import COMPONENTS, SharedParse, count_tags
+from stylescope.features.tagging import COMPONENTS, Counts, SharedParse, count_tags
 from stylescope.features.text import normalise
 from stylescope.log import Log
+from stylescope.scratch import Matrix
+from stylescope.texts import Texts, batched
+
+_TEXTS_PER_BLOCK = 2000
 
 
 def compute_features(
@@ -26,6 +33,7 @@ def compute_features(
     download_dir: Path,
     log: Log,
     shared: SharedParse | None = None,
+    executor: Executor | None = None,
 ) -> pd.DataFrame:
     """A row for each text: `words`, the columns in `names`, and the measures of each family among them.
 
@@ -34,16 +42,9 @@ def compute_features(
     `shared`, so that spaCy reads each text once.
     """
     _check(names, language)
-    families = families_of(names)
-    plain, rows = [], []
-    with log.stage("Counting words", len(texts)) as advance:
-        for text in texts:
-            plain.append(normalise(text))
-            rows.append(count_surface(plain[-1], language))
-            advance(1)
-    table = pd.DataFrame({"words": [row["words"] for row in rows]}, dtype="int64")
-    counts = pd.DataFrame(rows)
-
+    names = list(dict.fromkeys(names))
+    families, plain = families_of(names), Texts(texts, clean=normalise)
+    tags: Iterable[Counts] = repeat({}, len(texts))
     if tagged := [family for family in families if family in COMPONENTS]:
         try:
             tags = count_tags(
@@ -54,18 +55,34 @@ def compute_features(
                 cache=cache,
                 download_dir=download_dir,
                 log=log,
+                executor=executor,
             )
-            counts = counts.join(pd.DataFrame(tags))
         except PipelineUnavailable as reason:
             log.warn(f"The run goes on without {' and '.join(tagged)}: {reason}")
             families = [family for family in families if family not in tagged]
 
-    counts = counts[table["words"] > 0]
-    for family in families:
-        measures = measure_family(family, counts)
-        table = table.join(measures if family in names else measures.filter(names))
-    if wordless := [name for name, words in zip(ids, table["words"], strict=True) if not words]:
+    columns = [
+        column
+        for family in families
+        for column in (COLUMNS[family] if family in names else filter(COLUMNS[family].__contains__, names))
+    ]
+    words, measures = np.zeros(len(texts), np.int64), Matrix(len(texts), len(columns), float)
+    with log.stage("Counting words", len(texts)) as advance:
+
+        def count(text: str, tagging: Counts) -> Counts:
+            advance(1)
+            return count_surface(text, language) | tagging
+
+        for number, rows in enumerate(batched(map(count, plain, tags), _TEXTS_PER_BLOCK)):
+            counts, start = pd.DataFrame(rows), number * _TEXTS_PER_BLOCK
+            words[start : start + len(counts)] = counts["words"]
+            if columns:
+                parts = [measure_family(family, counts[counts["words"] > 0]) for family in families]
+                measures.write(start, pd.concat(parts, axis="columns").reindex(counts.index)[columns])
+    if wordless := Texts(ids, np.flatnonzero(words == 0)):
         log.warn(f"No words in {listing(wordless)}, so their features are empty. Remove them or add text.")
+    table = measures.table(columns)
+    table.insert(0, "words", words)
     return table
 
 

@@ -1,19 +1,30 @@
 """The counts that need spaCy: parts of speech, named entities and syntax, from one cached pass."""
 
 import json
+import shutil
+import tempfile
+import time
+import weakref
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from stylescope.cache import Cache, digest
+from stylescope.errors import InputError
+from stylescope.execution import Executor, Station, Task
 from stylescope.features.measures import families_of
 from stylescope.features.pipelines import PipelineUnavailable, pipeline_folder
 from stylescope.features.syntax import count_syntax
 from stylescope.features.text import split_sentences
 from stylescope.log import Log
+from stylescope.scratch import temporary_space
+from stylescope.texts import Texts, batched
 
 # Raise this with any change to what is counted, or to how texts are cut into pieces.
 _FORMAT_VERSION = 2
@@ -25,6 +36,10 @@ _BATCH_CHARACTERS = 20_000
 # A further process takes seconds to start and holds its own pipeline, so it must have enough to do.
 _CHARACTERS_PER_PROCESS = 1_000_000
 _MOST_PROCESSES = 8
+# A pipeline remembers every word that it has met, so it is loaded afresh once it knows this many.
+_MOST_STRINGS = 500_000
+_TEXTS_PER_LOOKUP = 2000
+_SAVE_EVERY_SECONDS = 1.0
 
 # The counts behind the TCR set, which are cached like those of a family.
 SYNTAX = "syntax"
@@ -42,6 +57,7 @@ _ENTITIES = {
 
 Counts = dict[str, float]
 Batch = list[tuple[int, str]]  # Pieces, each with the number of its text.
+Counted = list[tuple[int, dict[str, Counts]]]  # Their counts by family.
 
 
 class SharedParse:
@@ -55,9 +71,16 @@ class SharedParse:
 
     def __init__(self, names: Collection[str] = (), *, tcr: bool = False) -> None:
         self.families = [family for family in families_of(names) if family in COMPONENTS] + [SYNTAX] * tcr
-        self.entries: dict[str, bytes] = {}
         # Remembered, so that a run waits for a silent server only once.
         self.failure: PipelineUnavailable | None = None
+
+    @cached_property
+    def store(self) -> Cache:
+        """Where a run without a cache keeps its counts, for as long as this object lives."""
+        with temporary_space():
+            folder = tempfile.mkdtemp(prefix="stylescope-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Cache(Path(folder))
 
 
 def count_tags(
@@ -69,27 +92,48 @@ def count_tags(
     cache: Cache | None,
     download_dir: Path,
     log: Log,
-) -> list[Counts]:
-    """The counts behind `families` for each normalised text. spaCy is imported only on a cache miss."""
+    executor: Executor | None = None,
+) -> Iterator[Counts]:
+    """The counts behind `families` for each normalised text. spaCy is imported only on a cache miss.
+
+    All parsing is done in this call. The counts are read back from the cache as they are asked for.
+    """
     shared = shared or SharedParse()
     if shared.failure:
         raise shared.failure
     try:
         pipeline = pipeline_folder(language, download_dir, log)
-        keys = {text: _keys(text, pipeline) for text in texts}
-        _fill(shared.entries, keys, {*families, *shared.families}, pipeline, cache, log)
+        keys = np.fromiter((_key(text, pipeline) for text in texts), "V32", len(texts))
+        _fill(texts, keys, {*families, *shared.families}, pipeline, cache or shared.store, log, executor)
     except PipelineUnavailable as failure:
         shared.failure = failure
         raise
-    return [
-        {name: n for family in families for name, n in json.loads(shared.entries[keys[text][family]]).items()}
-        for text in texts
-    ]
+    return _read(keys, families, cache, shared)
 
 
-def _keys(text: str, pipeline: Path) -> dict[str, str]:
-    key = digest(_FORMAT_VERSION, _spacy_version(), pipeline.name, text)
-    return {family: f"{key}-{family}" for family in COMPONENTS}
+def _key(text: str, pipeline: Path) -> bytes:
+    return bytes.fromhex(digest(_FORMAT_VERSION, _spacy_version(), pipeline.name, text))
+
+
+def _entry(key: np.void, family: str) -> str:
+    return f"{key.tobytes().hex()}-{family}"
+
+
+def _stored(keys: Iterable[np.void], families: Collection[str], cache: Cache) -> Iterator[dict[str, bytes]]:
+    """For each key, what the cache holds of `families`."""
+    for some in batched(keys, _TEXTS_PER_LOOKUP):
+        names = [{family: _entry(key, family) for family in families} for key in some]
+        found = cache.get(_CACHE_KIND, [name for text in names for name in text.values()])
+        yield from ({family: found[name] for family, name in text.items() if name in found} for text in names)
+
+
+def _read(
+    keys: np.ndarray, families: Sequence[str], cache: Cache | None, shared: SharedParse
+) -> Iterator[Counts]:
+    for entries in _stored(keys, families, cache or shared.store):
+        if len(entries) < len(families):
+            raise InputError("The cache was emptied during the run. Run again.")
+        yield {name: n for entry in entries.values() for name, n in json.loads(entry).items()}
 
 
 @lru_cache
@@ -98,35 +142,42 @@ def _spacy_version() -> str:
 
 
 def _fill(
-    entries: dict[str, bytes],
-    keys: dict[str, dict[str, str]],
-    families: Collection[str],
+    texts: Sequence[str],
+    keys: np.ndarray,
+    families: set[str],
     pipeline: Path,
-    cache: Cache | None,
+    cache: Cache,
     log: Log,
+    executor: Executor | None,
 ) -> None:
-    """Add to `entries` what they lack of `families`: from the cache, or else from spaCy."""
-    if cache:
-        wanted = (by_family[family] for by_family in keys.values() for family in families)
-        entries |= cache.get(_CACHE_KIND, [key for key in wanted if key not in entries])
-    gaps = {text: [family for family in families if keys[text][family] not in entries] for text in keys}
-    new = [text for text in gaps if gaps[text]]
-    if not new:
+    """Parse the texts for which the cache lacks any of `families`, and store their counts."""
+    rows = np.sort(np.unique(keys, return_index=True)[1])
+    lacking, gaps = np.zeros(len(rows), bool), set[str]()
+    for number, entries in enumerate(_stored(keys[rows], families, cache)):
+        lacking[number] = len(entries) < len(families)
+        gaps |= families - entries.keys()
+    if not gaps:
         return
+    rows = rows[lacking]
     # What the same components can give besides is kept too, for a later call or run.
-    running = _components({family for gap in gaps.values() for family in gap}, pipeline)
+    running = _components(gaps, pipeline)
     given = tuple(family for family in COMPONENTS if _components([family], pipeline) <= running)
-    with log.stage("Tagging", len(new)) as advance:
-        for finished in _parse(new, given, pipeline):
-            found = {
-                keys[text][family]: json.dumps(counts[family]).encode()
-                for text, counts in finished.items()
-                for family in given
-            }
-            entries |= found
-            if cache and found:
-                cache.put(_CACHE_KIND, found)
-            advance(len(finished))
+    unsaved: dict[str, bytes] = {}
+    saved_at = time.monotonic()
+    with log.stage("Tagging", len(rows)) as advance:
+        try:
+            for finished in _parse(Texts(texts, rows), given, pipeline, executor):
+                unsaved |= {
+                    _entry(keys[rows[number]], family): json.dumps(counts[family]).encode()
+                    for number, counts in finished.items()
+                    for family in given
+                }
+                if time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
+                    cache.put(_CACHE_KIND, unsaved)
+                    unsaved, saved_at = {}, time.monotonic()
+                advance(len(finished))
+        finally:
+            cache.put(_CACHE_KIND, unsaved)
 
 
 def _components(families: Collection[str], pipeline: Path) -> set[str]:
@@ -140,22 +191,45 @@ def _tags_by_parse(pipeline: Path) -> bool:
 
 
 def _parse(
-    texts: Sequence[str], families: tuple[str, ...], pipeline: Path
-) -> Iterator[dict[str, dict[str, Counter[str]]]]:
-    """After each batch, the texts that it completed, with their counts by family."""
+    texts: Sequence[str], families: tuple[str, ...], pipeline: Path, executor: Executor | None
+) -> Iterator[dict[int, dict[str, Counter[str]]]]:
+    """After each batch, the numbers of the texts that it completed, with their counts by family."""
+    totals: dict[int, dict[str, Counter[str]]] = {}
+    with closing(_counted(texts, families, pipeline, executor)) as batches:
+        for batch in batches:
+            for number, counts in batch:
+                total = totals.setdefault(number, {family: Counter() for family in families})
+                for family in families:
+                    total[family].update(counts[family])
+            # The batch's last text may go on in the next.
+            yield {number: totals.pop(number) for number in list(totals)[:-1]}
+    yield totals
+
+
+def _counted(
+    texts: Sequence[str], families: tuple[str, ...], pipeline: Path, executor: Executor | None
+) -> Generator[Counted]:
+    """The counts of each batch, in order. The batches are the same whoever parses them."""
     from joblib import Parallel, cpu_count, delayed
 
     processes = min(sum(map(len, texts)) // _CHARACTERS_PER_PROCESS + 1, cpu_count(), _MOST_PROCESSES)
+    # A worker for each GPU may be fewer processes than this host's cores can keep busy.
+    if executor and (not executor.on_this_host or executor.size >= processes):
+        parcel = executor.parcel(pipeline, filter(Path.is_file, pipeline.rglob("*")))
+        return executor.in_order(
+            Task(_count_on_worker, (batch, families, _spacy_version()), parcel) for batch in _batches(texts)
+        )
     jobs = (delayed(_count_batch)(batch, families, pipeline) for batch in _batches(texts))
-    totals: dict[int, dict[str, Counter[str]]] = {}
-    for batch in Parallel(n_jobs=processes, return_as="generator")(jobs):
-        for number, counts in batch:
-            total = totals.setdefault(number, {family: Counter() for family in families})
-            for family in families:
-                total[family].update(counts[family])
-        # The batch's last text may go on in the next.
-        yield {texts[number]: totals.pop(number) for number in list(totals)[:-1]}
-    yield {texts[number]: total for number, total in totals.items()}
+    return Parallel(n_jobs=processes, return_as="generator")(jobs)
+
+
+def _count_on_worker(station: Station, batch: Batch, families: tuple[str, ...], spacy: str) -> Counted:
+    if spacy != _spacy_version():  # The counts are cached under the client's version.
+        raise InputError(
+            f"A worker has spaCy {_spacy_version()}, and this machine has {spacy}. Install the same "
+            "everywhere, and restart the cluster."
+        )
+    return _count_batch(batch, families, station.parcel)
 
 
 def _batches(texts: Iterable[str]) -> Iterator[Batch]:
@@ -187,9 +261,7 @@ def _pieces(text: str) -> Iterator[str]:
     yield piece
 
 
-def _count_batch(
-    batch: Batch, families: tuple[str, ...], pipeline: Path
-) -> list[tuple[int, dict[str, Counts]]]:
+def _count_batch(batch: Batch, families: tuple[str, ...], pipeline: Path) -> Counted:
     numbers, pieces = zip(*batch, strict=True)
     nlp = _load(pipeline, families)
     docs = [nlp.make_doc(piece) for piece in pieces]
@@ -198,6 +270,8 @@ def _count_batch(
     places = {"ner": -1, "parser": 0 if _tags_by_parse(pipeline) else 1}
     for name in sorted(nlp.pipe_names, key=lambda name: places.get(name, 0)):
         docs = list(nlp.get_pipe(name).pipe(docs, batch_size=len(docs)))
+    if len(nlp.vocab.strings) > _MOST_STRINGS:
+        _load.cache_clear()
     counters = {"TAG": _count_classes, "NER": _count_entities, SYNTAX: count_syntax}
     return [
         (number, {family: counters[family](doc) for family in families})

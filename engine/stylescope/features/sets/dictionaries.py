@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pandas as pd
+
 from stylescope.corpus.limits import check_bytes
 from stylescope.corpus.tables import _read_delimited as read_delimited
 from stylescope.corpus.tables import cell_text, fold, read_table
@@ -61,7 +63,7 @@ def read_lexicon(path: Path, log: Log) -> Lexicon:
     if len(rules) > 1:
         lexicon = _read_dic(path, lines, rules[0], rules[1], log)
     elif path.suffix.lower() in (".dicx", *_TABLES):
-        lexicon = _read_dicx(path, text, log)
+        lexicon = _read_dicx(path, log)
     else:
         raise InputError(
             f"'{path}' is not a LIWC dictionary. A .dic file lists its categories between two lines of %, "
@@ -142,11 +144,12 @@ def _split_entry(line: str) -> tuple[str, str]:
     return " ".join(parts[:end]), " ".join(parts[end:])
 
 
-def _read_dicx(path: Path, text: str, log: Log) -> Lexicon:
+def _read_dicx(path: Path, log: Log) -> Lexicon:
     if path.suffix.lower() == ".xlsx":
         table = read_table(path, _TERM_HEADERS, Decoder(None), log)
     else:
-        table = read_delimited(path, text, _TERM_HEADERS)
+        blocks = list(read_delimited(path, Decoder(None), _TERM_HEADERS))
+        table = pd.concat(blocks, ignore_index=True) if blocks else pd.DataFrame()
     headers = {fold(column): column for column in table}
     term_column = next((headers[name] for name in _TERM_HEADERS if name in headers), None)
     if term_column is None:

@@ -10,6 +10,7 @@ from stylescope.features.sets.dictionaries import empath, read_lexicon
 from stylescope.features.sets.matching import Matcher
 from stylescope.features.text import normalise
 from stylescope.log import Log
+from stylescope.scratch import Matrix
 
 
 def lexicon_features(
@@ -29,16 +30,14 @@ def lexicon_features(
         return nothing
     chosen = empath() if lexicon is None else read_lexicon(lexicon, log)
     matcher = Matcher(chosen.terms, language)
-    shares = np.full((len(texts), len(chosen.categories)), np.nan)
+    shares = Matrix(len(texts), len(chosen.categories), float)
     matched, wordless = False, 0
     with log.stage("Looking up words", len(texts)) as advance:
-        for row, text in zip(shares, texts, strict=True):
+        for row, text in enumerate(texts):
             totals, words = matcher.count(normalise(text))
             matched |= bool(totals)
-            if words:
-                row[:] = [100 * totals.get(category, 0) / words for category in chosen.categories]
-            else:
-                wordless += 1
+            wordless += not words
+            shares.write(row, [100 * totals.get(name, 0) / (words or np.nan) for name in chosen.categories])
             advance(1)
     if not matched:
         log.warn(
@@ -48,7 +47,7 @@ def lexicon_features(
         return nothing
     if wordless:
         log.warn(f"The Lexicon set is empty for {wordless:,} of the texts, which have no words. Remove them.")
-    return pd.DataFrame(shares, columns=chosen.categories), chosen.name
+    return shares.table(chosen.categories), chosen.name
 
 
 def category_meaning(category: str, name: str) -> str:

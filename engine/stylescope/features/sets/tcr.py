@@ -1,6 +1,6 @@
 """From texts to the TCR table, with an account of every empty cell."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from stylescope.cache import Cache
 from stylescope.errors import listing
+from stylescope.execution import Executor
 from stylescope.features.pipelines import PipelineUnavailable
 from stylescope.features.sets import grammar, readability
 from stylescope.features.sets.diversity import measure_diversity
@@ -25,6 +26,8 @@ from stylescope.features.sets.quality import measure_quality
 from stylescope.features.tagging import SYNTAX, SharedParse, count_tags
 from stylescope.features.text import normalise
 from stylescope.log import Log
+from stylescope.scratch import Matrix
+from stylescope.texts import Texts
 
 _UNSPACED = {"bo", "dz", "ja", "km", "lo", "my", "th", "zh"}
 _NO_WORDS = Unfit("with no words")
@@ -48,6 +51,7 @@ def tcr_features(
     download_dir: Path,
     log: Log,
     shared: SharedParse | None = None,
+    executor: Executor | None = None,
 ) -> pd.DataFrame:
     """A row for each text and a column for each of MEANINGS, in any language.
 
@@ -55,32 +59,40 @@ def tcr_features(
     pipeline when there is none. One warning says which and why. A run that also calls `compute_features`
     gives both the same `shared=SharedParse(names, tcr=True)`, so that spaCy reads each text once.
     """
-    unfit = _unfit_for(language)
-    plain: list[str] = []
-    rows: list[Measures] = []
-    with log.stage("Measuring complexity", len(texts)) as advance:
-        for text in texts:
-            plain.append(normalise(text))
-            rows.append(_measure(plain[-1], language))
-            advance(1)
+    unfit, plain, parses = _unfit_for(language), Texts(texts, clean=normalise), None
     try:
         parses = count_tags(
-            plain, [SYNTAX], language=language, shared=shared, cache=cache, download_dir=download_dir, log=log
+            plain,
+            [SYNTAX],
+            language=language,
+            shared=shared,
+            cache=cache,
+            download_dir=download_dir,
+            log=log,
+            executor=executor,
         )
     except PipelineUnavailable as reason:
         unfit |= dict.fromkeys(GRAMMAR, Unfit(f"since {str(reason).removesuffix('.')}"))
-    else:
-        for row, counts in zip(rows, parses, strict=True):
-            row |= grammar.measure_grammar(counts) if counts["words"] else dict.fromkeys(GRAMMAR, _NO_WORDS)
+    values, gaps = Matrix(len(texts), len(MEANINGS), float), _Gaps(unfit)
+    with log.stage("Measuring complexity", len(texts)) as advance:
+        for number, (name, text) in enumerate(zip(ids, plain, strict=True)):
+            row = _measure(text, language)
+            if parses:
+                counts = next(parses)
+                row |= (
+                    grammar.measure_grammar(counts) if counts["words"] else dict.fromkeys(GRAMMAR, _NO_WORDS)
+                )
+            gaps.add(name, row)
+            cells = (unfit.get(column) or row[column] for column in MEANINGS)
+            values.write(number, [np.nan if isinstance(cell, Unfit) else cell for cell in cells])
+            advance(1)
 
     if language != "en" and language in readability.READING_EASE:
         authors = readability.READING_EASE[language][0]
         log.note(f"flesch_reading_ease is the formula as refitted to '{language}' by {authors}.")
-    if gaps := _gaps(rows, ids, unfit):
-        log.warn(f"Some TCR measures do not fit and are left empty; the rest are computed. {' '.join(gaps)}")
-    cells = [[unfit.get(column) or row[column] for column in MEANINGS] for row in rows]
-    values = [[np.nan if isinstance(cell, Unfit) else cell for cell in row] for row in cells]
-    return pd.DataFrame(values, columns=list(MEANINGS), dtype=float)
+    if said := " ".join(gaps.sentences()):
+        log.warn(f"Some TCR measures do not fit and are left empty; the rest are computed. {said}")
+    return values.table(list(MEANINGS))
 
 
 def _unfit_for(language: str) -> dict[str, Unfit]:
@@ -102,25 +114,30 @@ def _measure(text: str, language: str) -> Measures:
     )
 
 
-def _gaps(rows: Sequence[Measures], ids: Sequence[str], unfit: dict[str, Unfit]) -> list[str]:
-    """A sentence for each reason that leaves cells empty, with the columns and the texts."""
-    gaps = []
-    for reason in dict.fromkeys(unfit.values()):
-        everywhere = [column for column in unfit if unfit[column] == reason]
-        gaps.append(f"In every text: {_name(everywhere, {})}, {reason.reason}.")
-    columns: dict[Unfit, dict[str, None]] = {}
-    texts: dict[Unfit, dict[str, None]] = {}
-    for name, row in zip(ids, rows, strict=True):
+class _Gaps:
+    """The cells that are left empty, by reason. The columns in `unfit` are empty in every text."""
+
+    def __init__(self, unfit: dict[str, Unfit]) -> None:
+        self._unfit = unfit
+        self._columns: dict[Unfit, dict[str, None]] = {}
+        self._texts: dict[Unfit, dict[str, None]] = {}
+
+    def add(self, name: str, row: Measures) -> None:
         for column, cell in row.items():
-            if isinstance(cell, Unfit) and column not in unfit:
-                columns.setdefault(cell, {})[column] = None
-                texts.setdefault(cell, {})[name] = None
-    for reason, names in texts.items():
-        count = f"{len(names):,} text{'s' * (len(names) > 1)}"
-        gaps.append(
-            f"In {count} {reason.reason} ({listing(names, 2)}): {_name(list(columns[reason]), unfit)}."
-        )
-    return gaps
+            if isinstance(cell, Unfit) and column not in self._unfit:
+                self._columns.setdefault(cell, {})[column] = None
+                self._texts.setdefault(cell, {})[name] = None
+
+    def sentences(self) -> Iterator[str]:
+        """One for each reason, with the columns and the texts."""
+        unfit = self._unfit
+        for reason in dict.fromkeys(unfit.values()):
+            everywhere = [column for column in unfit if unfit[column] == reason]
+            yield f"In every text: {_name(everywhere, {})}, {reason.reason}."
+        for reason, names in self._texts.items():
+            count = f"{len(names):,} text{'s' * (len(names) > 1)}"
+            columns = _name(list(self._columns[reason]), unfit)
+            yield f"In {count} {reason.reason} ({listing(names, 2)}): {columns}."
 
 
 def _name(columns: list[str], unfit: dict[str, Unfit]) -> str:

@@ -1,0 +1,59 @@
+"""Views of a corpus's texts. Each text is made when it is asked for, so the corpus is never copied."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from hashlib import blake2b
+from itertools import islice
+from typing import Any, TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+
+
+class Texts(Sequence[str]):
+    """The texts of `source` at `rows` (by default all), each passed through `clean`."""
+
+    def __init__(
+        self, source: Sequence[str], rows: np.ndarray | None = None, clean: Callable[[str], str] = str
+    ) -> None:
+        # A column of a table is indexed by label, and its array by position.
+        self._source, self._clean = getattr(source, "array", source), clean
+        self._rows = range(len(source)) if rows is None else rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self._clean, map(self._source.__getitem__, self._rows))
+
+    def __getitem__(self, position: Any) -> Any:
+        if isinstance(position, slice):
+            return [self._clean(self._source[row]) for row in self._rows[position]]
+        return self._clean(self._source[self._rows[position]])
+
+
+class Distinct:
+    """The different texts, numbered in the order in which they first come."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        prints = np.fromiter((fingerprint(text) for text in texts), "V16", len(texts))
+        _, first, kinds = np.unique(prints, return_index=True, return_inverse=True)
+        self.first = np.sort(first)
+        self.numbers = np.searchsorted(self.first, first)[kinds]  # of each row's text
+        self.texts = Texts(texts, self.first)
+        self._rows = np.argsort(self.numbers, kind="stable")
+        self._starts = np.concatenate([[0], np.bincount(self.numbers).cumsum()])
+
+    def rows(self, number: int) -> np.ndarray:
+        """Every row that holds this text."""
+        return self._rows[self._starts[number] : self._starts[number + 1]]
+
+
+def fingerprint(text: str) -> bytes:
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
+
+
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    items = iter(items)
+    while batch := list(islice(items, size)):
+        yield batch
