@@ -47,7 +47,7 @@ def test_data_files_are_shipped(site):
         for path in (ROOT / source).rglob("*.*")
         if path.suffix != ".py" and "__pycache__" not in path.parts and not path.name.startswith(".")
     }
-    assert {".yaml", ".jsonl", ".cu"} <= {path.suffix for path in wanted}
+    assert {".yaml", ".jsonl", ".cu", ".csv"} <= {path.suffix for path in wanted}
     assert any("report" in path.parts for path in wanted)
     assert [path for path in sorted(wanted) if not (site / path).is_file()] == []
     assert not (site / "kernels").exists(), "transformers imports a package of that name"
@@ -77,12 +77,18 @@ def test_a_study_runs_outside_the_checkout(site, tmp_path):
     assert purity.query("model == 'toy'")["purity"].tolist() == [1]
 
 
-def test_every_dependency_is_pinned_within_its_bounds():
+@pytest.mark.parametrize("with_rapids", [False, True])
+def test_every_dependency_is_pinned_within_its_bounds(with_rapids):
     lines = (ROOT / "constraints.txt").read_text().splitlines()
-    pairs = (line.split("==") for line in lines if line and not line.startswith("#"))
-    pins = {canonicalize_name(name): version for name, version in pairs}
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    for group in (project["dependencies"], *project["optional-dependencies"].values()):
+    extras = project["optional-dependencies"]
+    if with_rapids:
+        lines = [line.removeprefix("# rapids: ") for line in lines]
+    else:
+        del extras["rapids"]
+    pairs = (line.split("==") for line in reversed(lines) if line and not line.startswith("#"))
+    pins = {canonicalize_name(name): version for name, version in pairs}
+    for group in (project["dependencies"], *extras.values()):
         for requirement in map(Requirement, group):
             if requirement.name != project["name"]:
                 assert pins[canonicalize_name(requirement.name)] in requirement.specifier

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 PYTHON = """#!/usr/bin/env bash
 case "$1 $2" in
 "-m venv") mkdir -p "$3/bin"; cp "$0" "$3/bin/python"; cp "$0" "$3/bin/stylescope"; echo venv >>"$CALLS" ;;
-"-m pip") echo "pip ${*: -1}" >>"$CALLS"; grep ^torch== "${*: -3:1}" >"$CALLS.torch"; exit "${PIP_EXIT:-0}" ;;
+"-m pip") echo "pip ${*: -1}" >>"$CALLS"; cp "${*: -3:1}" "$CALLS.pins"; exit "${PIP_EXIT:-0}" ;;
 "-m "*) echo "${*:2}" >>"$CALLS"; [[ $2 != "${FAILING:-}" ]] ;;
 "-c "*) exit "${TOO_OLD:-0}" ;;
 *) printf '%s\\n' "$PWD" "$@" ;;
@@ -48,6 +48,11 @@ class Checkout:
             text=True,
         )
         return calls.read_text().splitlines()
+
+    def pins(self, name):
+        """The versions of a package that the last install was held to."""
+        lines = (self.folder / "calls.pins").read_text().splitlines()
+        return [line.split("==")[1] for line in lines if line.startswith(f"{name}==")]
 
 
 @pytest.fixture
@@ -105,7 +110,7 @@ def test_an_old_python_is_refused(checkout):
 )
 def test_the_driver_chooses_cupy_and_torch(checkout, machine, extra, torch):
     assert checkout("run", **machine) == ["venv", f"pip .[{extra}]" if extra else "pip ."]
-    assert (checkout.folder / "calls.torch").read_text() == f"torch=={torch}\n"
+    assert checkout.pins("torch") == [torch]
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     assert extra is None or extras[extra][0].startswith(f"cupy-{extra}x")
 
@@ -114,3 +119,22 @@ def test_cupy_stays_without_a_driver_and_is_replaced_for_a_new_one(checkout):
     checkout("run", CUDA="12.8")
     assert checkout("setup", "dev") == ["pip .[cuda12,dev]"]
     assert checkout("run", CUDA="13.0") == ["venv", "pip .[cuda13]"]
+
+
+@pytest.mark.parametrize("machine", [{}, {"CUDA": "13.0"}])
+def test_rapids_gets_its_own_pins_and_never_meets_faiss_cpu(checkout, machine):
+    checkout("setup", "dev", **machine)
+    usual = {name: checkout.pins(name) for name in ("numba", "pandas", "scipy")}
+    assert checkout("setup", "rapids", **machine) == ["venv", "pip .[rapids]"]
+    assert checkout("run", **machine) == []
+    assert checkout("test", **machine)[0] == "pip .[rapids,test]"
+    assert checkout("setup", "dev,rapids", **machine) == []
+    assert [len(checkout.pins(name)) for name in usual] == [1, 1, 1]
+    assert [checkout.pins(name) == pin for name, pin in usual.items()] == [False, False, True]
+
+
+def test_rapids_is_refused_on_cuda_12_and_nothing_is_lost(checkout):
+    checkout("run", CUDA="12.8")
+    assert checkout("setup", "rapids", CUDA="12.8") == []
+    assert (checkout.done.returncode, "CUDA 13" in checkout.done.stderr) == (2, True)
+    assert checkout("run", CUDA="12.8") == []

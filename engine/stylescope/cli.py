@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from stylescope.commands import cache, detect, generate, inspect, run, themes
+from stylescope.commands import cache, detect, doctor, generate, inspect, run, themes
 from stylescope.errors import InputError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app.command()(themes.themes)
 app.command()(generate.generate)
 app.command()(detect.detect)
 app.command()(cache.cache)
+app.command()(doctor.doctor)
 
 
 def _show_version(asked: bool) -> None:

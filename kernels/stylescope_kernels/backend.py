@@ -23,7 +23,7 @@ twin_sum = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"re
 
 @dataclass(frozen=True)
 class Backend:
-    """`cpu`, `cuda` (which has a `gpu`) or `reference`, with the host threads that it may use."""
+    """`cpu`, `reference`, or `cuda` or `rapids` with their `gpu`, and the host threads that it may use."""
 
     name: str = "cpu"
     threads: int = numba.config.NUMBA_NUM_THREADS

@@ -9,39 +9,56 @@ import numpy as np
 from stylescope_kernels.backend import Array, Backend, twin
 from stylescope_kernels.gpu import Gpu
 from stylescope_kernels.neighbors import squared_distance
+from stylescope_kernels.rapids import rapids_kmeans
 from stylescope_kernels.reference import reference_kmeans
 
 _MOST_ITERATIONS = 300
 _TOLERANCE = 1e-4  # on the centres' squared movement, as a share of the mean variance
 _THREADS = 256
+_HOST_BYTES = 1 << 26
 
 
 def kmeans(points: Array, clusters: int, *, starts: int = 10, seed: int = 0, backend: Backend) -> Array:
     """Cluster each problem of points (problems, n, dims); gives its best start's labels (problems, n)."""
     if points.ndim != 3 or not 1 <= clusters <= points.shape[1]:
         raise ValueError(f"Cannot make {clusters} clusters of points of shape {points.shape}.")
+    if backend.name == "rapids":
+        return rapids_kmeans(points, clusters, starts, seed, backend)
     points = np.ascontiguousarray(points, np.float64)
     if backend.name == "reference":
         return reference_kmeans(points, clusters, starts, seed)
     trials = 2 + int(np.log(clusters))
     draws = np.random.RandomState(seed).random_sample((starts, 1 + (clusters - 1) * trials))
     tolerances = _TOLERANCE * np.array([_mean_variance(rows) for rows in points])
-    if backend.gpu:
-        labels, inertias = _kmeans_cuda(backend.gpu, points, clusters, draws, trials, tolerances)
-    else:
-        labels = np.empty((len(points), starts, points.shape[1]), np.int32)
-        inertias = np.empty((len(points), starts))
+    n, dims = points.shape[1:]
+    # Every start has its labels and, on a device, its scratch. A problem too large for one stays on the host.
+    needed = 8 * n * dims + starts * (12 * n + 8 * clusters * dims)
+    gpu = backend.gpu if backend.gpu and needed <= (room := backend.gpu.free_bytes() // 2) else None
+    step = room // needed if gpu else max(backend.threads, _HOST_BYTES // (4 * n * starts))
+    best = np.empty(points.shape[:2], np.int32)
+    for first in range(0, len(points), step):
+        batch = points[first : first + step], clusters, draws, trials, tolerances[first : first + step]
+        labels, inertias = _kmeans_cuda(gpu, *batch) if gpu else _kmeans_cpu(backend, *batch)
+        best[first : first + step] = labels[np.arange(len(labels)), inertias.argmin(axis=1)]
+    return best
 
-        def solve(runs: slice) -> None:
-            for run in range(runs.start, runs.stop):
-                problem, start = divmod(run, starts)
-                centres = _seed_centres(points[problem], clusters, draws[start], trials)
-                inertias[problem, start] = _lloyd(
-                    points[problem], centres, tolerances[problem], labels[problem, start]
-                )
 
-        backend.map(solve, backend.slices(inertias.size))
-    return labels[np.arange(len(points)), inertias.argmin(axis=1)]
+def _kmeans_cpu(
+    backend: Backend, points: Array, clusters: int, draws: Array, trials: int, tolerances: Array
+) -> tuple[Array, Array]:
+    labels = np.empty((len(points), len(draws), points.shape[1]), np.int32)
+    inertias = np.empty(labels.shape[:2])
+
+    def solve(runs: slice) -> None:
+        for run in range(runs.start, runs.stop):
+            problem, start = divmod(run, len(draws))
+            centres = _seed_centres(points[problem], clusters, draws[start], trials)
+            inertias[problem, start] = _lloyd(
+                points[problem], centres, tolerances[problem], labels[problem, start]
+            )
+
+    backend.map(solve, backend.slices(inertias.size))
+    return labels, inertias
 
 
 @twin

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from stylescope_kernels.backend import Array
@@ -46,6 +47,14 @@ def _fit(points: Array, dims: int, seed: int, neighbors: int, transform: bool) -
         # In halves, because `transform` recognises its training matrix and hands back the fit.
         layout = np.concatenate([model.transform(half) for half in np.array_split(points, 2)])
     return layout, connected_components(model.graph_, directed=False)[0]
+
+
+def reference_graph(points: Array, neighbors: int) -> csr_array:
+    """The fuzzy graph that umap-learn lays out."""
+    from umap import UMAP
+
+    model = UMAP(n_neighbors=neighbors, transform_mode="graph", n_jobs=1, compatibility_layout=True)
+    return csr_array(model.fit(points).graph_)
 
 
 def reference_kmeans(points: Array, clusters: int, starts: int, seed: int) -> Array:

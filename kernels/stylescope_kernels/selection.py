@@ -1,52 +1,118 @@
 """Turn a back end's name into one that is known to run here."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 
-import numpy as np
+from platformdirs import user_cache_path
 
 from stylescope_kernels.backend import Backend
-from stylescope_kernels.dispersion import centroid_distances
+from stylescope_kernels.driver import Card, find_card, torch_obstacle
 from stylescope_kernels.gpu import Gpu
 
-BACKENDS = ("auto", "cuda", "cpu", "reference")
+BACKENDS = ("auto", "cuda", "rapids", "cpu", "reference")
+# The back ends that have passed the conformance suite on a real GPU, best first. `auto` picks no other.
+# docs/backends.md mirrors this.
+RAN_ON_GPU: tuple[str, ...] = ()
+
+_RAPIDS = {"cupy": "CuPy", "cuml": "cuML", "cudf": "cuDF", "faiss": "faiss-gpu"}
+
+Warn = Callable[[str], None]
 
 
 class BackendError(RuntimeError):
     """A back end cannot run on this machine. The message says why, and what to do."""
 
 
-def select_backend(name: str, warn: Callable[[str], None] = lambda message: None) -> Backend:
-    """The named back end, or an error. Only `auto` falls back, and warns if it passes over a GPU."""
-    if name not in BACKENDS:
+class BrokenBackendError(BackendError):
+    """All that a back end needs seems to be here, and yet it does not work."""
+
+
+def select_backend(name: str, warn: Warn = lambda message: None, *, cache: Path | None = None) -> Backend:
+    """The named back end, or an error. Only `auto` falls back, and warns if it passes over a GPU.
+
+    A GPU back end is checked the first time that it meets a device. `cache` is where a pass is remembered.
+    """
+    if name in ("cpu", "reference"):
+        return open_backend(name)
+    cache, card = cache or user_cache_path("stylescope", appauthor=False), find_card()
+    backend = _automatic(card, cache, warn) if name == "auto" else _checked(open_backend(name), cache)
+    if card and (obstacle := torch_obstacle(card)):
+        warn(f"Models run on the CPU: {obstacle}. Install a torch that suits the GPU.")
+    elif card:
+        return replace(backend, torch_device="cuda")
+    return backend
+
+
+def open_backend(name: str) -> Backend:
+    """The named back end if all that it needs is here, without having run any of it."""
+    if name not in BACKENDS or name == "auto":
         raise BackendError(f"There is no back end '{name}'. Choose from {', '.join(BACKENDS)}.")
     if name == "reference" and not find_spec("umap"):
         raise BackendError("backend=reference needs umap-learn. Run: pip install 'umap-learn>=0.6'")
-    if name == "cuda":
-        return _cuda()
-    if name == "auto" and find_spec("cupy"):
-        try:
-            return _cuda()
-        except BackendError as error:
-            warn(f"The run used the CPU. {error}")
-    return Backend("cpu" if name == "auto" else name)
-
-
-def _cuda() -> Backend:
-    if not find_spec("cupy"):
+    if name in ("cpu", "reference"):
+        return Backend(name)
+    if name == "cuda" and not find_spec("cupy"):
+        extra = card.extra if (card := find_card()) else "cuda12 or cuda13"
+        raise BackendError(f"backend=cuda needs CuPy. Install the extra {extra}, or set backend=cpu.")
+    if name == "rapids" and (
+        missing := [title for module, title in _RAPIDS.items() if not find_spec(module)]
+    ):
         raise BackendError(
-            "backend=cuda needs CuPy. Install the extra for your driver, cuda12 or cuda13, or set "
-            "backend=cpu."
+            f"backend=rapids needs {', '.join(missing)}. On Linux with CUDA 13, install the extra rapids; "
+            "or set backend=cpu."
         )
     try:
-        import cupy
+        return _on_gpu(name)
+    except BackendError:
+        raise
+    except Exception as error:  # the driver's, libraries' and loader's errors share no base class
+        kind = BrokenBackendError if find_card() else BackendError
+        raise kind(f"backend={name} cannot start: {error}. Check nvidia-smi, or set backend=cpu.") from error
 
-        if not cupy.cuda.is_available():
-            raise RuntimeError("no CUDA device is visible")
-        backend = Backend("cuda", gpu=Gpu(), torch_device="cuda")
-        centroid_distances(np.zeros((1, 1, 1)), np.zeros(1), backend=backend)
-    except Exception as error:  # CuPy's driver, library and compiler errors share no base class
-        raise BackendError(
-            f"CuPy is installed but cannot run a kernel: {error}. Check nvidia-smi, or set backend=cpu."
-        ) from error
+
+def _on_gpu(name: str) -> Backend:
+    # All of these libraries import without a GPU, so an import proves nothing.
+    if not import_module("cupy").cuda.is_available():
+        raise RuntimeError("no CUDA device is visible to CuPy")
+    if name == "rapids":
+        if not import_module("faiss").get_num_gpus():
+            raise BrokenBackendError(
+                "backend=rapids needs faiss-gpu, and this faiss sees no GPU. faiss-cpu overwrites "
+                "it. Run: pip uninstall faiss-cpu faiss-gpu; pip install faiss-gpu"
+            )
+        # Before anything is allocated, since cuML changes CuPy's allocator.
+        import_module("cuml")
+    return Backend(name, gpu=Gpu())
+
+
+def _checked(backend: Backend, cache: Path) -> Backend:
+    from stylescope_kernels.conformance.first_use import device_fault
+
+    assert backend.gpu
+    if fault := device_fault(backend, cache):
+        raise BrokenBackendError(
+            f"backend={backend.name} failed its check against the CPU on the {backend.gpu.name} ({fault}). "
+            "Run `stylescope doctor` for more, or set backend=cpu."
+        )
     return backend
+
+
+def _automatic(card: Card | None, cache: Path, warn: Warn) -> Backend:
+    if not card:
+        return Backend("cpu")
+    errors = []
+    for name in RAN_ON_GPU:
+        try:
+            return _checked(open_backend(name), cache)
+        except BackendError as error:
+            errors.append(str(error))
+    first = "" if find_spec("cupy") else f"install the extra {card.extra}, "
+    untried = (
+        f"backend=auto takes only back ends that have been tested on a GPU, and none has yet. To try the "
+        f"{card.name}, {first}run `stylescope doctor` and, if it passes, set backend=cuda."
+    )
+    warn(f"UMAP and the statistics ran on the CPU. {errors[0] if errors else untried}")
+    return Backend("cpu")

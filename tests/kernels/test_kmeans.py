@@ -33,3 +33,10 @@ def test_labels_do_not_depend_on_the_batch_or_the_threads(backend):
 def test_more_clusters_than_different_points(backend):
     (labels,) = kmeans(np.repeat([[[0.0], [1.0]]], 10, axis=1), 3, backend=backend)
     assert adjusted_rand_score(labels, np.repeat([0, 1], 10)) == 1
+
+
+@pytest.mark.parametrize(("memory_bytes", "on_device"), [(60_000, True), (10_000, False)])
+def test_problems_are_split_to_fit_the_device_or_stay_on_the_host(emulated, memory_bytes, on_device):
+    points, small = np.random.default_rng(2).normal(size=(7, 90, 3)), emulated(memory_bytes=memory_bytes)
+    assert_array_equal(kmeans(points, 3, backend=small), kmeans(points, 3, backend=Backend()))
+    assert bool(small.gpu._modules) == on_device

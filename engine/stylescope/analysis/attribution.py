@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from stylescope.analysis.feature_sets import FeatureSet, z_scores
 from stylescope.analysis.folds import UNTESTED, assign_folds, tested_folds
@@ -14,6 +13,7 @@ from stylescope.analysis.intervals import f1_interval, share_interval
 from stylescope.errors import listing
 from stylescope.log import Log
 from stylescope_kernels.backend import Backend
+from stylescope_kernels.tsne import tsne
 
 SETS = ("tcr", "amnp", "embeddings", "lexicon", "features")
 _TEXTS_PER_TREE = 1000  # Beyond this a tree draws a sample, so time grows slowly with the corpus.
@@ -82,7 +82,7 @@ def attribution_tables(
     }
     if deciding:
         tables["attribution_features"] = pd.concat(deciding)[[*keys, "feature", "importance", "highest_in"]]
-    return tables | _maps(sets, texts, options, log)
+    return tables | _maps(sets, texts, options, backend, log)
 
 
 def _schemes(
@@ -159,11 +159,13 @@ def _overall_scores(rows: pd.DataFrame) -> dict[str, float]:
 
 
 def _maps(
-    sets: Mapping[str, FeatureSet], texts: pd.DataFrame, options: AttributionOptions, log: Log
+    sets: Mapping[str, FeatureSet],
+    texts: pd.DataFrame,
+    options: AttributionOptions,
+    backend: Backend,
+    log: Log,
 ) -> dict[str, pd.DataFrame]:
     """A t-SNE map for each set, of the same texts, drawn from the groups in turn."""
-    from sklearn.manifold import TSNE
-
     shuffled = texts.reset_index(drop=True).sample(frac=1, random_state=options.seed)
     turns = shuffled.groupby("group").cumcount().sort_values(kind="stable")
     rows = np.sort(turns.index[: options.map_texts])
@@ -177,13 +179,11 @@ def _maps(
             "Raise attribution.map_texts for more."
         )
     maps = []
-    # With more threads, t-SNE's sums and so its layouts would vary.
-    with log.stage("Fitting t-SNE", len(sets)) as advance, threadpool_limits(1):
+    with log.stage("Fitting t-SNE", len(sets)) as advance:
         for name, features in sets.items():
             values = z_scores(features.fit(rows)[0][rows], np.arange(len(rows)))
             if values.shape[1] > 1:
-                tsne = TSNE(perplexity=min(30, (len(rows) - 1) / 3), max_iter=500, random_state=options.seed)
-                x, y = tsne.fit_transform(values).T
+                x, y = tsne(values, seed=options.seed, backend=backend).T
                 maps.append(texts.iloc[rows][["id", "group"]].assign(feature_set=name, x=x, y=y))
             advance(1)
     return {"attribution_map": pd.concat(maps, ignore_index=True)} if maps else {}

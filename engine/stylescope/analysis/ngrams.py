@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.sparse import coo_array, csr_array
 
 from stylescope_kernels.backend import Backend
+from stylescope_kernels.rapids import rapids_ngrams
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,12 @@ def count_ngrams(
     texts: Sequence[str], sizes: Sequence[int], backend: Backend | None = None
 ) -> dict[int, Counts]:
     """The n-grams of each size, in lower case and with single spaces, as scikit-learn's `char` analyser."""
-    texts = [" ".join(text.lower().split()) for text in texts]
+    # On the host for every back end: cuDF knows less of cases and spaces, and takes no lone surrogate.
+    texts = [" ".join(text.lower().split()).encode(errors="replace").decode() for text in texts]
+    if backend and backend.name == "rapids":
+        return {size: Counts(*rapids_ngrams(texts, size, backend)) for size in sorted(sizes)}
     joined, lengths = "".join(texts), [len(text) for text in texts]
-    letters, alphabet = pd.factorize(np.frombuffer(joined.encode("utf-32-le", "replace"), np.uint32))
+    letters, alphabet = pd.factorize(np.frombuffer(joined.encode("utf-32-le"), np.uint32))
     rows = np.repeat(np.arange(len(texts), dtype=np.int32), lengths)
     starts, codes, counts = np.arange(len(joined)), letters, {}
     for size in range(2, max(sizes) + 1):

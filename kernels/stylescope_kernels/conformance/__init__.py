@@ -1,0 +1,33 @@
+"""One suite that holds every back end to the same fidelity. It needs no data, network or umap-learn."""
+
+from dataclasses import dataclass
+
+from stylescope_kernels.backend import Backend
+from stylescope_kernels.conformance import clustering, exact, layouts
+from stylescope_kernels.conformance.check import Check
+
+CHECKS = {check.name: check for module in (exact, clustering, layouts) for check in module.CHECKS}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Whether a check passed, with its figures or its error."""
+
+    check: str
+    passed: bool
+    detail: str
+
+
+def checks_for(backend: str) -> list[Check]:
+    """All but those of launch paths and libraries that the named back end does not have."""
+    return [check for check in CHECKS.values() if not check.only or backend in check.only]
+
+
+def run_check(check: Check, backend: Backend, twin: Backend | None = None) -> Outcome:
+    """Judge a back end by an independent formula or peer or, if one is given, by what its `twin` finds."""
+    try:
+        found = check.run(backend)
+        passed, detail = check.judge(found, check.on_twin(twin) if twin else check.expected())
+    except Exception as error:  # the GPU libraries' errors share no base class
+        return Outcome(check.name, False, f"{type(error).__name__}: {error}")
+    return Outcome(check.name, bool(passed), detail)
