@@ -1,6 +1,7 @@
 """Per-text dispersion of 20,000 passages from real novels against umap-learn's, in pattern (r) and scale.
 
-python benchmarks/check_large_dispersion.py DATA [--backend NAME]... [--seeds N] [--peer-seeds N] [--keep FILE]
+python benchmarks/check_large_dispersion.py DATA [--backend NAME]... [--seeds N] [--peer-seeds N]
+    [--keep FILE]
 
 The vectors are the passages' TF-IDF, reduced to 384 dimensions; the groups are their authors.
 umap-learn takes minutes, so `--keep` stores its distances for the next run.

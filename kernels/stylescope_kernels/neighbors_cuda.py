@@ -1,5 +1,7 @@
 """Launches `neighbors.cu`. Tensor cores shortlist in float16, and the shortlist is measured in float32."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from stylescope_kernels.backend import Array
@@ -21,7 +23,7 @@ def search_cuda(gpu: Gpu, points: Array, queries: Array, count: int) -> tuple[Ar
     most = max(2 * count, gpu.free_bytes() // 2 // (6 * _aligned(points.shape[1]) + 4))
     ends = np.linspace(0, len(points), -(-len(points) // most) + 1).astype(int)
     indices, squares = _search(gpu, points[: ends[1]], queries, count)
-    for first, last in zip(ends[1:-1], ends[2:], strict=True):
+    for first, last in pairwise(ends[1:]):
         more, more_squares = _search(gpu, points[first:last], queries, count)
         indices, squares = np.hstack([indices, more + np.int32(first)]), np.hstack([squares, more_squares])
         nearest = np.argsort(squares, axis=1, kind="stable")[:, :count]

@@ -1,0 +1,117 @@
+"""Each kernel against the machine's limits: the speed of its matrix products, and that of its memory.
+
+python benchmarks/bench_limits.py [--backend NAME] [--texts N]
+
+A kernel's floor is the longer of two times: its arithmetic at the first speed, and the bytes that it
+must read at the second. Times are host to host, the best of three.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from measuring import machine, seconds
+from stylescope_kernels.backend import Backend
+from stylescope_kernels.correlation import permutation_p
+from stylescope_kernels.delta import delta_distances
+from stylescope_kernels.dispersion import centroid_distances
+from stylescope_kernels.graph import fuzzy_graph
+from stylescope_kernels.kmeans import kmeans
+from stylescope_kernels.layout import fit_layouts
+from stylescope_kernels.neighbors import nearest_neighbors
+from stylescope_kernels.schedule import FULL_RATE, NEGATIVES, schedule
+from stylescope_kernels.selection import select_backend
+from stylescope_kernels.start import spectral_starts
+from synthetic import GROUPS, embeddings
+
+WIDTH, SEEDS = 384, 32
+# A force in 2-D is 21 vector instructions. Each takes the slot of a multiply-add, which counts as two.
+OPERATIONS_A_FORCE = 2 * 21
+
+
+def best(work: Callable[[], object]) -> float:
+    return min(seconds(work) for _ in range(3))
+
+
+def limits(backend: Backend) -> tuple[float, float]:
+    """Float32 operations and bytes a second."""
+    if backend.gpu:
+        import cupy
+
+        side, square, long = 8192, cupy.ones((8192, 8192), np.float32), cupy.ones(1 << 28, np.float32)
+        product, read = best(lambda: (square @ square)[0, 0].item()), best(lambda: long.max().item())
+    else:
+        side, square, long = 2048, np.ones((2048, 2048), np.float32), np.ones(1 << 28, np.float32)
+        product = best(lambda: square @ square)
+        read = best(lambda: backend.map(np.max, np.array_split(long, backend.threads)))
+    return 2 * side**3 / product, long.nbytes / read
+
+
+def kernels(n: int, backend: Backend) -> Iterator[tuple[str, Callable[[], object], float, float]]:
+    """Each kernel's name, a call, its operations (those in float64 count twice) and its bytes."""
+    points, groups = embeddings(n, WIDTH)
+    found = nearest_neighbors(points, 15, backend=backend)
+    plan = schedule(fuzzy_graph(*found, backend=backend))
+    start = spectral_starts(plan.graph, points, [2], backend=backend)[0][2]
+    (layouts,) = fit_layouts([plan], [start], range(SEEDS), backend=backend)
+    forces = plan.rates.sum(dtype=float) / FULL_RATE * (plan.epochs - 1) * (1 + NEGATIVES) * SEEDS
+    series, features, labels = points[:192, :28].T, points[:192, 28:33].T, np.arange(192)
+    scores = points[:3000].astype(np.float64)
+    yield (
+        "neighbors",
+        lambda: nearest_neighbors(points, 15, backend=backend),
+        2 * n * n * WIDTH,
+        points.nbytes,
+    )
+    yield "graph", lambda: fuzzy_graph(*found, backend=backend), 0, 12 * found[0].size
+    yield "spectral", lambda: spectral_starts(plan.graph, points, [2], backend=backend), 0, 8 * plan.graph.nnz
+    yield (
+        "layout",
+        lambda: fit_layouts([plan], [start], range(SEEDS), backend=backend),
+        forces * OPERATIONS_A_FORCE,
+        12 * plan.graph.nnz * plan.epochs,
+    )
+    yield "kmeans", lambda: kmeans(layouts, GROUPS, backend=backend), 0, layouts.nbytes
+    yield (
+        "dispersion",
+        lambda: centroid_distances(points[None], groups, backend=backend),
+        0,
+        2 * points.nbytes,
+    )
+    yield (
+        "correlation",
+        lambda: permutation_p(
+            series, features, 96, labels // 96, labels, draws=20_000, seed=0, backend=backend
+        ),
+        4 * 20_000 * series.size * len(features),
+        0,
+    )
+    yield (
+        "delta",
+        lambda: delta_distances(scores, "cosine", backend=backend),
+        4 * len(scores) ** 2 * WIDTH,
+        8 * len(scores) ** 2,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--backend", default="auto")
+    parser.add_argument("--texts", type=int, default=20_000)
+    arguments = parser.parse_args()
+    backend = select_backend(arguments.backend)
+    arithmetic, memory = limits(backend)
+    print(machine(backend), f"; {arithmetic / 1e9:.0f} GFLOP/s, {memory / 1e9:.1f} GB/s", sep="")
+    with threadpool_limits(1, "blas"):
+        for name, call, operations, size in kernels(arguments.texts, backend):
+            floor, bound = max((operations / arithmetic, "arithmetic"), (size / memory, "memory"))
+            took = best(call)
+            print(
+                f"{name}: {took:.3f} s; floor {floor:.4f} s by {bound}, {floor / took:.0%} of it", flush=True
+            )
+
+
+if __name__ == "__main__":
+    main()
