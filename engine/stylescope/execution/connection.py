@@ -117,6 +117,7 @@ def _connected(address: str, count: int, timeout: float) -> Iterator[Any]:
         undo.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL + 1)
         try:
+            _knock(address, timeout)
             with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
                 client = Client(address, timeout=timeout, set_as_default=False, direct_to_workers=False)
         except Exception as error:  # Each transport has errors of its own.
@@ -133,6 +134,18 @@ def _connected(address: str, count: int, timeout: float) -> Iterator[Any]:
                 f"{timeout:g} seconds, and the run waits for {count}. Start more with: dask worker {address}"
             ) from None
         yield client
+
+
+def _knock(address: str, timeout: float) -> None:
+    """Dask's own timeout ends with the connection. It waits for ever on a server that then says nothing."""
+    from distributed import Security
+    from distributed.comm import connect
+    from distributed.utils import LoopRunner
+
+    async def greet() -> None:
+        await (await connect(address, timeout, **Security().get_connection_args("client"))).close()
+
+    LoopRunner().run_sync(greet, callback_timeout=timeout + 0.5)
 
 
 def _check_releases(client: Any, address: str) -> None:

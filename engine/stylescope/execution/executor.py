@@ -204,6 +204,8 @@ class Executor:
         deadline = time.monotonic() + self.timeout
         while not self._stop.is_set():
             with self._explained():
+                if self.client.status != "running":
+                    raise OSError("the scheduler closed it")
                 workers = list(self.client.nthreads())
             if self._seen.difference(workers):
                 self._say(self.log.note, "A worker was lost during the run. Its tasks were done again.")
