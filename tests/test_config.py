@@ -105,3 +105,22 @@ def test_a_bad_config_file_is_named(tmp_path, text, message):
     (tmp_path / "config.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
         SETTINGS.load([], tmp_path)
+
+
+def test_the_executor_is_a_plain_name_with_a_section_beside_it(tmp_path):
+    (tmp_path / "old.yaml").write_text("executor: local")
+    assert SETTINGS.load([], tmp_path, "old") == SETTINGS.load(["executor=local"]) == SETTINGS.load()
+    for address in ("tcp://node-1.lab:8786", "tls://[::1]:8786", "node1:8786"):
+        config = SETTINGS.load(
+            ["executor=dask", f"dask.address={address}", "dask.workers=2"], tmp_path, "old"
+        )
+        assert (config.executor, config.dask.address, config.dask.workers) == ("dask", address, 2)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ["address=node1", "address=http://node1:8787/status", "address=a:99999", "workers=0", "timeout=0"],
+)
+def test_bad_dask_settings_are_named(setting):
+    with pytest.raises(InputError, match=f"^dask.{setting}"):
+        SETTINGS.load(["executor=dask", f"dask.{setting}"])

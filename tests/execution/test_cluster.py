@@ -150,7 +150,7 @@ def test_another_release_is_refused_at_the_start_and_in_a_late_worker(cluster, e
         list(executor.finished([Task(tasks.who, ())]))
     monkeypatch.setattr(connection, "release", lambda: "9" if "pytest" in sys.modules else "1")
     with (
-        pytest.raises(InputError, match="scheduler .* stylescope 1, and this machine has 9"),
+        pytest.raises(InputError, match=r"scheduler .* stylescope 1, and this machine has 9"),
         cluster.executor(),
     ):
         pass

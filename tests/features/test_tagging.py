@@ -133,3 +133,12 @@ def test_a_text_over_a_million_characters_is_analysed_whole_by_several_processes
     row = features([text], names=["NER"]).iloc[0]
     assert row["words"] == 3 + 4 * 2500 + 4
     assert (row[["persons", "places"]] * 2502).tolist() == pytest.approx([1, 1])
+
+
+def test_a_pipeline_that_knows_too_many_words_is_dropped(features, installed, monkeypatch):
+    installed("en")
+    before = features([TEXTS["en"]], names=["NER"])
+    monkeypatch.setattr(tagging, "_MOST_STRINGS", 0)
+    monkeypatch.setattr(tagging, "_TEXTS_PER_LOOKUP", 1)
+    assert_frame_equal(features([TEXTS["en"], "Rain.", TEXTS["en"]], names=["NER"])[2:], before.set_axis([2]))
+    assert tagging._load.cache_info().currsize == 0

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from stylescope.errors import InputError, listing
@@ -21,11 +21,13 @@ from stylescope.execution.options import DaskOptions
 from stylescope.execution.station import Terms, describe, other_release, release
 from stylescope.log import Log
 from stylescope.versions import versions
-from stylescope_kernels.backend import Backend
+
+if TYPE_CHECKING:  # A scheduler imports this package, and has no use for Numba.
+    from stylescope_kernels.backend import Backend
 
 
 @contextmanager
-def open_executor(options: DaskOptions, asked: str, here: Backend, log: Log) -> Iterator[Executor]:
+def open_executor(options: DaskOptions, asked: str, here: "Backend", log: Log) -> Iterator[Executor]:
     """An executor whose workers run the back end named `asked`. `here` is the one that this process has."""
     if not find_spec("distributed"):
         raise InputError(
@@ -65,7 +67,7 @@ def open_executor(options: DaskOptions, asked: str, here: Backend, log: Log) -> 
         yield executor
 
 
-def _can_use_gpus(asked: str, here: Backend, log: Log) -> bool:
+def _can_use_gpus(asked: str, here: "Backend", log: Log) -> bool:
     if here.torch_device == "cpu" or find_spec("dask_cuda"):
         return here.torch_device != "cpu"
     remedy = "Install dask-cuda for a worker on each GPU, or set executor=local to use one GPU."

@@ -1,0 +1,21 @@
+"""A real transformer on Dask workers. tests/execution has the quick tests, with a stand-in."""
+
+import pytest
+from numpy.testing import assert_array_equal
+
+from stylescope.embedding import EmbeddingOptions, embed_texts
+from stylescope.execution import DaskOptions, open_executor
+from stylescope.log import Log
+from stylescope_kernels.backend import Backend
+
+
+@pytest.mark.slow
+def test_workers_round_as_this_process_does(tiny_model, prose):
+    pytest.importorskip("distributed", reason="needs the extra 'dask'")
+    texts = prose(*[1 + 7 * n % 90 for n in range(600)])
+    with open_executor(DaskOptions(workers=2, timeout=300), "cpu", Backend(), Log()) as executor:
+        for kind, precision in [("bert", "auto"), ("bert", "bfloat16"), ("mpnet", "float32")]:
+            job = {"texts": texts, "models": [tiny_model(kind)], "options": EmbeddingOptions(precision)}
+            found, local = embed_texts(**job, executor=executor)["tiny"], embed_texts(**job)["tiny"]
+            assert_array_equal(found.vectors, local.vectors)
+            assert found.info == local.info
