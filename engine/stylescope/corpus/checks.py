@@ -34,7 +34,7 @@ def drop_empty(table: pd.DataFrame, origin: str, log: Log, *, withheld: bool) ->
     empty = blank | (table["text"] == "")
     if withheld:
         if empty.any():
-            log.note(f"{listing(table['id'][empty], 2)} have no text, only vectors or features.")
+            log.note(f"{listing(each(table['id'][empty]), 2)} have no text, only vectors or features.")
         if not blank.any():
             return table
         return table.assign(text=store_texts("" if text.isspace() else text for text in each(table["text"])))
