@@ -103,7 +103,7 @@ def _start(name: str) -> str:
     if gpu := _backend(name).gpu:
         return f"On the {gpu.name}."
     if name == "reference":
-        return "umap-learn compiles on every run, so this takes a minute or two."
+        return "umap-learn compiles on every run, so this takes a few minutes."
     return "The kernels compile on first use, which may take a minute."
 
 

@@ -25,6 +25,16 @@ def test_the_cpu_conforms_and_is_a_twin_to_itself():
     assert failures(Backend(), twin=Backend()) == []
 
 
+SLOW_TO_EMULATE = ("layout, 10-D", "layout, transform", "layout, large graphs")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("check", SLOW_TO_EMULATE)
+def test_the_cuda_sources_conform_in_the_longer_checks(emulated, check):
+    outcome = run_check(CHECKS[check], emulated())
+    assert outcome.passed, outcome.detail
+
+
 def test_the_cuda_sources_conform_and_the_suite_launches_every_kernel(emulated, monkeypatch):
     launched, launch = set(), gpu.Gpu.launch
 
@@ -33,7 +43,18 @@ def test_the_cuda_sources_conform_and_the_suite_launches_every_kernel(emulated, 
         launch(self, kernel, *arguments, **options)
 
     monkeypatch.setattr(gpu.Gpu, "launch", noted)
-    assert failures(emulated()) == []
+    backend = emulated()
+    outcomes = [
+        run_check(check, backend) for check in checks_for("cuda") if check.name not in SLOW_TO_EMULATE
+    ]
+    assert [outcome for outcome in outcomes if not outcome.passed] == []
+    # One seed is too few to judge, and enough to see what is launched.
+    project = layouts.project
+    monkeypatch.setattr(
+        layouts, "project", lambda sets, dims, seeds, **rest: project(sets, dims, [0], **rest)
+    )
+    for name in SLOW_TO_EMULATE[1:]:
+        assert np.isfinite(CHECKS[name].run(backend)).all()
     assert launched == {
         f"{file.stem}.{name}"
         for file in Path(*stylescope_kernels.__path__).glob("*.cu")

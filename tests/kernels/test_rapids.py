@@ -140,11 +140,12 @@ def test_the_real_packages_take_every_call_that_we_make(emulated):
             assert keywords.keys() <= model.get_params().keys()
         elif name.endswith(".set_params"):
             model.set_params(**keywords)
-        if found := keywords.get("precomputed_knn"):
-            check = pkgutil.resolve_name("cuml.manifold.utils.extract_knn_graph")
-            assert_array_equal(check(found, 40, 15, mem_type=None)[0], found[0].ravel())
-            with pytest.raises(ValueError, match="self references"):
-                check((found[0][::-1], found[1]), 40, 15, mem_type=None)
+        elif name.endswith(("UMAP.fit", "KMeans.fit_predict")):
+            # Without its wrapper, which needs a device at once, `fit` first checks settings and neighbours.
+            try:
+                inspect.unwrap(type(model).fit)(model, stand_ins.float32(arguments[1]))
+            except RuntimeError as error:
+                assert type(error).__name__ == "CUDARuntimeError"
     _, keywords = calls_of("simplicial_set_embedding")[0]
     assert_allclose(
         (keywords["a"], keywords["b"]), pkgutil.resolve_name("cuml.manifold.umap.find_ab_params")()
