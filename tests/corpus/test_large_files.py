@@ -59,9 +59,10 @@ def json_lines(table):
         ("t.csv", TABLE.to_csv(index=False).replace("\n", "\r\n").encode("cp1252")),
         ("t.tsv", TABLE.to_csv(index=False, sep="\t").encode("utf-16")),
         ("t.jsonl", json_lines(TABLE)),
+        ("t.jsonl", TABLE.to_json(orient="records", indent=1)),
         ("t.parquet", TABLE.assign(vector=list(VECTORS)).set_index("id").to_parquet(row_group_size=70)),
     ],
-    ids=["csv", "titled", "cp1252", "utf-16", "jsonl", "parquet"],
+    ids=["csv", "titled", "cp1252", "utf-16", "jsonl", "indented", "parquet"],
 )
 def test_a_table_read_in_blocks_is_the_same_table(write, name, content):
     assert_frame_equal(load_corpus(write({name: content}) / name).table[list(TABLE)], TABLE)

@@ -54,15 +54,16 @@ def _read_matrix(path: Path, entry: ZipInfo, member: IO[bytes], rows: int) -> np
         raise ValueError(f"the vectors are not the {size:,} bytes that their shape needs")
     large = size > limits.LARGE_BYTES
     dtype = _kept_type(stored, large)
-    in_place = large and entry.compress_type == ZIP_STORED and dtype == stored
-    spool = Spool()
-    # What is mapped in place is read all the same: at its end, the archive checks that it is undamaged.
-    while block := member.read(limits.BLOCK_BYTES // stored.itemsize * stored.itemsize):
-        if not in_place:
+    if large and entry.compress_type == ZIP_STORED and dtype == stored:
+        content = np.memmap(path, np.uint8, "r", _start(path, entry), entry.file_size)
+        if zlib.crc32(content.data) != entry.CRC:
+            raise BadZipFile("the vectors fail their CRC, so the file is damaged")
+        values: np.ndarray = content[skipped:]
+    else:
+        spool = Spool()
+        while block := member.read(limits.BLOCK_BYTES // stored.itemsize * stored.itemsize):
             spool.add(np.frombuffer(block, stored).astype(dtype, copy=False))
-    values = (
-        np.memmap(path, np.uint8, "r", _start(path, entry) + skipped, size) if in_place else spool.finish()
-    )
+        values = spool.finish()
     matrix = np.asarray(values).view(dtype).reshape(shape, order="F" if fortran else "C")
     if not fortran:
         return matrix

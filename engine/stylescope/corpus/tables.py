@@ -24,6 +24,7 @@ from stylescope.log import Log
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson", ".parquet")
 _ROWS_ABOVE_HEADER = 30
+_OBJECT_LINE = re.compile(r"\s*\{.*\}\s*\n")
 
 Row = Sequence[Any]
 
@@ -59,8 +60,10 @@ def read_blocks(path: Path, expected: Collection[str], decoder: Decoder, log: Lo
         raise InputError(f"There is no file '{path}'. Check the path.")
     if suffix not in (*TABLE_SUFFIXES, ".txt"):
         raise InputError(f"'{path}' is not a kind of table that is read. Save it as CSV, xlsx or Parquet.")
-    whole = suffix in (".xlsx", ".json")
-    limits.check_bytes(path, path.stat().st_size, limits.TOTAL_BYTES if whole else limits.STREAMED_BYTES)
+    limits.check_bytes(path, path.stat().st_size, limits.STREAMED_BYTES)
+    in_lines = suffix in (".jsonl", ".ndjson") and _OBJECT_LINE.match(next(decoder.blocks(path)))
+    if whole := suffix == ".xlsx" or ("json" in suffix and not in_lines):
+        limits.check_bytes(path, path.stat().st_size, limits.TOTAL_BYTES)
     frames: Iterable[pd.DataFrame]
     if suffix == ".xlsx":
         frames = [_read_workbook(path, expected, log)]
