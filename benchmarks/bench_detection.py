@@ -85,17 +85,19 @@ def austen_dickens(options: argparse.Namespace) -> Trials:
 def novels_en(options: argparse.Namespace) -> Trials:
     """Holding out one of Shelley's two books leaves one work, whose parts must give the range."""
     books, keys = data.folder(options.data / "novels-en"), {"calibration_passages": 100}
-    genuine = data.passages(books, 50)
+    genuine = data.passages(books, 34)
     for fold in range(4):
         held_out = genuine[book_folds(genuine) == fold]
         asked = {GENUINE: held_out, RIVAL: swapped(held_out, books["author"])}
         yield trial(options, UNSEEN, books[book_folds(books) != fold], asked, **keys)
     for author in books["author"].unique():
         asked = {STRANGER: genuine[genuine["author"] != author].assign(author=author)}
-        yield trial(options, UNSEEN, books[books["author"] == author], asked)
+        yield trial(options, UNSEEN, books[books["author"] == author], asked, **keys)
     if options.generated:
         made = data.folder(options.generated).query("generator != '' and author != ''")
-        yield trial(options, UNSEEN, books, {"generated, 75 words": data.openings(made, len(made), 75)})
+        yield trial(
+            options, UNSEEN, books, {"generated, 75 words": data.openings(made, len(made), 75)}, **keys
+        )
 
 
 def french(options: argparse.Namespace) -> Trials:
@@ -107,20 +109,20 @@ def french(options: argparse.Namespace) -> Trials:
     rivals = others[(others["author"] != "Maupassant") & (book_folds(others) == 0)]
     corpus = pd.concat([swann.loc[place[early].sort_values().index], rivals])
     imitations = data.proust_imitations(options.data)
-    drawn = dict(list(data.openings(imitations, 25).groupby("generator")))
+    drawn = dict(list(data.openings(imitations, 15).groupby("generator")))
     humans = {
-        GENUINE: swann[:200][~early[:200]],
-        RIVAL: data.passages(others[(others["author"] != "Maupassant") & (book_folds(others) == 1)], 10),
-        STRANGER: data.passages(others[others["author"] == "Maupassant"], 10),
+        GENUINE: swann[~early][:40],
+        RIVAL: data.passages(others[(others["author"] != "Maupassant") & (book_folds(others) == 1)], 5),
+        STRANGER: data.passages(others[others["author"] == "Maupassant"], 5),
     }
     humans = {kind: texts.assign(author="Proust") for kind, texts in humans.items()}
-    yield trial(options, UNSEEN, corpus, humans | drawn, calibration_passages=120)
+    yield trial(options, UNSEEN, corpus, humans | drawn, calibration_passages=100)
     for llm, texts in drawn.items():
         # All three rewrote the same texts, so those that are asked are not learnt from either.
         known = imitations[(imitations["generator"] != llm) & ~imitations["work"].isin(texts["work"])]
         asked = humans | {llm: texts}
         yield trial(
-            options, "the two other LLMs seen", pd.concat([corpus, known]), asked, calibration_passages=120
+            options, "the two other LLMs seen", pd.concat([corpus, known]), asked, calibration_passages=100
         )
 
 

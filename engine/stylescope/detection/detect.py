@@ -28,7 +28,7 @@ from stylescope.versions import versions
 from stylescope_kernels.selection import BackendError, select_backend
 
 _LEAST_PASSAGES = 10  # for an author to have a range at all
-_MOST_REFERENCE = 3000  # passages of an author's
+_MOST_OF_ONE, _MOST_OF_ALL = 3000, 60_000  # passages to learn from: one author's, and all authors'
 _COLUMNS = "id author score verdict p threshold reason words passage_words claim nearest in_corpus flagged"
 
 
@@ -57,11 +57,10 @@ def examine(
         raise InputError(
             f"'{corpus.name}' has no genuine text to compare with. Add some by the author, with no generator."
         )
-    detected = detect_language(genuine["text"].tolist())
-    language = config.language or corpus.language or detected
+    language = config.language or corpus.language or detect_language(genuine["text"].tolist())
     if not (config.language or corpus.language):
         log.note(f"The language was detected as '{language}'. If it is not, set language=.")
-    texts = describe(questioned.table, sorted(genuine["author"].unique()), detected, config, log)
+    texts = describe(questioned.table, genuine, config, log)
     reader = None
     if config.weights.predictability and (texts["reason"] == "").any():
         cache = Cache(folder) if (folder := config.cache_folder) else None
@@ -71,7 +70,8 @@ def examine(
     known = _usable(known, texts, corpus.name, config, log)
     asked = asked_passages(texts, known)
     texts["in_corpus"] = asked.groupby("number")["copied"].mean()
-    known = known[known["turn"] < max(_MOST_REFERENCE, config.sample_size)]
+    most = min(_MOST_OF_ONE, _MOST_OF_ALL // known["author"].nunique())
+    known = known[known["turn"] < max(most, config.sample_size)]
     cases = _cases(known, asked, texts, language, config, log)
 
     found: list[dict[str, pd.DataFrame]] = []

@@ -1,7 +1,7 @@
 """Each kind of evidence for passages of one length, from models that have not seen the passage's work."""
 
-from collections.abc import Callable, Collection
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -114,12 +114,17 @@ class Evidence:
 
         return self._unseen(score, rows, range(FOLDS))
 
-    def phrasing(self, author: str, rows: np.ndarray) -> np.ndarray:
-        return self._against(author, lambda seen, scored: lexical.phrasing(self._tokens, seen, scored), rows)
+    @cached_property
+    def phrasing(self) -> pd.DataFrame:
+        """The surprisal of the questioned and the sampled rows under each author's word pairs."""
+        rows, score = self.asked | self._sampled, partial(lexical.phrasing, self._tokens)
+        columns = {author: self._against(author, score, rows) for author in self.authors}
+        return pd.DataFrame(columns, self.rows.index[rows])
 
-    def unused_words(self, author: str, rows: np.ndarray) -> list[str]:
-        """The words of these rows that the author's passages lack, the most repeated and longest first."""
-        return lexical.unused_words(self._tokens, self._own(author), rows)[:_MOST_UNUSED]
+    def unused_words(self, author: str, texts: Iterable[np.ndarray]) -> list[str]:
+        """For the rows of each text, a few of its words that the author's passages lack."""
+        used = self._own(author) @ self._tokens.counts > 0
+        return [" ".join(lexical.unused_words(self._tokens, used, rows)[:_MOST_UNUSED]) for rows in texts]
 
     def weigh(self, author: str, rows: np.ndarray, measures: Measures) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The features of `rows`, and the standard score of each kind of evidence, higher if less usual.
@@ -128,7 +133,7 @@ class Evidence:
         """
         own, texts = self.held_out(author)[rows], self.rows.loc[rows, "text"]
         features = measures.features.loc[texts].set_axis(texts.index)
-        features["phrasing"] = self.phrasing(author, rows)
+        features["phrasing"] = self.phrasing[author]
         z = pd.DataFrame(standardise(features.to_numpy(float), own), features.index, features.columns)
 
         raw = pd.DataFrame({"phrasing": features["phrasing"]})
@@ -140,9 +145,8 @@ class Evidence:
             raw["embedding"] = self._embedding(author, rows, measures.vectors.loc[texts].to_numpy())
         if len(self.authors) > 1:
             raw["impostors"] = -self.margins.loc[rows, author]
-        raw["delta"] = self._against(
-            author, lambda seen, scored: lexical.delta(self._tokens, seen, scored), rows
-        )
+            raw["rivalry"] = raw["phrasing"] - self.phrasing.drop(columns=author).min(axis="columns")
+        raw["delta"] = self._against(author, partial(lexical.delta, self._tokens), rows)
         if self.learnt is not None:
             raw["learnt"] = self.learnt[rows]
         return features, pd.DataFrame(standardise(raw.to_numpy(float), own), raw.index, raw.columns)

@@ -105,9 +105,9 @@ def phrasing(tokens: Tokens, own: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.bincount(tokens.row[wanted], -np.log(chance), len(rows))[rows] / tokens.lengths[rows]
 
 
-def unused_words(tokens: Tokens, own: np.ndarray, rows: np.ndarray) -> list[str]:
-    """The words of `rows` that the author's passages lack, the most repeated and then the longest first."""
-    counts = rows @ tokens.counts
-    unused = np.flatnonzero((counts > 0) & tokens.is_word & (own @ tokens.counts == 0))
+def unused_words(tokens: Tokens, used: np.ndarray, rows: np.ndarray) -> list[str]:
+    """The words of these rows that are not `used`, the most repeated and then the longest first."""
+    counts = tokens.counts[rows].sum(axis=0)
+    unused = np.flatnonzero((counts > 0) & tokens.is_word & ~used)
     ranked = sorted(unused, key=lambda column: (-counts[column], -len(tokens.vocabulary[column])))
     return [tokens.vocabulary[column] for column in ranked]

@@ -1,5 +1,7 @@
 """The questioned texts: whom each is claimed for, whether it can be judged, and its passages."""
 
+from statistics import mode
+
 import pandas as pd
 
 from stylescope.detection.levelling import level
@@ -11,12 +13,11 @@ from stylescope.features import detect_language
 from stylescope.features.words import split_words
 from stylescope.log import Log
 
-_LEAST_TAIL = 0.1
+_LEAST_TAIL = 0.1  # of a passage
+_STRETCHES, _STRETCH = 40, 600  # how many, and of how many characters, tell the corpus's languages
 
 
-def describe(
-    table: pd.DataFrame, authors: list[str], language: str, config: DetectConfig, log: Log
-) -> pd.DataFrame:
+def describe(table: pd.DataFrame, genuine: pd.DataFrame, config: DetectConfig, log: Log) -> pd.DataFrame:
     """A row for each text, levelled. `author` is "" if none is claimed, and `reason` if it can be judged."""
     texts = table[["id", "work"]].reset_index(drop=True)
     texts["text"] = [level(text) for text in table["text"]]
@@ -24,21 +25,26 @@ def describe(
     texts["passage_words"] = [
         max((n for n in config.lengths if n <= words), default=0) for words in texts["words"]
     ]
-    texts["author"] = _claims(table, authors, config.author, log)
+    texts["author"] = _claims(table, sorted(genuine["author"].unique()), config.author, log)
     texts["claim"] = ["given" if author else "nearest" for author in texts["author"]]
     texts["reason"] = ""
+    # Close languages are often taken for each other, in the corpus's texts as much as in these.
+    some = genuine["text"].iloc[:: len(genuine) // _STRETCHES + 1]
+    usual = {language for text in some for language in _languages(text, _STRETCHES // len(some))}
     for number, text, words in zip(texts.index, texts["text"], texts["passage_words"], strict=True):
         if not words:
             texts.at[number, "reason"] = f"shorter than {config.lengths[-1]} words"
-        elif (own := _language(text)) != language:
-            texts.at[number, "reason"] = f"written in another language ({own}) than the corpus ({language})"
+        elif (own := mode(_languages(text, 9))) not in usual:
+            texts.at[number, "reason"] = f"written in another language ({own}) than the corpus"
     return texts
 
 
-def _language(text: str) -> str:
-    """By a vote of several stretches, since one may be a quotation."""
-    step = max(len(text) // 9, 1000)
-    return detect_language([text[start : start + 1000] for start in range(0, len(text), step)])
+def _languages(text: str, most: int) -> list[str]:
+    """Those of several stretches, since one may be a quotation."""
+    step = max(len(text) // most, _STRETCH)
+    return [
+        detect_language([text[at : at + _STRETCH]]) for at in range(0, max(len(text) - _STRETCH, 1), step)
+    ]
 
 
 def _claims(table: pd.DataFrame, authors: list[str], given: str | None, log: Log) -> list[str]:

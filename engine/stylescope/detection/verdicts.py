@@ -1,5 +1,6 @@
 """From the evidence on passages to a score and a verdict for each text that is claimed for one author."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
@@ -11,7 +12,8 @@ from stylescope.detection.evidence import Evidence
 from stylescope.detection.measures import Measures
 from stylescope.detection.settings import DetectConfig
 
-AUTHOR, IMITATION, OTHER, UNDECIDED = VERDICTS = ("author", "imitation", "other", "undecided")
+VERDICTS = ("author", "imitation", "other", "undecided")
+AUTHOR, IMITATION, OTHER, UNDECIDED = VERDICTS
 ROLLING = 5  # passages
 # The signs of an LLM that an accusation needs, in standard deviations at the text's length; but at least
 # so many of a single passage's, since human authors differ by nearly that much however long the text.
@@ -46,12 +48,11 @@ class Judge:
     ) -> None:
         self._evidence, self._author, self._texts = evidence, author, texts
         self._rate = config.false_accusations
-        self._asked = evidence.rows["number"].isin(texts.index).to_numpy()
-        chosen = evidence.held_out(author) | self._asked
+        asked = evidence.rows["number"].isin(texts.index).to_numpy()
+        chosen = evidence.held_out(author) | asked
         self._rows, self._own = evidence.rows[chosen], evidence.held_out(author)[chosen]
         self._features, self._z = evidence.weigh(author, chosen, measures)
         self._starts = self._rows["start"].to_numpy(float)
-        self._rivals: dict[str, pd.Series] = {}
 
         weights = asdict(config.weights)
         self._scales = [self._scale(weights)]
@@ -59,7 +60,12 @@ class Judge:
             # Kept apart, so that an LLM unlike the known ones is still caught by the rest.
             self._scales.append(self._scale({"learnt": 1}))
         self._signs = self._scale({"style": 1, "predictability": 1})
-        self._unlike = self._scale({"phrasing": 1, "impostors": 1})
+        # Another writer may be one whom the corpus has, or a stranger.
+        self._unlike = [self._scale({"phrasing": 1})]
+        if "rivalry" in self._z:
+            self._unlike.append(self._scale({"rivalry": 2, "impostors": 1}))
+        unlike = np.max([scale.held_out for scale in self._unlike], axis=0)
+        self._most_unlike = calibration.threshold(unlike, self._rate)
         self._range = np.max([scale.held_out for scale in self._scales], axis=0)
         self._threshold = calibration.threshold(self._range, self._rate)
 
@@ -74,21 +80,19 @@ class Judge:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """`detection` is indexed as the texts are."""
-        verdicts, features, passages = {}, [], []
-        usual = self._features[self._own].agg(["mean", "std"])
-        for number, rows in self._rows.groupby("number").indices.items():
-            name = self._texts.at[number, "id"]
-            passages.append(rolling := self._rolling(rows).assign(id=name))
-            flagged = (rolling["rolling"] > self._threshold).mean()
-            verdicts[int(number)] = self._judge(rows, self._texts.at[number, "nearest"]) | {
-                "flagged": flagged
-            }
-            values = self._features.iloc[rows].mean()
-            table = pd.DataFrame(
-                {"value": values, "author_mean": usual.loc["mean"], "author_sd": usual.loc["std"]}
-            )
-            table["z"] = (values - table["author_mean"]) / table["author_sd"].where(table["author_sd"] > 1e-9)
-            features.append(table.reset_index(names="feature").assign(id=name))
+        numbers = self._rows.loc[~self._own, "number"].astype(int)
+        places = np.flatnonzero(~self._own)
+        texts = {number: places[rows] for number, rows in numbers.groupby(numbers).indices.items()}
+        passages = self._passages(texts.values())
+        passages.insert(0, "id", numbers.map(self._texts["id"]))
+        verdicts = pd.DataFrame(
+            [self._judge(rows, self._texts.at[n, "nearest"]) for n, rows in texts.items()], list(texts)
+        )
+        verdicts["flagged"] = (passages["rolling"] > self._threshold).groupby(numbers).mean()
+        verdicts = verdicts.join(self._z[~self._own].groupby(numbers).mean())
+        verdicts["unused_words"] = self._evidence.unused_words(
+            self._author, (self._rows.index.to_numpy()[rows] for rows in texts.values())
+        )
         own, label = self._rows[self._own], {"author": self._author, "passage_words": self._evidence.words}
         summary = {
             "held_out": "works" if own["by_work"].all() else "parts",
@@ -99,30 +103,41 @@ class Judge:
             "least_p": 1 / (len(own) + 1),
         }
         return {
-            "detection": pd.DataFrame.from_dict(verdicts, orient="index"),
-            "detection_features": pd.concat(features).set_index("id").reset_index(),
-            "detection_passages": pd.concat(passages).set_index("id").reset_index(),
+            "detection": verdicts,
+            "detection_features": self._against_the_author(passages["id"]),
+            "detection_passages": passages,
             "detection_ranges": pd.DataFrame([label | summary]),
             "detection_held_out": pd.DataFrame(label | {"work": own["work"], "score": self._range}),
         }
 
-    def _rolling(self, rows: np.ndarray) -> pd.DataFrame:
-        starts = self._starts[rows].astype(int)
-        firsts = np.clip(np.arange(len(rows)) - ROLLING // 2, 0, max(len(rows) - ROLLING, 0))
+    def _against_the_author(self, ids: pd.Series) -> pd.DataFrame:
+        """Each feature of each text, beside its mean and deviation in the author's passages."""
+        means = self._features[~self._own].groupby(ids, sort=False).mean().rename_axis(columns="feature")
+        table, own = means.stack().reset_index(name="value"), self._features[self._own]
+        mean, sd = table["feature"].map(own.mean()), table["feature"].map(own.std())
+        return table.assign(author_mean=mean, author_sd=sd, z=(table["value"] - mean) / sd.where(sd > 1e-9))
+
+    def _passages(self, texts: Iterable[np.ndarray]) -> pd.DataFrame:
+        """Each questioned passage's score, alone and with its neighbours."""
+        rolling = [
+            self._score(rows[first : first + ROLLING])[0]
+            for rows in texts
+            for first in np.clip(np.arange(len(rows)) - ROLLING // 2, 0, max(len(rows) - ROLLING, 0))
+        ]
+        asked = self._rows[~self._own]
         return pd.DataFrame(
             {
-                "first_word": starts + 1,
-                "last_word": starts + self._evidence.words,
-                "score": np.max([scale.passages[rows] for scale in self._scales], axis=0),
-                "rolling": [self._score(rows[first : first + ROLLING])[0] for first in firsts],
-                "opening": [" ".join(text.split(" ")[:8])[:60] for text in self._rows["text"].iloc[rows]],
+                "first_word": asked["start"].astype(int) + 1,
+                "last_word": asked["start"].astype(int) + self._evidence.words,
+                "score": np.max([scale.passages[~self._own] for scale in self._scales], axis=0),
+                "rolling": rolling,
+                "opening": [" ".join(text.split(" ")[:8])[:60] for text in asked["text"]],
             }
         )
 
     def _judge(self, rows: np.ndarray, nearest: str) -> dict[str, Any]:
         score, length = self._score(rows)
         verdict, reason = self._verdict(rows, score, length, nearest)
-        mask = self._evidence.rows.index.isin(self._rows.index[rows])
         return {
             "score": score,
             "verdict": verdict,
@@ -130,31 +145,29 @@ class Judge:
             "threshold": self._threshold,
             "reason": reason,
             "llm_signs": self._signs.passages[rows].mean(),
-            **self._z.iloc[rows].mean(),
-            "unused_words": " ".join(self._evidence.unused_words(self._author, mask)),
         }
 
     def _verdict(self, rows: np.ndarray, score: float, length: float, nearest: str) -> tuple[str, str]:
         author, rival = self._author, nearest if nearest != self._author else ""
         if np.isnan(self._threshold):
             return UNDECIDED, f"the corpus has too little by {author} for this rate of false accusations"
-        if score <= self._threshold:
-            if self._unlike.score(rows, length) <= calibration.threshold(self._unlike.held_out, self._rate):
-                return AUTHOR, f"within the range of {author}"
-        elif (learnt := self._evidence.learnt) is not None and learnt[self._rows.index[rows]].mean() > 0:
+        outside, learnt = score > self._threshold, self._evidence.learnt
+        if not outside and max(scale.score(rows, length) for scale in self._unlike) <= self._most_unlike:
+            return AUTHOR, f"within the range of {author}"
+        if outside and learnt is not None and learnt[self._rows.index[rows]].mean() > 0:
             return IMITATION, f"outside the range of {author}, and like the known imitations"
-        elif rival and self._fits(rival, rows, length):
-            return OTHER, f"outside the range of {author}, and within that of {rival}"
-        elif self._signs.passages[rows].mean() > max(_SIGNS * self._signs.spread(length), _LEAST_SIGNS):
-            return IMITATION, f"outside the range of {author}, with the signs of an LLM"
+        if rival and self._fits(rival, rows, length):
+            return OTHER, f"unlike {author}, and within the range of {rival}"
+        if self._signs.passages[rows].mean() > max(_SIGNS * self._signs.spread(length), _LEAST_SIGNS):
+            if outside:
+                return IMITATION, f"outside the range of {author}, with the signs of an LLM"
+            return UNDECIDED, f"unlike {author}, with signs of an LLM, but not enough to pass the threshold"
         nearer = f", and nearer to {rival}" if rival else ""
         return OTHER, f"unlike {author}{nearer}, but without clear signs of an LLM"
 
     def _fits(self, rival: str, rows: np.ndarray, length: float) -> bool:
         """Whether the phrasing is as usual for another author of the corpus as their own held-out text's."""
-        if rival not in self._rivals:
-            chosen = (own := self._evidence.held_out(rival)) | self._asked
-            z = calibration.standardise(self._evidence.phrasing(rival, chosen)[:, None], own[chosen])
-            self._rivals[rival] = pd.Series(z[:, 0], self._evidence.rows.index[chosen])
-        spread = calibration.spread_of_mean(calibration.LEAST_CORRELATION, length)
-        return bool(self._rivals[rival][self._rows.index[rows]].mean() <= _FITS_RIVAL * spread)
+        surprisal = self._evidence.phrasing[rival]
+        own = surprisal[self._evidence.rows.index[self._evidence.held_out(rival)]]
+        spread = own.std() * calibration.spread_of_mean(calibration.LEAST_CORRELATION, length)
+        return bool(surprisal[self._rows.index[rows]].mean() <= own.mean() + _FITS_RIVAL * spread)

@@ -28,7 +28,7 @@ def findings(results: Results) -> list[str]:
     tally = table["verdict"].value_counts()
     if len(table) == 1:
         text = table.iloc[0]
-        opening = f"The verdict on {shorten(text['id'])} is “{text['verdict']}”: {text['reason']}."
+        opening = f"The verdict on {_quoted(text['id'])} is {text['verdict']}: {text['reason']}."
     else:
         parts = [
             f"{tally[name]:,} {says[int(tally[name] > 1)]}"
@@ -37,7 +37,7 @@ def findings(results: Results) -> list[str]:
         ]
         opening = f"Of {count(len(table), 'questioned text')}, {series(parts)}."
         if "imitation" in tally:
-            accused = _by_interest(table).head(tally["imitation"])["id"].map(shorten)
+            accused = _by_interest(table).head(tally["imitation"])["id"].map(_quoted)
             opening += f" The highest score among the imitations is that of {accused.iloc[0]}." * (
                 len(accused) > 1
             )
@@ -45,7 +45,7 @@ def findings(results: Results) -> list[str]:
     long = _long(results)
     if len(mixed := long[(long["verdict"] != "imitation") & (long["flagged"] >= _MIXED)]):
         found.append(
-            f"Stretches of {series(mixed['id'].map(shorten), 3)} lie outside the author's range, though "
+            f"Stretches of {series(mixed['id'].map(_quoted), 3)} lie outside the author's range, though "
             "the whole is not called an imitation: see the rolling view."
         )
     return [
@@ -53,6 +53,10 @@ def findings(results: Results) -> list[str]:
         f"This is evidence, not proof. The threshold is set so that about {_percent(rate)} of an author's "
         "genuine texts would be accused, and a good imitation can lie within the range.",
     ]
+
+
+def _quoted(name: str) -> str:
+    return f"“{shorten(name)}”"
 
 
 def _percent(rate: float) -> str:

@@ -8,6 +8,7 @@ EVIDENCE = {
     "embedding": ("Embedding", "far from the author's nearest passages, in matter as well as manner"),
     "learnt": ("Known imitations", "character sequences like those of the corpus's imitations"),
     "impostors": ("Impostors", "frequent words nearer to another author of the corpus"),
+    "rivalry": ("Rivalry", "phrasing that is more usual for another author of the corpus"),
     "delta": ("Delta", "frequent words far from the author's mean"),
 }
 # A feature's name, its unit, and the factor that gives that unit.
@@ -22,7 +23,7 @@ FEATURES = {
     "adjectives": ("Adjectives", "per 100 words", 100),
     "verbs": ("Verbs", "per 100 words", 100),
     "sentence_length": ("Sentence length", "tokens", 1),
-    "sentence_variation": ("Variation in sentence length", "% of the mean", 100),
+    "sentence_variation": ("Sentence variation", "per cent of their mean length", 100),
     "commas": ("Commas and dashes", "per 100 words", 100),
     "other_marks": ("Marks ; : ! ? (", "per 100 words", 100),
 }
