@@ -1,5 +1,6 @@
 """`stylescope run`."""
 
+import gc
 import os
 import shutil
 import textwrap
@@ -34,6 +35,9 @@ def run(
     ] = False,
 ) -> None:
     """Study a corpus, 'stylogen' or the bundled sample, and write a report, figures and tables."""
+    # Imports and figures make objects by the million, which the collector would otherwise keep revisiting.
+    gc.set_threshold(50_000)
+
     from stylescope.config import STUDY_SETTINGS
     from stylescope.output import check_folder, save_results
     from stylescope.report import findings

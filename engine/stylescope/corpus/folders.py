@@ -44,12 +44,12 @@ def read_documents(
         )
     root = source if source.is_dir() else source.parent
     walked = _walk(source, {source.resolve()}, 0) if source.is_dir() else [source]
-    found = list(islice(walked, limits.TEXTS + 1))
-    limits.check_count(source, len(found))
+    listed = list(islice(walked, limits.TEXTS + 1))
+    limits.check_count(source, len(listed))
     names = {path.name for path in inputs}
     paths: list[Path] = []
     strays: list[Path] = []
-    for path in found:
+    for path in listed:
         if not (inputs and (path.name in names or path.is_symlink()) and path.resolve() in inputs):
             (paths if path is source or _is_document(path) else strays).append(path)
     sizes = [path.stat().st_size for path in paths]

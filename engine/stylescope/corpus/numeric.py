@@ -55,7 +55,8 @@ def read_vectors(path: Path, decoder: Decoder, log: Log) -> tuple[pd.Series, np.
 
 
 def _tabled_vectors(path: Path, decoder: Decoder, log: Log) -> tuple[pd.Series, np.ndarray]:
-    spool, ids = Spool(), []
+    spool = Spool()
+    ids: list[pd.Series] = []
     for block in _blocks(path, decoder, log):
         cells = _spread_lists(block, path, Log() if ids else log)
         floats = all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in set(cells.dtypes))
