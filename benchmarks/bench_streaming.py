@@ -1,13 +1,14 @@
 """Peak memory of embedding and parsing against the number of texts. Linux only.
 
-    python benchmarks/bench_streaming.py embedding [--texts 10000 100000 1000000] [--width 768]
-    python benchmarks/bench_streaming.py parsing [--texts 2000 20000]
+    python benchmarks/bench_streaming.py STEP [--texts N...] [--width 768]
 
-Each size runs in a new process, with an empty cache and then a full one. The texts are invented, about
-200 characters each. The model is one transformer layer of 32 units, widened to --width. Parsing is spaCy's
-English entity recogniser, in one process, with the features that need no spaCy. The figure is the peak of
-resident memory above its level after a warm-up on 1,000 texts. Exits with 1 if, between the last two sizes,
-a further text costs over 500 bytes.
+    vectors     the embedder and the cache, around a stand-in that gives random vectors
+    embedding   the same around a tokeniser and one transformer layer of 32 units, widened to --width
+    parsing     spaCy's English entity recogniser, in one process, with the features that need no spaCy
+
+Each size runs in a new process, with an empty cache and then a full one. The texts are invented, about 200
+characters each. The figure is the peak of resident memory above its level after a warm-up on 1,000 texts.
+Exits with 1 if, between the last two sizes, a further text costs over 500 bytes.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import re
 import sys
 import tempfile
 import time
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -24,19 +26,22 @@ import numpy as np
 import pandas as pd
 
 from stylescope.cache import Cache
-from stylescope.embedding import EmbeddingOptions, embed_texts
+from stylescope.embedding import EmbeddingOptions, embed, embed_texts
+from stylescope.embedding.pieces import TextVector
+from stylescope.embedding.windows import blocks
 from stylescope.features import compute_features
 from stylescope.log import Log
 
 MOST_BYTES_PER_TEXT = 500
+SIZES = {"vectors": [10_000, 100_000, 1_000_000], "embedding": [20_000, 100_000], "parsing": [4000, 20_000]}
 WORDS = [(a + b + c) * 3 for a in "bdfgklmnprst" for b in "aeiou" for c in ("nt", "rk", "sh", "ld")]
 
 
 def invent(count: int, seed: int) -> pd.Series:
     rng, words = np.random.default_rng(seed), np.array(WORDS, object)
-    blocks = (rng.choice(words, (min(1000, count - start), 20)) for start in range(0, count, 1000))
+    parts = (rng.choice(words, (min(1000, count - start), 20)) for start in range(0, count, 1000))
     return pd.concat(
-        [pd.Series([" ".join(row) + "." for row in block]) for block in blocks], ignore_index=True
+        [pd.Series([" ".join(row) + "." for row in block]) for block in parts], ignore_index=True
     )
 
 
@@ -57,6 +62,16 @@ def build_model(folder: Path, width: int) -> str:
     return str(folder / "tiny")
 
 
+class StandIn:
+    def __init__(self, width: int) -> None:
+        self.details, self._width = {"precision": "float32"}, width
+
+    def encode(self, texts: Sequence[str], window: bool) -> Iterator[dict[int, TextVector]]:
+        rng = np.random.default_rng(0)
+        for block in blocks(texts):
+            yield {at: TextVector(rng.random(self._width, np.float32), 1, len(texts[at])) for at in block}
+
+
 def resident(field: str) -> int:
     return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
 
@@ -67,6 +82,8 @@ def measure(step: str, count: int, width: int) -> list[tuple[int, float]]:
     with tempfile.TemporaryDirectory() as name:
         folder, cache = Path(name), Cache(Path(name))
         model = build_model(folder / "model", width) if step == "embedding" else None
+        if step == "vectors":
+            model, embed.find_revision, embed._load = name, lambda _: "1", lambda *_: StandIn(width)
 
         def run(texts: pd.Series) -> None:
             if model:
@@ -92,13 +109,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("step", choices=["embedding", "parsing"])
+    parser.add_argument("step", choices=SIZES)
     parser.add_argument("--texts", type=int, nargs="+")
     parser.add_argument("--width", type=int, default=768)
     options = parser.parse_args()
-    counts = options.texts or (
-        [10_000, 100_000, 1_000_000] if options.step == "embedding" else [2000, 20_000]
-    )
+    counts = options.texts or SIZES[options.step]
     peaks = []
     for count in counts:
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from stylescope.analysis.attribution import SETS, AttributionOptions
@@ -60,6 +61,9 @@ class Config:
     transfer: TransferOptions = field(default_factory=TransferOptions)
     delta: DeltaOptions = field(default_factory=DeltaOptions)
     attribution: AttributionOptions = field(default_factory=AttributionOptions)
+
+    def cache_folder(self) -> Path | None:
+        return Path(self.cache).expanduser() if self.cache else None
 
     def seed_list(self) -> list[int]:
         return list(range(self.seeds)) if isinstance(self.seeds, int) else self.seeds

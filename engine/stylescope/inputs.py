@@ -51,9 +51,9 @@ class Inputs:
     ) -> None:
         self._corpus, self._config, self._config_dir = corpus, config, config_dir
         self._device, self._log, self._executor = executor.device if executor else device, log, executor
-        self._texts, self._ids = corpus.table["text"].array, corpus.table["id"].array
+        self._texts, self._ids = Texts(corpus.table["text"]), Texts(corpus.table["id"])
         self._withheld = Texts(self._ids, np.flatnonzero(corpus.table["text"] == ""))
-        self._folder = Path(config.cache).expanduser() if config.cache else None
+        self._folder = config.cache_folder()
         self._cache = Cache(self._folder) if self._folder else None
         self.language = config.language or corpus.language
 

@@ -37,10 +37,14 @@ def run_study(corpus: Corpus | str | Path | pd.DataFrame | None = None, /, **set
 
 def read_corpus(source: str | Path | pd.DataFrame | None, config: Config, log: Log, **files: Any) -> Corpus:
     """`load_corpus` with a study's settings."""
-    cache = Path(config.cache).expanduser() if config.cache else None
     with log.stage("Reading the corpus"):
         return load_corpus(
-            source, options=config.corpus, cache=cache, log=log, chunk_words=config.chunk_words, **files
+            source,
+            options=config.corpus,
+            cache=config.cache_folder(),
+            log=log,
+            chunk_words=config.chunk_words,
+            **files,
         )
 
 
@@ -57,11 +61,11 @@ def prepare_corpus(corpus: Corpus, config: Config, log: Log) -> Corpus:
 def _own_backend(config: Config, log: Log) -> Backend:
     """This process's back end. The client of a cluster need not have the workers' hardware."""
     try:
-        return select_backend(config.backend, log.warn)
+        return select_backend(config.backend, log.warn, cache=config.cache_folder())
     except BackendError as error:
         if config.executor == "local" or not config.dask.address:
             raise InputError(str(error)) from None
-    backend = select_backend("auto")
+    backend = select_backend("auto", cache=config.cache_folder())
     log.note(
         f"backend={config.backend} is for the workers. This machine, which lacks it, uses {backend.name}."
     )

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 Item = TypeVar("Item")
 
@@ -16,20 +17,28 @@ class Texts(Sequence[str]):
     def __init__(
         self, source: Sequence[str], rows: np.ndarray | None = None, clean: Callable[[str], str] = str
     ) -> None:
-        # A column of a table is indexed by label, and its array by position.
-        self._source, self._clean = getattr(source, "array", source), clean
+        self._read, self._clean = _reader(source), clean
         self._rows = range(len(source)) if rows is None else rows
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __iter__(self) -> Iterator[str]:
-        return map(self._clean, map(self._source.__getitem__, self._rows))
+        return map(self._clean, map(self._read, self._rows))
 
     def __getitem__(self, position: Any) -> Any:
         if isinstance(position, slice):
-            return [self._clean(self._source[row]) for row in self._rows[position]]
-        return self._clean(self._source[self._rows[position]])
+            return [self._clean(self._read(row)) for row in self._rows[position]]
+        return self._clean(self._read(self._rows[position]))
+
+
+def _reader(source: Sequence[str]) -> Callable[[Any], str]:
+    """What gives a text by its position, also in a column of a table, which is indexed by label."""
+    source = getattr(source, "array", source)
+    if not isinstance(source, pd.arrays.ArrowExtensionArray):
+        return source.__getitem__
+    column = source.__arrow_array__()  # Its own indexing is several times faster than pandas's.
+    return lambda row: column[row].as_py()
 
 
 class Distinct:

@@ -63,7 +63,7 @@ class Cluster(ExitStack):
         return [(pid, Path(folder)) for pid, folder in (line.split(" ", 1) for line in lines)]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """Two unlike workers, for the tests that leave them alive."""
     with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:

@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,7 +17,6 @@ from stylescope.analysis.spaces import UmapOptions, place
 from stylescope.cache import Cache
 from stylescope.embedding import EmbeddingOptions, embed_texts
 from stylescope.execution import Task, connection, fits, parcels
-from stylescope.execution.station import Terms
 from stylescope.features import tagging
 from stylescope.log import Log
 from stylescope_kernels.backend import Backend
@@ -143,7 +143,7 @@ def test_layouts_are_a_local_runs(executor, monkeypatch, sets, seeds, task_bytes
 
 
 def test_another_release_is_refused_at_the_start_and_in_a_late_worker(cluster, executor, monkeypatch):
-    executor.terms = Terms("late", "cpu", "0.0.1")
+    executor.terms = replace(executor.terms, release="0.0.1")
     with pytest.raises(
         InputError, match=r"The worker tcp://127\S+ has stylescope .* this machine has 0\.0\.1"
     ):
@@ -154,6 +154,12 @@ def test_another_release_is_refused_at_the_start_and_in_a_late_worker(cluster, e
         cluster.executor(),
     ):
         pass
+
+
+def test_a_late_worker_with_other_hardware_is_refused(executor):
+    executor.terms = replace(executor.terms, choice="cpu with models on cuda")
+    with pytest.raises(InputError, match="models on cpu, and the others cpu with models on cuda"):
+        list(executor.finished([Task(tasks.who, ())]))
 
 
 def test_other_versions_of_libraries_are_named(cluster, monkeypatch):

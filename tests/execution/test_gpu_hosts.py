@@ -38,6 +38,6 @@ def test_without_dask_cuda_only_auto_goes_on_with_cpu_workers(monkeypatch):
 
 
 def test_workers_with_and_without_a_gpu_are_not_mixed():
-    client = SimpleNamespace(run=lambda *_, **__: {"a": {"backend": "cuda"}, "b": {"backend": "cpu"}})
+    client = SimpleNamespace(run=lambda *_, **__: {"a": {"choice": "cuda"}, "b": {"choice": "cpu"}})
     with pytest.raises(InputError, match="different back ends, 'cpu', 'cuda'"):
         connection._describe_workers(client, "auto", Log())

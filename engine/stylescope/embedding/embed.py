@@ -86,7 +86,7 @@ def embed_texts(
     entries = find_models(models, config_dir)
     if len(texts) == 0:
         raise InputError("There are no texts to embed.")
-    if blank := sum(not text.strip() for text in texts):
+    if blank := sum(not text for text in Texts(texts, clean=str.strip)):
         log.warn(f"{blank} of the texts are empty, and were embedded as a lone full stop. Remove them.")
     distinct = Distinct(Texts(texts, clean=lambda text: text.strip() or _BLANK))
     job = _Job(distinct, long_texts, options, executor.device if executor else device, cache, log, executor)

@@ -25,6 +25,8 @@ from stylescope.versions import versions
 if TYPE_CHECKING:  # A scheduler imports this package, and has no use for Numba.
     from stylescope_kernels.backend import Backend
 
+_RECORDED = ("backend", "device", "threads", "torch_device")
+
 
 @contextmanager
 def open_executor(options: DaskOptions, asked: str, here: "Backend", log: Log) -> Iterator[Executor]:
@@ -39,26 +41,26 @@ def open_executor(options: DaskOptions, asked: str, here: "Backend", log: Log) -
         # Tasks carry their texts and vectors on purpose, and failures are reported as InputError.
         undo.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}))
         with log.stage("Reaching the cluster" if options.address else "Starting workers"):
-            address, count = options.address, options.workers or 1
+            address, count, folder = options.address, options.workers or 1, None
             if not address:
                 gpus = _can_use_gpus(asked, here, log)
-                asked = here.name if gpus or here.torch_device == "cpu" else "cpu"
-                address, count = undo.enter_context(_hosted(gpus, options, here.threads))
+                asked = "cpu" if asked == "auto" and not gpus else asked
+                address, count, folder = undo.enter_context(_hosted(gpus, options, here.threads))
             client = undo.enter_context(_connected(address, count, options.timeout))
             if options.address:
                 _check_releases(client, address)
             workers = _describe_workers(client, asked, log)
         executor = Executor(
             client,
-            Terms(uuid4().hex, workers[0]["backend"], release() if options.address else None),
+            Terms(uuid4().hex, asked, workers[0]["choice"], release() if options.address else None),
             log,
             options.timeout,
             size=len(workers),
             device=workers[0]["torch_device"],
-            on_this_host=not options.address,
+            folder=folder,
             record={
                 "address": options.address,
-                "workers": [{key: one[key] for key in ("backend", "device", "threads")} for one in workers],
+                "workers": [{key: one[key] for key in _RECORDED} for one in workers],
             },
         )
         executor.listen()
@@ -68,8 +70,10 @@ def open_executor(options: DaskOptions, asked: str, here: "Backend", log: Log) -
 
 
 def _can_use_gpus(asked: str, here: "Backend", log: Log) -> bool:
-    if here.torch_device == "cpu" or find_spec("dask_cuda"):
-        return here.torch_device != "cpu"
+    if not here.gpu and here.torch_device == "cpu":
+        return False
+    if find_spec("dask_cuda"):
+        return True
     remedy = "Install dask-cuda for a worker on each GPU, or set executor=local to use one GPU."
     if asked != "auto":
         raise InputError(f"executor=dask cannot start workers for backend={asked}. {remedy}")
@@ -78,8 +82,8 @@ def _can_use_gpus(asked: str, here: "Backend", log: Log) -> bool:
 
 
 @contextmanager
-def _hosted(gpus: bool, options: DaskOptions, cores: int) -> Iterator[tuple[str, int]]:
-    """The address of a new cluster on this host, and its number of workers."""
+def _hosted(gpus: bool, options: DaskOptions, cores: int) -> Iterator[tuple[str, int, str]]:
+    """The address of a new cluster on this host, its number of workers, and its temporary folder."""
     with TemporaryDirectory(prefix="stylescope-", ignore_cleanup_errors=True) as folder:
         settings = {"folder": folder, "gpus": gpus, "workers": options.workers, "cores": cores}
         output, ready = Path(folder, "output"), Path(folder, "ready")
@@ -106,7 +110,8 @@ def _hosted(gpus: bool, options: DaskOptions, cores: int) -> Iterator[tuple[str,
                         f"No workers started within dask.timeout={options.timeout:g} seconds. Raise it."
                     )
                 time.sleep(0.05)
-            yield tuple(json.loads(ready.read_text()))
+            address, count = json.loads(ready.read_text())
+            yield address, count, folder
 
 
 @contextmanager
@@ -179,10 +184,10 @@ def _describe_workers(client: Any, asked: str, log: Log) -> list[dict[str, Any]]
     for worker in workers:
         if isinstance(worker, Exception):
             raise worker
-    if len(backends := sorted({worker["backend"] for worker in workers})) > 1:
+    if len(backends := sorted({worker["choice"] for worker in workers})) > 1:
         raise InputError(
             f"The workers would use different back ends, {listing(backends)}, so results would depend on "
-            "which took a task. Set backend=cpu, or use a cluster whose workers all have a GPU."
+            "which took a task. Set backend=cpu, or use a cluster whose workers are alike."
         )
     for warning in dict.fromkeys(warning for worker in workers for warning in worker["warnings"]):
         log.warn(f"On a worker: {warning}")

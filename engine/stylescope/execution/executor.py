@@ -51,12 +51,16 @@ class Executor:
     timeout: float
     size: int  # how many workers it had at the start
     device: str  # where they run embedding models
-    on_this_host: bool
+    folder: str | None  # If the run started the cluster: a folder that is removed when it ends.
     record: dict[str, Any]
     _team: slice = field(default_factory=lambda: slice(None))
     _seen: set[str] = field(default_factory=set)
     _progress: dict[str, int] = field(default_factory=dict)
     _stop: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def on_this_host(self) -> bool:
+        return self.folder is not None
 
     def listen(self) -> None:
         """Start to take in the steps that running tasks report."""

@@ -46,7 +46,7 @@ def project_on(
 
     fits: dict[int, dict[int, Projection]] = {number: {} for number in range(len(datasets))}
     with (
-        TemporaryDirectory(prefix="stylescope-", ignore_cleanup_errors=True) as folder,
+        TemporaryDirectory(prefix="stylescope-", dir=executor.folder, ignore_cleanup_errors=True) as folder,
         closing(executor.finished(tasks(folder), depth=1, advance=advance)) as results,
     ):
         for task, projections in results:

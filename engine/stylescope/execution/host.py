@@ -22,8 +22,15 @@ def start(folder: str, gpus: bool, workers: int | None, cores: int) -> Any:
     """One worker for each GPU, or a few that share the cores. They listen on the loopback interface only."""
     import dask
 
-    # A compiler may hold a worker's interpreter for minutes, and its nanny notices a real death anyway.
-    dask.config.set({"distributed.scheduler.worker-ttl": None, "temporary-directory": folder})
+    dask.config.set(
+        {
+            "temporary-directory": folder,
+            # A compiler may hold a worker's interpreter for minutes, and its nanny notices a real death.
+            "distributed.scheduler.worker-ttl": None,
+            # With Dask's value, a model's tensors would be mapped and faulted in afresh for each batch.
+            "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+        }
+    )
     settings = {
         "host": "127.0.0.1",
         "dashboard_address": None,

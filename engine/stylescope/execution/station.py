@@ -38,11 +38,12 @@ _stations: dict[str, "Station"] = {}
 
 @dataclass(frozen=True)
 class Terms:
-    """What all tasks of a run share. `release` is None for workers that run the client's own files."""
+    """What all tasks of a run share."""
 
     run: str
-    backend: str
-    release: str | None
+    backend: str  # the name that the user gave
+    choice: str  # what the workers made of it
+    release: str | None  # None for workers that run the client's own files
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,7 @@ async def describe(name: str, dask_worker: Any) -> dict[str, Any]:
     log = Log()
     backend = await asyncio.to_thread(_select, name, dask_worker, log)
     return {
+        "choice": _choice(backend),
         "backend": backend.name,
         "device": backend.gpu.name if backend.gpu else f"{platform.machine()} CPU",
         "threads": backend.threads,
@@ -112,6 +114,10 @@ async def describe(name: str, dask_worker: Any) -> dict[str, Any]:
         "versions": versions(),
         "warnings": log.warnings,
     }
+
+
+def _choice(backend: "Backend") -> str:
+    return f"{backend.name} with models on {backend.torch_device}"
 
 
 def _select(name: str, worker: Any, log: Log) -> "Backend":
@@ -144,6 +150,11 @@ def perform(terms: Terms, key: bytes, task: bytes, parcel: str, pieces: Sequence
             _stations.clear()
             station = _stations[terms.run] = Station(
                 _select(terms.backend, worker, log), worker.local_directory
+            )
+        if _choice(station.backend) != terms.choice:
+            raise InputError(
+                f"The worker {worker.address} would use the back end {_choice(station.backend)}, and the "
+                f"others {terms.choice}. Remove it from the cluster, or set backend=cpu."
             )
         station.log, station.advance = log, advance
         station.parcel = station.unpack(parcel, pieces) if pieces else Path(parcel)
