@@ -102,7 +102,7 @@ class Executor:
                     load[worker] += 1
                 if not sent:
                     return
-                ended = None
+                ended: Any = None
                 with suppress(Empty):
                     ended = done.get(timeout=_POLL_SECONDS)
                 reply = self._reply(ended) if ended else None
