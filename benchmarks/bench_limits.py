@@ -8,11 +8,15 @@ must read at the second. Times are host to host, the best of three.
 
 import argparse
 from collections.abc import Callable, Iterator
+from functools import partial
+from unittest import mock
 
 import numpy as np
+from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from measuring import machine, seconds
+from stylescope_kernels import spectral
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.correlation import permutation_p
 from stylescope_kernels.delta import delta_distances
@@ -26,7 +30,9 @@ from stylescope_kernels.selection import select_backend
 from stylescope_kernels.start import spectral_starts
 from synthetic import GROUPS, embeddings
 
-WIDTH, SEEDS = 384, 32
+WIDTH, SEEDS, DRAWS = 384, 32, 20_000
+SEEDING = 4  # k-means++ costs as much as this many passes of Lloyd's
+OPERATIONS_A_WEIGHT = 20 * 80  # about 20 bisections, each with an exponential in float64
 # A force in 2-D is 21 vector instructions. Each takes the slot of a multiply-add, which counts as two.
 OPERATIONS_A_FORCE = 2 * 21
 
@@ -49,51 +55,37 @@ def limits(backend: Backend) -> tuple[float, float]:
     return 2 * side**3 / product, long.nbytes / read
 
 
-def kernels(n: int, backend: Backend) -> Iterator[tuple[str, Callable[[], object], float, float]]:
+def kernels(n: int, backend: Backend) -> Iterator[tuple[str, Callable[..., object], float, float]]:
     """Each kernel's name, a call, its operations (those in float64 count twice) and its bytes."""
     points, groups = embeddings(n, WIDTH)
+    yield "neighbors", partial(nearest_neighbors, points, 15), 2 * n * n * WIDTH, points.nbytes
+
     found = nearest_neighbors(points, 15, backend=backend)
+    yield "graph", partial(fuzzy_graph, *found), found[0].size * OPERATIONS_A_WEIGHT, 12 * found[0].size
+
     plan = schedule(fuzzy_graph(*found, backend=backend))
-    start = spectral_starts(plan.graph, points, [2], backend=backend)[0][2]
-    (layouts,) = fit_layouts([plan], [start], range(SEEDS), backend=backend)
+    edges, steps = plan.graph.nnz, spectral._chebyshev_steps
+    with mock.patch.object(spectral, "_chebyshev_steps", wraps=steps) as rounds:
+        start = spectral_starts(plan.graph, points, [2], backend=backend)[0][2]
+    products = sum(len(steps(*call.args)) + 1 for call in rounds.call_args_list)
+    yield "spectral", partial(spectral_starts, plan.graph, points, [2]), 0, products * (8 * edges + 192 * n)
+
+    fit = partial(fit_layouts, [plan], [start], range(SEEDS))
     forces = plan.rates.sum(dtype=float) / FULL_RATE * (plan.epochs - 1) * (1 + NEGATIVES) * SEEDS
-    series, features, labels = points[:192, :28].T, points[:192, 28:33].T, np.arange(192)
+    yield "layout", fit, forces * OPERATIONS_A_FORCE, 12 * edges * plan.epochs
+
+    (layouts,) = fit(backend=backend)
+    passes = np.mean([KMeans(GROUPS, n_init=1, random_state=0).fit(xy).n_iter_ for xy in layouts]) + SEEDING
+    yield "kmeans", partial(kmeans, layouts, GROUPS), 10 * passes * layouts.size * GROUPS * 8, layouts.nbytes
+
+    yield "dispersion", partial(centroid_distances, points[None], groups), 0, 2 * points.nbytes
+
+    series, features, units = points[:192, :28].T, points[:192, 28:33].T, np.arange(192)
+    shuffle = partial(permutation_p, series, features, 96, units // 96, units, draws=DRAWS, seed=0)
+    yield "correlation", shuffle, 4 * DRAWS * series.size * len(features), 0
+
     scores = points[:3000].astype(np.float64)
-    yield (
-        "neighbors",
-        lambda: nearest_neighbors(points, 15, backend=backend),
-        2 * n * n * WIDTH,
-        points.nbytes,
-    )
-    yield "graph", lambda: fuzzy_graph(*found, backend=backend), 0, 12 * found[0].size
-    yield "spectral", lambda: spectral_starts(plan.graph, points, [2], backend=backend), 0, 8 * plan.graph.nnz
-    yield (
-        "layout",
-        lambda: fit_layouts([plan], [start], range(SEEDS), backend=backend),
-        forces * OPERATIONS_A_FORCE,
-        12 * plan.graph.nnz * plan.epochs,
-    )
-    yield "kmeans", lambda: kmeans(layouts, GROUPS, backend=backend), 0, layouts.nbytes
-    yield (
-        "dispersion",
-        lambda: centroid_distances(points[None], groups, backend=backend),
-        0,
-        2 * points.nbytes,
-    )
-    yield (
-        "correlation",
-        lambda: permutation_p(
-            series, features, 96, labels // 96, labels, draws=20_000, seed=0, backend=backend
-        ),
-        4 * 20_000 * series.size * len(features),
-        0,
-    )
-    yield (
-        "delta",
-        lambda: delta_distances(scores, "cosine", backend=backend),
-        4 * len(scores) ** 2 * WIDTH,
-        8 * len(scores) ** 2,
-    )
+    yield "delta", partial(delta_distances, scores, "cosine"), 4 * scores.size * len(scores), 8 * 3000**2
 
 
 def main() -> None:
@@ -107,7 +99,7 @@ def main() -> None:
     with threadpool_limits(1, "blas"):
         for name, call, operations, size in kernels(arguments.texts, backend):
             floor, bound = max((operations / arithmetic, "arithmetic"), (size / memory, "memory"))
-            took = best(call)
+            took = best(partial(call, backend=backend))
             print(
                 f"{name}: {took:.3f} s; floor {floor:.4f} s by {bound}, {floor / took:.0%} of it", flush=True
             )

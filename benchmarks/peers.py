@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -18,26 +19,26 @@ def on_backend(backend: Backend) -> Sweep:
     return lambda datasets, seeds: [fit.layouts[2] for fit in project(datasets, [2], seeds, backend=backend)]
 
 
-def umap_learn_at_its_best(backend: Backend) -> Sweep:
-    """Neighbours found once for all seeds, the Adam optimiser, and one process a core."""
+def umap_learn_with_shared_neighbors(optimizer: str, backend: Backend) -> Sweep:
+    """Exact neighbours found once for all seeds, and one process a core."""
 
     def sweep(datasets: list[np.ndarray], seeds: list[int]) -> list[np.ndarray]:
         layouts = []
         for points in datasets:
             points = (points - points.mean(axis=0)).astype(np.float32)
             distances, indices = NearestNeighbors(n_neighbors=15).fit(points).kneighbors(points)
-            fits = (delayed(_adam_fit)(points, (indices, distances), seed) for seed in seeds)
+            fits = (delayed(_fit)(points, (indices, distances), optimizer, seed) for seed in seeds)
             layouts.append(np.array(Parallel(backend.threads)(fits)))
         return layouts
 
     return sweep
 
 
-def _adam_fit(points: np.ndarray, neighbors: tuple[np.ndarray, np.ndarray], seed: int) -> np.ndarray:
+def _fit(points: np.ndarray, neighbors: tuple[np.ndarray, ...], optimizer: str, seed: int) -> np.ndarray:
     from umap import UMAP
 
     warnings.filterwarnings("ignore", ".*transform will be unavailable")
-    options = {"compatibility_layout": False, "optimizer": "adam", "n_jobs": 1}
+    options = {"compatibility_layout": optimizer == "compatibility", "optimizer": optimizer, "n_jobs": 1}
     return UMAP(precomputed_knn=neighbors, random_state=seed, **options).fit_transform(points)
 
 
@@ -54,7 +55,8 @@ def torchdr(backend: Backend) -> Sweep:
 
 PEERS: dict[str, Callable[[Backend], Sweep]] = {
     "umap-learn": lambda _: on_backend(select_backend("reference")),
-    "umap-learn-best": umap_learn_at_its_best,
+    "umap-learn-best": partial(umap_learn_with_shared_neighbors, "adam"),
+    "umap-learn-shared": partial(umap_learn_with_shared_neighbors, "compatibility"),
     "cuml": lambda _: on_backend(select_backend("rapids")),
     "torchdr": torchdr,
 }

@@ -6,10 +6,11 @@ its vertices in a shuffled order of its own and copies them into a small ring, t
 of the pool is then a different, uniformly drawn vertex in every lane, read in a single load.
 
 A vertex's pushes form one long chain, each waiting for the last. To keep the processor busy, an
-epoch's edges are cut into STREAMS runs, and one edge of each run goes through every step together.
+epoch's edges are cut into short runs, and STREAMS neighbouring runs advance together, an edge at a time.
 
-Two shortcuts look harmless and are not. A pool renewed only once an epoch, or pushes all measured from
-one position, changes how far small clusters drift, and with it the dispersion.
+Three shortcuts look harmless and are not. A pool renewed only once an epoch, or pushes all measured from
+one position, changes how far small clusters drift. Long runs stray from umap-learn's order of edges, and
+change where large clusters settle. Each changes the dispersion.
 """
 
 from collections.abc import Sequence
@@ -40,6 +41,8 @@ _inline = numba.njit(forceinline=True, error_model="numpy")
 
 # The cubic with the least relative error, in a float's bits / 2 ** 23 - 127, which are nearly its log2.
 _CUBIC = tuple(Polynomial([1.567656, -0.1145855, 4.428903e-3, -1.043703e-4])(Polynomial([-127, 2**-23])).coef)
+_RUN = 32
+_ROUND = STREAMS * _RUN
 _POOL_ROWS = 128
 _RENEWALS = 512  # rows of the pool that are renewed in an epoch, as far as these bounds allow:
 _RENEWALS_A_STEP = (1 / 16, 1.0)
@@ -63,7 +66,7 @@ def descend_cpu(plan: Schedule, starts: Array, fixed: Array | None, seeds: Seque
 
 
 def _into_lanes(layouts: Array) -> Array:
-    """(n + 1, dims, WIDTH). The spare vertex takes the moves of a run that has ended early."""
+    """(n + 1, dims, WIDTH). The spare vertex takes the moves that fill up an epoch's last runs."""
     lanes = aligned_zeros((layouts.shape[1] + 1, layouts.shape[2], WIDTH))
     lanes[:-1, :, : len(layouts)] = layouts.transpose(1, 2, 0)
     return lanes
@@ -106,7 +109,7 @@ def _renew(pool: Array, tails: Array, orders: Array, turn: int, dims: int) -> No
 
 
 @_inline
-def _list_due(edges: Array, rates: Array, epoch: int, due: Array) -> int:
+def _list_due(edges: Array, rates: Array, epoch: int, due: Array) -> np.int64:
     count = np.uint64(0)
     for edge in range(len(edges)):
         due[count] = edges[edge]
@@ -130,27 +133,28 @@ def _descend(
     dims = len(axes)  # a tuple's length is part of its type, so the loops over axes unroll
     here, before, offset = scratch(axes), scratch(axes), scratch(axes)
     force, itself = scratch((0,)), scratch((0,))
-    due = np.zeros(len(edges) + STREAMS + 1, np.int64)
+    due = np.zeros(len(edges) + _ROUND + 1, np.int64)
     state = np.uint64(0x9E3779B97F4A7C15)
     for turn in range(_POOL_ROWS):
         _renew(pool, tails, orders, turn, dims)
     turn, owed = _POOL_ROWS, 0.0
     for epoch in range(1, epochs):
         count = _list_due(edges, rates, epoch, due)
-        due[count : count + STREAMS + 1] = (len(tails) - 1) << 32 | len(heads) - 1  # the spare vertex
-        steps = -(-count // STREAMS)
+        due[count : count + _ROUND + 1] = (len(tails) - 1) << 32 | len(heads) - 1  # the spare vertex
+        steps = -(-count // _ROUND) * _RUN
         renewals = min(max(_RENEWALS / steps, _RENEWALS_A_STEP[0]), _RENEWALS_A_STEP[1])
         alpha = spread(learning_rate * (1 - (epoch - 1) / epochs))
         tail_alpha = alpha * (-1.0 if fitting else 0.0)
         for step in range(steps):
+            place = step // _RUN * _ROUND + step % _RUN
             owed += renewals
             if owed >= 1:
                 _renew(pool, tails, orders, turn, dims)
                 turn, owed = turn + 1, owed - 1
 
             for stream in range(STREAMS):
-                head, tail = _ends(due, stream * steps + step)
-                coming = _ends(due, stream * steps + step + 1)[1]
+                head, tail = _ends(due, place + stream * _RUN)
+                coming = _ends(due, place + stream * _RUN + 1)[1]
                 for axis in range(dims):
                     prefetch(tails, coming * dims + axis)
                     store(before, stream * dims + axis, load(heads, head * dims + axis))
@@ -159,7 +163,7 @@ def _descend(
                 store(force, stream, (slope * (-2 * B)) / fma(slope, square, 1.0))
                 store(itself, stream, spread(head if fitting else -1))  # a vertex does not flee its own copy
             for stream in range(STREAMS):
-                tail = _ends(due, stream * steps + step)[1]
+                tail = _ends(due, place + stream * _RUN)[1]
                 for axis in range(dims):
                     row, far = stream * dims + axis, tail * dims + axis
                     move = clamp(load(force, stream) * load(offset, row), STEP_LIMIT)
@@ -168,7 +172,7 @@ def _descend(
 
             for _ in range(NEGATIVES):
                 state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-                first = np.int64(state >> np.uint64(32)) * (_POOL_ROWS - STREAMS + 1) >> 32
+                first: Any = np.int64(state >> np.uint64(32)) * (_POOL_ROWS - STREAMS + 1) >> 32
                 for stream in range(STREAMS):
                     row = (first + stream) * (dims + 1)
                     soft = _offset(here, stream, pool, row, offset, dims, SOFTENING)
@@ -182,7 +186,7 @@ def _descend(
 
             # Added, not assigned: another run may have moved this head meanwhile.
             for stream in range(STREAMS):
-                head = _ends(due, stream * steps + step)[0]
+                head = _ends(due, place + stream * _RUN)[0]
                 for axis in range(dims):
                     row, near = stream * dims + axis, head * dims + axis
                     store(heads, near, load(heads, near) + (load(here, row) - load(before, row)))

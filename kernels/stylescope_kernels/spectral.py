@@ -142,9 +142,3 @@ def _on_gpu(matrix: csr_array, gpu: Gpu) -> Filter:
         return gpu.download(last)
 
     return apply
-
-
-def spectral_start(graph, points, dims):  # TEMPORARY
-    from stylescope_kernels.start import spectral_starts
-
-    return spectral_starts(graph, points, [dims], backend=Backend())[0][dims]
