@@ -76,6 +76,9 @@ def test_a_sweep_makes_every_combination():
     [
         ("seed=3", "Did you mean 'seeds'"),
         ("+typo=1", "no key 'typo'"),
+        ("corpus.max_texts=0", "corpus.max_texts"),
+        ("purity.max_texts=1", "purity.max_texts"),
+        ("inference.max_texts=-1", "inference.max_texts"),
         ("study=icard", "Did you mean 'icard2026'"),
         ("design=triplet", "Did you mean 'triplets'"),
         ("backend=gpu", "backend=gpu"),

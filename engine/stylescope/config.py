@@ -13,6 +13,7 @@ from stylescope.analysis.spaces import UmapOptions
 from stylescope.analysis.transfer import TransferOptions
 from stylescope.compose import Composer
 from stylescope.corpus import CorpusOptions
+from stylescope.corpus.limits import TEXTS
 from stylescope.embedding import EmbeddingOptions
 from stylescope.errors import InputError, check_choice, check_range
 from stylescope.execution import DaskOptions, check_dask
@@ -90,6 +91,9 @@ def _check(config: Config) -> None:
     _check_seeds(config.seeds)
     check_range("umap.neighbors", config.umap.neighbors, 2, 1000)
     check_range("purity.starts", config.purity.starts, 1, 1000)
+    check_range("corpus.max_texts", config.corpus.max_texts, 20, TEXTS)
+    check_range("purity.max_texts", config.purity.max_texts, 20, TEXTS)
+    check_range("inference.max_texts", config.inference.max_texts, 0, TEXTS)
     check_range("inference.bootstraps", config.inference.bootstraps, 100, 100_000)
     check_range("inference.seed", config.inference.seed, 0, 2**32 - 1)
     if config.inference.permutations is not None:
