@@ -83,18 +83,19 @@ def austen_dickens(options: argparse.Namespace) -> Trials:
 
 
 def novels_en(options: argparse.Namespace) -> Trials:
-    """Holding out one of Shelley's two books leaves one work, whose parts must give the range."""
-    books, keys = data.folder(options.data / "novels-en"), {"calibration_passages": 100}
-    genuine = data.passages(books, 34)
+    """All is claimed for Hemingway: with a book of Shelley's held out, she would have one work left."""
+    books, keys = (
+        data.folder(options.data / "novels-en"),
+        {"calibration_passages": 100, "author": "Hemingway"},
+    )
+    own = books["author"] == "Hemingway"
+    genuine, shelley = data.passages(books[own], 34), data.passages(books[~own], 16)
     for fold in range(4):
-        held_out = genuine[book_folds(genuine) == fold]
-        asked = {GENUINE: held_out, RIVAL: swapped(held_out, books["author"])}
+        asked = {GENUINE: genuine[book_folds(genuine) == fold], RIVAL: shelley[book_folds(shelley) == fold]}
         yield trial(options, UNSEEN, books[book_folds(books) != fold], asked, **keys)
-    for author in books["author"].unique():
-        asked = {STRANGER: genuine[genuine["author"] != author].assign(author=author)}
-        yield trial(options, UNSEEN, books[books["author"] == author], asked, **keys)
+    yield trial(options, UNSEEN, books[own], {STRANGER: shelley}, **keys)
     if options.generated:
-        made = data.folder(options.generated).query("generator != '' and author != ''")
+        made = data.folder(options.generated).query("generator != '' and author != 'Shelley'")
         yield trial(
             options, UNSEEN, books, {"generated, 75 words": data.openings(made, len(made), 75)}, **keys
         )

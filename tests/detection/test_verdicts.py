@@ -1,11 +1,14 @@
 """Verdicts on invented writers, whose truth is known."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from stylescope import InputError, detect_imitations
-from stylescope.detection import measures
+from stylescope.detection import detect, measures
+from stylescope.detection.language_model import TOKEN
 from stylescope.embedding import Embedding
 from support.voices import GRAND, QUICK, asked, library, write
 
@@ -135,6 +138,20 @@ def test_the_embedding_is_compared_with_other_works_only(monkeypatch):
     table, _ = judge(texts, weights={"predictability": 0, "embedding": 1})
     # A held-out passage that found itself would make every new text seem far.
     assert abs(table["embedding"].drop("far").mean()) < 0.6 and table.at["far", "embedding"] > 3
+
+
+def test_a_text_that_no_human_would_make_so_predictable_is_not_another_authors(monkeypatch):
+    easy, random = write("Bo", 100, 1), np.random.default_rng(0)
+
+    def read(texts):
+        tokens = [[(1, random.normal(1.5 if text == easy else 3, 0.2), 3, 1)] for text in texts]
+        return [np.array(rows, TOKEN) for rows in tokens]
+
+    monkeypatch.setattr(
+        detect, "LanguageModel", lambda *_: SimpleNamespace(name="x", revision="1", read=read)
+    )
+    table, _ = judge(asked(easy=easy, usual=write("Bo", 100, 2)), weights={"embedding": 0})
+    assert table["verdict"].tolist() == ["imitation", "other"]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -12,7 +13,7 @@ from stylescope.detection.settings import DetectConfig, ReadingOptions
 from stylescope.errors import InputError
 from stylescope.log import Log
 
-Source = Corpus | str | Path | pd.DataFrame
+Source: TypeAlias = Corpus | str | Path | pd.DataFrame
 
 
 def read_both(
@@ -39,7 +40,7 @@ def read_both(
 def _for_questioned(message: str) -> str:
     for key in vars(ReadingOptions()):
         message = message.replace(f"corpus.{key}", f"questioned.{key}")
-    return message
+    return message.replace(", or give --vectors and --features", "")
 
 
 def _read(source: str | Path | pd.DataFrame, options: ReadingOptions) -> Corpus:

@@ -18,6 +18,8 @@ ROLLING = 5  # passages
 # The signs of an LLM that an accusation needs, in standard deviations at the text's length; but at least
 # so many of a single passage's, since human authors differ by nearly that much however long the text.
 _SIGNS, _LEAST_SIGNS = 1.5, 1.0
+# Human authors differ little in predictability, so a text this far out is no other author's either.
+_NOT_HUMAN = 3.0
 _FITS_RIVAL = 1.645  # the 95th percentile of a normal distribution
 
 
@@ -60,6 +62,7 @@ class Judge:
             # Kept apart, so that an LLM unlike the known ones is still caught by the rest.
             self._scales.append(self._scale({"learnt": 1}))
         self._signs = self._scale({"style": 1, "predictability": 1})
+        self._predictability = self._scale({"predictability": 1}).passages
         # Another writer may be one whom the corpus has, or a stranger.
         self._unlike = [self._scale({"phrasing": 1})]
         if "rivalry" in self._z:
@@ -153,10 +156,10 @@ class Judge:
             return UNDECIDED, f"the corpus has too little by {author} for this rate of false accusations"
         outside, learnt = score > self._threshold, self._evidence.learnt
         if not outside and max(scale.score(rows, length) for scale in self._unlike) <= self._most_unlike:
-            return AUTHOR, f"within the range of {author}"
+            return AUTHOR, f"within the range of {author}" + f", though nearer to {rival}" * bool(rival)
         if outside and learnt is not None and learnt[self._rows.index[rows]].mean() > 0:
             return IMITATION, f"outside the range of {author}, and like the known imitations"
-        if rival and self._fits(rival, rows, length):
+        if rival and self._fits(rival, rows, length) and self._predictability[rows].mean() < _NOT_HUMAN:
             return OTHER, f"unlike {author}, and within the range of {rival}"
         if self._signs.passages[rows].mean() > max(_SIGNS * self._signs.spread(length), _LEAST_SIGNS):
             if outside:
