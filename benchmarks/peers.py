@@ -26,7 +26,9 @@ def umap_learn_with_shared_neighbors(optimizer: str, backend: Backend) -> Sweep:
         layouts = []
         for points in datasets:
             points = (points - points.mean(axis=0)).astype(np.float32)
-            distances, indices = NearestNeighbors(n_neighbors=15).fit(points).kneighbors(points)
+            indices = NearestNeighbors(n_neighbors=15).fit(points).kneighbors(points, return_distance=False)
+            # scikit-learn's own distances put a point slightly off itself, which changes UMAP's graph.
+            distances = np.column_stack([np.linalg.norm(points[rows] - points, axis=1) for rows in indices.T])
             fits = (delayed(_fit)(points, (indices, distances), optimizer, seed) for seed in seeds)
             layouts.append(np.array(Parallel(backend.threads)(fits)))
         return layouts

@@ -10,9 +10,9 @@ from stylescope.errors import InputError
 
 def cache(
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[cache=FOLDER]")] = None,
-    clear: Annotated[bool, typer.Option("--clear", help="Delete all cached vectors and parses.")] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Delete all that is cached.")] = False,
 ) -> None:
-    """Show what the cache of vectors and parses holds, or empty it."""
+    """Show what the cache of vectors, parses and predictions holds, or empty it."""
     from rich.filesize import decimal
 
     from stylescope.cache import Cache

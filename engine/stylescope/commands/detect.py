@@ -29,7 +29,7 @@ def detect(
     cfg: Cfg = None,
 ) -> None:
     """Judge whether each questioned text is its author's or an imitation, and explain why."""
-    from stylescope.commands.run import _summary
+    from stylescope.commands.run import summary
     from stylescope.detection.detect import examine
     from stylescope.detection.reading import read_both
     from stylescope.detection.settings import DETECT_SETTINGS
@@ -55,4 +55,4 @@ def detect(
         if len(table := results.tables["detection"]) <= _MOST_LISTED:
             print()
             print_table(table[["id", "author", "score", "verdict"]].assign(score=table["score"].map(number)))
-        print(_summary(findings(results), report))
+        print(summary(findings(results), report))

@@ -57,10 +57,10 @@ def run(
         results = study(corpus, config, log, config_dir)
         with log.stage("Writing the results"):
             report = save_results(results, folder)
-        print(_summary(findings(results), report))
+        print(summary(findings(results), report))
 
 
-def _summary(findings: list[str], report: Path) -> str:
+def summary(findings: list[str], report: Path) -> str:
     """The chief findings, wrapped to the terminal. The path stays on one line, to be clicked or copied."""
     wrapper = textwrap.TextWrapper(
         shutil.get_terminal_size().columns,
