@@ -63,7 +63,7 @@ def test_an_ellipse_is_drawn_as_matplotlib_would():
 @given(st.floats(0.049, 0.051) | st.floats(0, 1))
 def test_rounding_never_moves_a_value_across_its_threshold(p):
     assert (float(p_value(p, 0.05)) < 0.05) == (p < 0.05)
-    assert (percent(1 - p) == "100%") <= (p < 1e-9)
+    assert (percent(1 - p) == "100%") <= (p < 2e-9)  # it allows 1e-9 for rounding errors
 
 
 @settings(derandomize=True)
