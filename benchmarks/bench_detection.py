@@ -27,6 +27,7 @@ from stylescope.paths import default_cache
 
 GENUINE, RIVAL, STRANGER = "genuine", "another human, in the corpus", "another human, not in it"
 UNSEEN, SEEN = "no imitation seen", "imitations seen"
+LENGTHS = ((100, 150), (1000, 20))
 Trials = Iterator[pd.DataFrame]
 
 
@@ -39,6 +40,7 @@ def trial(
 ) -> pd.DataFrame:
     """One run. It is told each questioned text and its claimed author, and nothing else."""
     texts = pd.concat(asked, names=["kind", None]).reset_index(level="kind").reset_index(drop=True)
+    keys.setdefault("weights", {"embedding": 1e-9})  # measured for the table of evidence, but not counted
     results = detect_imitations(corpus, texts[["text", "author"]], cache=options.cache, **keys)
     return results.tables["detection"].assign(setting=setting, kind=texts["kind"])
 
@@ -147,6 +149,23 @@ def british_fiction(options: argparse.Namespace) -> Trials:
     )
 
 
+def hard_cases(options: argparse.Namespace) -> Trials:
+    """An author with one work; and long texts by unlike humans and by an LLM. Also without the models."""
+    books, table = data.folder(options.data / "novels-en"), data.austen_dickens(options.data)
+    shelley, keys = books[books["author"] == "Shelley"], {"weights": {"predictability": 0}}
+    asked = {f"{GENUINE}, {words:,} words": data.stretches(shelley[1:], n, words) for words, n in LENGTHS}
+    yield trial(options, "one work by Shelley", shelley[:1], asked, **keys)
+
+    austen = table[table["author"] == "Austen"]
+    paragraphs = data.openings(austen[austen["generator"] != ""], 100)
+    joined = paragraphs.groupby(np.arange(len(paragraphs)) // 10).agg({"text": " ".join, "author": "first"})
+    asked = {
+        f"{STRANGER}: Shelley, 1,000 words": data.stretches(shelley, 10, 1000),
+        "Gemini, 1,000 words": joined,
+    }
+    yield trial(options, "as Austen", austen[austen["generator"] == ""], asked, author="Austen", **keys)
+
+
 def auc(genuine: pd.Series, others: pd.Series) -> float:
     return roc_auc_score([0] * len(genuine) + [1] * len(others), pd.concat([genuine, others]))
 
@@ -160,8 +179,8 @@ def verdicts(found: pd.DataFrame) -> pd.DataFrame:
     rows = {}
     for (setting, kind), texts in found.groupby(["setting", "kind"], sort=False):
         row = {"texts": len(texts), "AUC": np.nan, "caught": np.nan}
-        if is_llm(texts["kind"]).all():
-            genuine = found.loc[(found["setting"] == setting) & (found["kind"] == GENUINE), "score"]
+        genuine = found.loc[(found["setting"] == setting) & (found["kind"] == GENUINE), "score"]
+        if is_llm(texts["kind"]).all() and len(genuine):
             limit = np.sort(genuine)[-(len(genuine) // 100 + 1)]
             row |= {"AUC": auc(genuine, texts["score"]), "caught": (texts["score"] > limit).mean()}
         rows[setting, kind] = row | {verdict: (texts["verdict"] == verdict).mean() for verdict in VERDICTS}
@@ -208,6 +227,7 @@ CORPORA = {
     "novels-en": novels_en,
     "french": french,
     "british-fiction": british_fiction,
+    "hard-cases": hard_cases,
 }
 
 
@@ -229,7 +249,7 @@ def main() -> int:
             options.save.mkdir(parents=True, exist_ok=True)
             found.to_csv(options.save / f"{name}.csv", index=False)
         print(f"\n{name} ({time.process_time() - start:.0f} CPU-seconds)\n")
-        tables = [verdicts(found), *([ablation(found)] if is_llm(found["kind"]).any() else [])]
+        tables = [verdicts(found), *([ablation(found)] if "predictability" in found else [])]
         for table in tables:
             print(table.to_string(float_format="{:.3f}".format, na_rep=""), end="\n\n", flush=True)
         if name == "austen-dickens":

@@ -50,6 +50,10 @@ STYLES = {
     "invisible marks": lambda text: (
         "\ufeff" + text.replace("wait", "wa\u00adit").replace("came", "ca\u200bme")
     ),
+    "a web page": lambda text: f"<style>p {{ color: red }}</style><!-- saved\nby hand -->{text}",
+    "a table": lambda text: "| " + text.replace("\n\n", " |\n|---|\n| "),
+    "soft hyphens at line ends": lambda text: text.replace("wait", "wa\u00ad\nit"),
+    "padded lines": lambda text: text.replace("well-", "well- \n  "),
     "decomposed accents": lambda text: unicodedata.normalize("NFD", text),
     "British titles": lambda text: text.replace("Mr.", "Mr"),
 }

@@ -1,5 +1,6 @@
 """Verdicts on invented writers, whose truth is known."""
 
+from itertools import pairwise
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,7 @@ from stylescope import InputError, detect_imitations
 from stylescope.detection import detect, measures
 from stylescope.detection.language_model import TOKEN
 from stylescope.embedding import Embedding
+from stylescope.report import findings
 from support.voices import GRAND, QUICK, asked, library, write
 
 CORPUS = library()
@@ -123,8 +125,16 @@ def test_one_work_is_held_out_in_parts_and_too_little_text_decides_nothing():
     assert results.tables["detection_ranges"]["held_out"].tolist() == ["parts", "works"]
     said = " ".join(results.run["warnings"])
     assert "one work by 'Ann'" in said
+    assert "only one work by Ann, so far more than 1%" in findings(results)[-1]
     rate = float(said.rpartition("false_accusations=")[2].rstrip("."))
     assert judge(texts, corpus, false_accusations=rate)[0].at["Bo", "verdict"] == "imitation"
+
+
+def test_a_text_far_below_the_range_is_not_the_authors():
+    words = " ".join(CORPUS.loc[CORPUS["author"] == "Ann", "text"]).split()
+    pair = pd.Series([f"{one} {two}" for one, two in pairwise(words)]).mode()[0]
+    table, _ = judge(asked(stutter=f"{pair} " * 300), weights={"style": 0, "predictability": 0})
+    assert table.at["stutter", "verdict"] == "undecided" and "far below" in table.at["stutter", "reason"]
 
 
 def test_the_embedding_is_compared_with_other_works_only(monkeypatch):
@@ -161,6 +171,11 @@ def test_a_text_that_no_human_would_make_so_predictable_is_not_another_authors(m
         (CORPUS, {"false_accusations": 5}, "1% is 0.01"),
         (CORPUS, {"calibration_passages": 50}, "from 99"),
         (CORPUS, {"weights": {"style": -1}}, "weights.style"),
+        (
+            library(["Ann"]),
+            {"weights": {"phrasing": 0, "style": 0, "predictability": 0, "impostors": 1}},
+            "second author",
+        ),
         (CORPUS.assign(generator="x"), {}, "no genuine text"),
         (library(works=1, words=300), {}, "too little to show a range"),
     ],

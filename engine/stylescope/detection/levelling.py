@@ -12,13 +12,15 @@ _RULES = [
     (regex.compile(pattern, regex.MULTILINE), replacement)
     for pattern, replacement in (
         # Markup: HTML, Markdown, and Project Gutenberg's italics, notes and illustrations.
-        (r"(?i)</?(?:p|br|hr|div|li|h[1-6]|blockquote)\b[^<>]{0,200}>", "\n"),
+        (r"(?is)<!--.{0,20000}?-->|<(style|script)\b.{0,20000}?</\1>", ""),
+        (r"(?i)</?(?:p|br|hr|div|li|t[dhr]|h[1-6]|blockquote)\b[^<>]{0,200}>|\|", "\n"),
         (r"</?[A-Za-z][A-Za-z0-9]*(?:\s[^<>=]{0,40}=[^<>]{0,200})?/?>", ""),
         (r"\[(?:\^?\d+|Illustration[^\]]{0,200})\]|(?<=\])\([^()\s]{1,300}\)", ""),
         (r"^[^\S\n]*+[#>•]++", ""),
+        (r"\u00ad\s+", ""),
         (r"[*_~\[\]\p{Cf}]|={2,}", ""),
         (r'["“”„‟«»‹›「」『』]', ""),
-        (r"[-‐](?<=\p{L}.)\n(?=\p{L})", "-"),
+        (r"[-‐](?<=\p{L}.) *+\n *+(?=\p{L})", "-"),
         (r"\s{2,}+|[^\S ]", " "),
         # An apostrophe stays only inside a word. A French quote may have parted it from the next one.
         (r"(?i)'(?<=(?:^|[ (])(?:[cdjlmnst]|\p{L}{0,5}qu)')'* ", "'"),

@@ -31,7 +31,7 @@ class Weights:
     phrasing: float = 1.0
     style: float = 1.0
     predictability: float = 1.0
-    embedding: float = 0.5
+    embedding: float = 0.0
     impostors: float = 0.0
     delta: float = 0.0
 

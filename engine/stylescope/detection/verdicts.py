@@ -11,6 +11,7 @@ from stylescope.detection import calibration
 from stylescope.detection.evidence import Evidence
 from stylescope.detection.measures import Measures
 from stylescope.detection.settings import DetectConfig
+from stylescope.errors import InputError
 
 VERDICTS = ("author", "imitation", "other", "undecided")
 AUTHOR, IMITATION, OTHER, UNDECIDED = VERDICTS
@@ -20,6 +21,7 @@ ROLLING = 5  # passages
 _SIGNS, _LEAST_SIGNS = 1.5, 1.0
 # Human authors differ little in predictability, so a text this far out is no other author's either.
 _NOT_HUMAN = 3.0
+_FAR_BELOW = 2.0  # standard deviations under the author's lowest score
 _FITS_RIVAL = 1.645  # the 95th percentile of a normal distribution
 
 
@@ -57,6 +59,8 @@ class Judge:
         self._starts = self._rows["start"].to_numpy(float)
 
         weights = asdict(config.weights)
+        if not any(weight and kind in self._z for kind, weight in weights.items()):
+            raise InputError("weights.impostors needs a second author in the corpus. Set another weight too.")
         self._scales = [self._scale(weights)]
         if "learnt" in self._z:
             # Kept apart, so that an LLM unlike the known ones is still caught by the rest.
@@ -155,6 +159,8 @@ class Judge:
         if np.isnan(self._threshold):
             return UNDECIDED, f"the corpus has too little by {author} for this rate of false accusations"
         outside, learnt = score > self._threshold, self._evidence.learnt
+        if not outside and self._scales[0].score(rows, length) < self._scales[0].held_out.min() - _FAR_BELOW:
+            return UNDECIDED, f"far below the range of {author}, as repeated or copied text is"
         if not outside and max(scale.score(rows, length) for scale in self._unlike) <= self._most_unlike:
             return AUTHOR, f"within the range of {author}" + f", though nearer to {rival}" * bool(rival)
         if outside and learnt is not None and learnt[self._rows.index[rows]].mean() > 0:

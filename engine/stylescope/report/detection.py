@@ -48,11 +48,22 @@ def findings(results: Results) -> list[str]:
             f"Stretches of {series(mixed['id'].map(_quoted), 3)} lie outside the author's range, though "
             "the whole is not called an imitation: see the rolling view."
         )
-    return [
-        *found,
-        f"This is evidence, not proof. The threshold is set so that about {_percent(rate)} of an author's "
-        "genuine texts would be accused, and a good imitation can lie within the range.",
-    ]
+    if single := _with_one_work(results):
+        caution = (
+            f"The corpus has only one work by {series(single, 3)}, so far more than {_percent(rate)} of "
+            "genuine texts from other works may be accused"
+        )
+    else:
+        caution = (
+            f"The threshold is set so that about {_percent(rate)} of an author's genuine texts would be "
+            "accused"
+        )
+    return [*found, f"This is evidence, not proof. {caution}, and a good imitation can lie within the range."]
+
+
+def _with_one_work(results: Results) -> list[str]:
+    ranges = results.tables.get("detection_ranges")
+    return [] if ranges is None else list(ranges.loc[ranges["held_out"] == "parts", "author"].unique())
 
 
 def _quoted(name: str) -> str:
@@ -82,6 +93,7 @@ def sections(results: Results) -> Iterator[tuple[str, str, dict[str, Any]]]:
     table = _by_interest(tables["detection"])
     scored = table.dropna(subset="score")
     shared = {"rate": _percent(config["false_accusations"]), "config": config}
+    shared["single"] = _with_one_work(results)
     chart = None
     if len(scored):
         draw = charts.texts_chart if len(scored) <= _MOST_CHARTED else charts.crowd_chart
