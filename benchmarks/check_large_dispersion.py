@@ -5,8 +5,9 @@ python benchmarks/check_large_dispersion.py [DATA] [--backend NAME]... [--seeds 
 
 With DATA, the vectors are the TF-IDF of passages from real novels, reduced to 384 dimensions, and the
 groups are their authors. Without it they are synthetic. At this size umap-learn finds its neighbours
-approximately, so it is run both as it comes (with half the seeds) and on the exact neighbours. That takes
-minutes; `--keep` stores its distances for the next run.
+approximately, so it is run both as it comes (with half the seeds) and on the exact neighbours. The exit
+status goes by the second, since the first differs from umap-learn's own answer on the true graph. They
+take minutes; `--keep` stores their distances for the next run.
 """
 
 import argparse

@@ -4,6 +4,7 @@
 
 // Graphs lie end to end: graph g has vertices firsts[g] up to firsts[g + 1], and vertex v has edges
 // edge_firsts[v] up to edge_firsts[v + 1]. Positions are stored [graph][seed][vertex][axis].
+// The bits above an edge's rate say how much to damp its tail's move: see `_damped_rates`.
 #define BATCH                                                                                    \
     const long long *firsts, const long long *edge_firsts, const int *tails, const unsigned *rates, \
         const int *all_epochs, float learning_rate, const unsigned *seeds, int n_seeds
@@ -16,6 +17,8 @@ __device__ inline unsigned mix(unsigned x) {
     x = (x ^ x >> 15) * 0x846ca68bu;
     return x ^ x >> 16;
 }
+
+__device__ inline bool is_due(unsigned rate, unsigned epoch) { return (epoch * rate & (FULL_RATE - 1)) < rate; }
 
 __device__ inline float clamp_step(float x) { return fminf(fmaxf(x, -STEP_LIMIT), STEP_LIMIT); }
 
@@ -39,16 +42,17 @@ __device__ inline void visit(float* here, int vertex, long long edge, long long 
     float offset[DIMS];
     for (;; ++edge) {
         // Skipping is a loop of its own, so that a warp's threads meet again for the arithmetic.
-        while (edge < end && (epoch * rates[edge] & (FULL_RATE - 1)) >= rates[edge]) ++edge;
+        while (edge < end && !is_due(rates[edge] % (2 * FULL_RATE), epoch)) ++edge;
         if (edge >= end) break;
         const int tail = tails[edge];
+        const float tail_units = __fdividef(-UNITS, 1 + rates[edge] / (2 * FULL_RATE));
         float square = measure(here, others + tail * DIMS, offset);
         const float power = CURVE_A * __powf(square, CURVE_B);
         const float pull = __fdividef(-2.f * CURVE_B * power, square * (1.f + power));
         for (int axis = 0; axis < DIMS; ++axis) {
             const float move = alpha * clamp_step(pull * offset[axis]);
             here[axis] += move;
-            if (FITTING) atomicAdd(queue + tail * DIMS + axis, __float2int_rn(-move * UNITS));
+            if (FITTING) atomicAdd(queue + tail * DIMS + axis, __float2int_rn(move * tail_units));
         }
         for (int sample = 0; sample < NEGATIVES; ++sample) {
             state += 0x9e3779b9u;

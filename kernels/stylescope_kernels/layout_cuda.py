@@ -13,6 +13,7 @@ _MOST_THREADS = 512
 _GRID_THREADS = 128
 _SETTLED_BY_THREAD = 16
 _WARP = 32
+_UNDAMPED_PULLS = 32  # on a vertex in an epoch
 
 
 def layout_constants(dims: int) -> dict[str, object]:
@@ -153,12 +154,23 @@ def _batch(
         gpu.upload(_firsts([plan.graph.shape[0] for plan in plans]), np.int64),
         gpu.upload(_firsts(np.concatenate([np.diff(plan.graph.indptr) for plan in plans])), np.int64),
         gpu.upload(np.concatenate([plan.graph.indices for plan in plans]), np.int32),
-        gpu.upload(np.concatenate([plan.rates for plan in plans]), np.uint32),
+        gpu.upload(np.concatenate([_damped_rates(plan) for plan in plans]), np.uint32),
         gpu.upload(np.array([plan.epochs for plan in plans]), np.int32),
         np.float32(plans[0].learning_rate),
         gpu.upload(np.array(seeds), np.uint32),
         len(seeds),
     )
+
+
+def _damped_rates(plan: Schedule) -> Array:
+    """Each edge's rate and, in the bits above it, one less than the number that divides its tail's move.
+
+    A phase's pulls on a vertex are all measured from one position. On a hub, which is a neighbour of
+    hundreds, their plain sum would overshoot, and the hub would no longer hold those neighbours together.
+    """
+    pulls = np.bincount(plan.graph.indices, plan.rates) / FULL_RATE
+    damping = np.minimum(pulls // _UNDAMPED_PULLS, 2**32 // (2 * FULL_RATE) - 1).astype(np.uint32)
+    return plan.rates + damping[plan.graph.indices] * np.uint32(2 * FULL_RATE)
 
 
 def _join(gpu: Gpu, layouts: Sequence[Array]) -> DeviceArray:

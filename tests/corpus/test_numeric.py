@@ -1,3 +1,5 @@
+from zipfile import ZipFile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -126,3 +128,15 @@ def test_other_parquet_columns_never_become_dimensions(tmp_path):
     ids.assign(first=list(VECTORS), second=list(VECTORS)).to_parquet(path)
     with pytest.raises(InputError, match="'first', 'second'"):
         load_corpus(CORPUS, vectors={"m": path})
+
+
+def test_a_damaged_header_and_huge_values_are_explained(write, tmp_path):
+    corpus = write({"c.csv": "id,author,text\na,A,One.\nb,B,Two.\n"}) / "c.csv"
+    np.savez(tmp_path / "huge.npz", ids=["a", "b"], vectors=[[1.0], [1e200]])
+    with pytest.raises(InputError, match=r"'b' has .* over 3e38"):
+        load_corpus(corpus, vectors={"v": tmp_path / "huge.npz"})
+    with ZipFile(tmp_path / "huge.npz") as whole, ZipFile(tmp_path / "bad.npz", "w") as damaged:
+        for name in whole.namelist():
+            damaged.writestr(name, whole.read(name).replace(b"(2, 1)", b"(2, 1 "))
+    with pytest.raises(InputError, match="does not hold plain"):
+        load_corpus(corpus, vectors={"v": tmp_path / "bad.npz"})

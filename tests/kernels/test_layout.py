@@ -7,6 +7,7 @@ import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import coo_array
 from scipy.spatial.distance import cdist
 from sklearn.manifold import trustworthiness
 
@@ -86,6 +87,15 @@ def test_fits_that_overfill_the_device_are_split_and_unchanged(emulated, shared_
     small = emulated(memory_bytes=12_000, shared_bytes=shared_bytes)  # less than one graph's layouts
     for split, whole in zip(fit_and_transform(small), fit_and_transform(emulated()), strict=True):
         assert_array_equal(split, whole)
+
+
+def test_a_hub_stays_among_the_thousands_that_pull_it(backend):
+    """If their pulls were simply summed, it would be thrown tens of units away."""
+    star = coo_array((np.ones(3000, np.float32), (np.zeros(3000, int), np.arange(1, 3001))), (3001, 3001))
+    plan = replace(schedule((star + star.T).tocsr()), epochs=12)
+    start = np.random.default_rng(0).uniform(0, 10, (3001, 2))
+    ((fit,),) = fit_layouts([plan], [start], [0], backend=backend)
+    assert np.linalg.norm(fit[0] - fit[1:].mean(axis=0)) < 3
 
 
 def test_new_points_land_in_their_own_cluster(backend):

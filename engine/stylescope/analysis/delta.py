@@ -24,6 +24,7 @@ MOST_STEPS = 100
 _FEWEST = 3  # the z-scores of two texts are always ±0.71, whatever they say
 _SHORT_TEXT = 300
 _TABLE_CELLS = 10_000_000
+_MOST_GROUPS_IN_PAIRS = 1000
 _MATRICES = {"text": ("delta", "id"), "work": ("delta_by_work", "work"), "group": ("delta_by_group", "group")}
 
 
@@ -220,7 +221,7 @@ def _compare(level: _Level, options: DeltaOptions, backend: Backend, log: Log) -
     }
     for table in tables.values():
         table.insert(0, "level", level.name)
-    if level.name == "text" and len(groups) ** 2 <= _TABLE_CELLS:
+    if level.name == "text" and len(groups) <= _MOST_GROUPS_IN_PAIRS:
         tables["delta_means"] = neighbours.means(distances)
     if level.whole:
         stem, key = _MATRICES[level.name]

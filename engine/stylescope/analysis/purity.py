@@ -45,7 +45,7 @@ class _Problem:
 
     @property
     def clusters(self) -> int:
-        return self.classes.max() + 1
+        return int(self.classes.max()) + 1
 
     def prepared(self) -> np.ndarray:
         return _standardized(self.points)[0] if self.standardize else self.points

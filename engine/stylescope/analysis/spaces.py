@@ -15,7 +15,6 @@ from stylescope_kernels.backend import Backend
 from stylescope_kernels.projection import project
 
 FULL = "full"
-_LEAST_RECALL = 0.9
 
 
 @dataclass
@@ -121,11 +120,7 @@ def place(
 
 
 def _report_recall(model: str, recall: float, log: Log) -> None:
-    found = (
+    log.note(
         f"For '{model}', UMAP's neighbours are approximate: the search found {recall:.1%} of a sample's true "
         "neighbours."
     )
-    if recall < _LEAST_RECALL:
-        log.warn(f"{found} Check its UMAP results against the full space, or against a smaller sample.")
-    else:
-        log.note(found)

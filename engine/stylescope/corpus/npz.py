@@ -4,6 +4,7 @@ import math
 import struct
 import zlib
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO
 from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
@@ -16,6 +17,17 @@ from stylescope.corpus.columns import label_texts
 from stylescope.corpus.mapped import Spool, row_blocks
 from stylescope.errors import InputError
 
+_DAMAGE = (
+    BadZipFile,
+    EOFError,
+    KeyError,
+    MemoryError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    ValueError,
+    zlib.error,
+)
 _REMEDY = "Write it with numpy.savez(file, ids=LIST_OF_STRINGS, vectors=ARRAY_WITH_A_ROW_FOR_EACH_ID)."
 
 
@@ -34,7 +46,7 @@ def read_npz(path: Path) -> tuple[pd.Series, np.ndarray]:
         return label_texts(pd.Series(names, dtype=str if names.dtype.kind == "U" else object)), matrix
     except InputError:
         raise
-    except (BadZipFile, EOFError, KeyError, MemoryError, RuntimeError, ValueError, zlib.error) as error:
+    except _DAMAGE as error:
         raise InputError(f"'{path}' does not hold plain 'ids' and 'vectors' ({error}). {_REMEDY}") from None
 
 

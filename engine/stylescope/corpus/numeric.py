@@ -49,7 +49,7 @@ def read_vectors(path: Path, decoder: Decoder, log: Log) -> tuple[pd.Series, np.
         return _tabled_vectors(path, decoder, log)
     ids, vectors = read_npz(path)
     for rows in row_blocks(vectors):
-        if not np.isfinite(vectors[rows]).all():
+        if not _usable(vectors[rows]).all():
             check_finite(pd.DataFrame(vectors[rows], ids[rows]), path)
     return ids, vectors
 
@@ -97,8 +97,13 @@ def _spread_lists(cells: pd.DataFrame, path: Path, log: Log) -> pd.DataFrame:
     return pd.DataFrame([row + [None] * (width - len(row)) for row in rows], index=cells.index)
 
 
+def _usable(values: np.ndarray) -> np.ndarray:
+    """Finite, and small enough for float32, so that squares stay finite in float64."""
+    return np.abs(values) <= np.finfo(np.float32).max
+
+
 def check_finite(vectors: pd.DataFrame, path: Path) -> None:
-    finite = np.isfinite(vectors.to_numpy())
+    finite = _usable(vectors.to_numpy())
     if finite.all():
         return
     widths = finite.sum(axis=1)
@@ -111,7 +116,7 @@ def check_finite(vectors: pd.DataFrame, path: Path) -> None:
         )
     raise InputError(
         f"In '{path}', the vector of {listing(vectors.index[~finite.all(axis=1)])} has a missing, NaN or "
-        "infinite value. Compute it again, or remove that text."
+        "infinite value, or one over 3e38. Compute it again, or remove that text."
     )
 
 
