@@ -156,7 +156,7 @@ def hard_cases(options: argparse.Namespace) -> Trials:
     asked = {f"{GENUINE}, {words:,} words": data.stretches(shelley[1:], n, words) for words, n in LENGTHS}
     yield trial(options, "one work by Shelley", shelley[:1], asked, **keys)
 
-    austen = table[table["author"] == "Austen"]
+    austen = table[table["author"].str.contains("Austen")]
     paragraphs = data.openings(austen[austen["generator"] != ""], 100)
     joined = paragraphs.groupby(np.arange(len(paragraphs)) // 10).agg({"text": " ".join, "author": "first"})
     asked = {
