@@ -5,7 +5,7 @@ import numpy as np
 from stylescope_kernels.backend import Array, Backend
 from stylescope_kernels.neighbors import nearest_neighbors, normalized, search_exactly
 
-EXACT_UP_TO = 50_000  # about where the two take equally long: see benchmarks/bench_neighbors.py
+EXACT_UP_TO = 50_000  # where it takes half as long again on two cores: benchmarks/bench_neighbors.py
 ENOUGH_RECALL = 0.9
 
 _SHORTEST_LIST = 15
