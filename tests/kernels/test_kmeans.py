@@ -16,6 +16,15 @@ def test_one_start_gives_scikit_learns_labels(backend, n, dims, clusters):
     assert_array_equal(kmeans(points, clusters, starts=1, seed=7, backend=backend), expected)
 
 
+@pytest.mark.parametrize("dims", [1, 2, 16, 17])
+@pytest.mark.parametrize("n", [255, 256, 513, 3000])
+def test_the_labels_hold_across_the_cpus_blocks_and_both_of_its_loops(n, dims):
+    rng = np.random.default_rng(n + dims)
+    points = rng.normal(size=(2, n, dims)) + 3 * rng.integers(2, size=(2, n, dims))
+    expected = kmeans(points, 12, starts=1, seed=n, backend=Backend("reference"))
+    assert_array_equal(kmeans(points, 12, starts=1, seed=n, backend=Backend()), expected)
+
+
 def test_several_starts_give_scikit_learns_best_clusters(backend):
     points = np.random.default_rng(0).normal(size=(3, 200, 5))
     expected = kmeans(points, 4, backend=Backend("reference"))

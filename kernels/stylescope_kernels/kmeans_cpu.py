@@ -1,0 +1,210 @@
+"""k-means on the CPU. Points are measured a block at a time, so that the inner loops are vectorised."""
+
+import numpy as np
+
+from stylescope_kernels.backend import Array, Backend, twin, twin_sum
+from stylescope_kernels.neighbors import squared_distance
+
+MOST_ITERATIONS = 300
+
+_BLOCK = 256
+_FEW_DIMS = 16  # up to this, a vector holds one axis of several points; beyond, several axes of one
+
+
+def kmeans_cpu(
+    backend: Backend, points: Array, clusters: int, draws: Array, trials: int, tolerances: Array
+) -> tuple[Array, Array]:
+    """The labels (problems, starts, n) and inertias (problems, starts), with a row of `draws` a start."""
+    labels = np.empty((len(points), len(draws), points.shape[1]), np.int32)
+    inertias = np.empty(labels.shape[:2])
+
+    def solve(runs: slice) -> None:
+        for run in range(runs.start, runs.stop):
+            problem, start = divmod(run, len(draws))
+            centres = _seed_centres(points[problem], clusters, draws[start], trials)
+            inertias[problem, start] = _lloyd(
+                points[problem], centres, tolerances[problem], labels[problem, start]
+            )
+
+    backend.map(solve, backend.slices(inertias.size))
+    return labels, inertias
+
+
+@twin
+def mean_variance(points: Array) -> float:
+    n, dims = points.shape
+    centre = np.zeros((1, dims))
+    for i in range(n):
+        for axis in range(dims):
+            centre[0, axis] += points[i, axis] * (1 / n)
+    total = 0.0
+    for i in range(n):
+        total += squared_distance(points, i, centre, np.int64(0))
+    return total / points.size
+
+
+@twin
+def _measure(points: Array, rows: Array, centres: Array, columns: Array, squares: Array) -> None:
+    """Set squares[c, j] to the squared distance from centre c to point rows[j]. `columns` is scratch."""
+    count, dims = len(rows), points.shape[1]
+    if dims > _FEW_DIMS:
+        for j in range(count):
+            for c in range(len(centres)):
+                squares[c, j] = squared_distance(points, np.int64(rows[j]), centres, c)
+        return
+    for axis in range(dims):
+        for j in range(count):
+            columns[axis, j] = points[rows[j], axis]
+    for c in range(len(centres)):
+        at = centres[c, 0]
+        for j in range(count):
+            squares[c, j] = (columns[0, j] - at) ** 2
+        for axis in range(1, dims):
+            at = centres[c, axis]
+            for j in range(count):
+                squares[c, j] += (columns[axis, j] - at) ** 2
+
+
+@twin_sum
+def _keep_nearer(squares: Array, nearest: Array, kept: Array) -> float:
+    total = 0.0
+    for j in range(len(nearest)):
+        kept[j] = square = squares[j] if squares[j] < nearest[j] else nearest[j]
+        total += square
+    return total
+
+
+@twin
+def _pick(weights: Array, block_sums: Array, left: float) -> int:
+    """The first point at which the running sum of the weights reaches `left`."""
+    block = 0
+    while block < len(block_sums) - 1 and left > block_sums[block]:
+        left -= block_sums[block]
+        block += 1
+    point = block * _BLOCK
+    while point < len(weights) - 1 and left > weights[point]:
+        left -= weights[point]
+        point += 1
+    return point
+
+
+@twin
+def _seed_centres(points: Array, clusters: int, draws: Array, trials: int) -> Array:
+    """Greedy k-means++: of `trials` candidates for each centre, the one that leaves the least inertia."""
+    (n, dims), blocks = points.shape, -(-len(points) // _BLOCK)
+    centres, candidates, rows = np.empty((clusters, dims)), np.empty((trials, dims)), np.empty(n, np.uint32)
+    columns, squares = np.empty((_FEW_DIMS, _BLOCK)), np.empty((trials, _BLOCK))
+    nearest, tried, sums = np.empty(n), np.empty((trials, n)), np.empty((trials, blocks))
+    for i in range(n):
+        nearest[i], rows[i] = np.inf, i
+    best, total = 0, np.inf
+    for cluster in range(clusters):
+        count = trials if cluster else 1
+        for trial in range(count):
+            draw = draws[1 + (cluster - 1) * trials + trial] if cluster else draws[0]
+            point = _pick(nearest, sums[best], draw * total) if cluster else int(draw * n)
+            for axis in range(dims):
+                candidates[trial, axis] = points[point, axis]
+        for block in range(blocks):
+            part = slice(block * _BLOCK, (block + 1) * _BLOCK)
+            _measure(points, rows[part], candidates[:count], columns, squares)
+            for trial in range(count):
+                sums[trial, block] = _keep_nearer(squares[trial], nearest[part], tried[trial][part])
+        total = np.inf
+        for trial in range(count):
+            potential = 0.0
+            for block in range(blocks):
+                potential += sums[trial, block]
+            if potential < total:
+                best, total = trial, potential
+        for i in range(n):
+            nearest[i] = tried[best, i]
+        for axis in range(dims):
+            centres[cluster, axis] = candidates[best, axis]
+    return centres
+
+
+@twin
+def _rank(squares: Array, count: int, winners: Array, first: Array, leads: Array) -> None:
+    """For `count` points: the nearest centre, and its lead in distance over the next. `first` is scratch."""
+    for j in range(count):
+        winners[j], first[j], leads[j] = 0, squares[0, j], np.inf
+    for c in range(1, len(squares)):
+        for j in range(count):
+            square, least, second = squares[c, j], first[j], leads[j]
+            loser = least if square < least else square
+            winners[j] = c if square < least else winners[j]
+            first[j] = square if square < least else least
+            leads[j] = loser if loser < second else second
+    for j in range(count):
+        leads[j] = np.sqrt(leads[j]) - np.sqrt(first[j])
+
+
+@twin
+def _doubtful(labels: Array, margins: Array, losses: Array, rows: Array) -> Array:
+    """Take its cluster's loss off each point's margin, and list in `rows` the points left with none."""
+    count = np.uint64(0)
+    for i in range(len(labels)):
+        margins[i] = margin = margins[i] - losses[np.uint32(labels[i])]
+        rows[count] = i
+        count += np.uint64(not margin > 0)  # A branch here would often be mispredicted.
+    return rows[:count]
+
+
+@twin
+def _move_centres(centres: Array, sums: Array, sizes: Array, losses: Array) -> float:
+    """Move each to its points' mean, and set the most margin that they can lose. Gives the squared shift."""
+    shift, farthest = 0.0, 0.0
+    for cluster in range(len(centres)):
+        square = 0.0
+        for axis in range(centres.shape[1] if sizes[cluster] else 0):
+            mean = sums[cluster, axis] / sizes[cluster]
+            square += (mean - centres[cluster, axis]) ** 2
+            centres[cluster, axis] = mean
+        losses[cluster] = np.sqrt(square)
+        shift, farthest = shift + square, max(farthest, losses[cluster])
+    for cluster in range(len(centres)):
+        losses[cluster] += farthest
+    return shift
+
+
+@twin
+def _lloyd(points: Array, centres: Array, tolerance: float, labels: Array) -> float:
+    """Fill in the labels and give the inertia.
+
+    A point is measured again only once the centres have moved far enough to use up its margin, the
+    lead of its own centre over the next (Hamerly 2010). That changes the cost, not the result.
+    """
+    (n, dims), clusters = points.shape, len(centres)
+    sums, sizes, losses = np.zeros((clusters, dims)), np.zeros(clusters), np.zeros(clusters)
+    margins, rows = np.zeros(n), np.empty(n, np.uint32)
+    columns, squares = np.empty((_FEW_DIMS, _BLOCK)), np.empty((clusters, _BLOCK))
+    winners, first, leads = np.empty(_BLOCK, np.int64), np.empty(_BLOCK), np.empty(_BLOCK)
+    labels[:] = 0
+    settled = False
+    for iteration in range(MOST_ITERATIONS + 1):
+        changed, doubtful = False, _doubtful(labels, margins, losses, rows)
+        for start in range(0, len(doubtful), _BLOCK):
+            block = doubtful[start : start + _BLOCK]
+            _measure(points, block, centres, columns, squares)
+            _rank(squares, len(block), winners, first, leads)
+            for j in range(len(block)):
+                i, new = block[j], np.uint32(winners[j])
+                old, margins[i] = np.uint32(labels[i]), leads[j]
+                if new == old and iteration:
+                    continue
+                labels[i], changed = new, True
+                sizes[new] += 1
+                for axis in range(dims):
+                    sums[new, axis] += points[i, axis]
+                if iteration:
+                    sizes[old] -= 1
+                    for axis in range(dims):
+                        sums[old, axis] -= points[i, axis]
+        if settled or not changed or iteration == MOST_ITERATIONS:
+            break
+        settled = _move_centres(centres, sums, sizes, losses) <= tolerance
+    inertia = 0.0
+    for i in range(n):
+        inertia += squared_distance(points, i, centres, np.int64(labels[i]))
+    return inertia
