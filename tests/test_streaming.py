@@ -128,13 +128,14 @@ def test_a_full_temporary_folder_is_explained(model, go_large, monkeypatch):
 
 def test_each_models_worst_recall_is_passed_on(monkeypatch):
     def project(*arguments, exact=spaces.project, **options):
-        recalls = [None, None, 0.97, None, 0.99, 0.85]
+        recalls = [None, None, 0.97, None, 0.99, 0.92]
         return [replace(fit, recall=x) for fit, x in zip(exact(*arguments, **options), recalls, strict=True)]
 
     monkeypatch.setattr(spaces, "project", project)
     vectors = dict.fromkeys("abc", np.random.default_rng(0).normal(size=(40, 3)).astype(np.float32))
     sets, log = np.split(np.arange(40), 2), Log()
     found = spaces.place(vectors, sets, ["full", "umap2"], [0], spaces.UmapOptions(), Backend(), log)
-    assert [placement.recall for placement in found] == [None, None, None, 0.97, None, 0.85]
-    assert len(log.notes) == len(log.warnings) == 1
-    assert "'b'" in log.notes[0] and "97.0%" in log.notes[0] and "85.0%" in log.warnings[0]
+    assert [placement.recall for placement in found] == [None, None, None, 0.97, None, 0.92]
+    assert len(log.notes) == 2 and not log.warnings
+    assert "'b'" in log.notes[0] and "97.0%" in log.notes[0]
+    assert "'c'" in log.notes[1] and "92.0%" in log.notes[1]
