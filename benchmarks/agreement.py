@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from stylescope.analysis.design import ALL
+from stylescope.corpus.design import ALL
 
 
 def agreement(found: pd.DataFrame, expected: pd.DataFrame) -> tuple[bool, str]:

@@ -33,10 +33,10 @@ LEAST_RATIO, MOST_GROWTH = 3, 10
 def stylescope(folder: Path) -> np.ndarray:
     """All that a study does for Delta: the trees, components and sweep are timed too."""
     from stylescope.analysis.delta import DeltaOptions, delta_tables
-    from stylescope.analysis.design import Design
     from stylescope.corpus import load_corpus
-    from stylescope.features.words import count_words
-    from stylescope.log import Log
+    from stylescope.corpus.design import Design
+    from stylescope.runtime.log import Log
+    from stylescope.text.counts import count_words
     from stylescope_kernels.backend import Backend
 
     table, log = load_corpus(folder).table, Log()

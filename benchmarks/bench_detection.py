@@ -23,7 +23,7 @@ import detection_data as data
 from stylescope import detect_imitations
 from stylescope.detection.settings import Weights
 from stylescope.detection.verdicts import VERDICTS
-from stylescope.paths import default_cache
+from stylescope.runtime.paths import default_cache
 
 GENUINE, RIVAL, STRANGER = "genuine", "another human, in the corpus", "another human, not in it"
 UNSEEN, SEEN = "no imitation seen", "imitations seen"

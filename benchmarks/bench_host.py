@@ -25,7 +25,8 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from measuring import summary
-from stylescope import Corpus, load_corpus, log, run_study, study
+from stylescope import Corpus, load_corpus, run_study, study
+from stylescope.runtime import log
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))

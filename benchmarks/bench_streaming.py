@@ -25,12 +25,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from stylescope.cache import Cache
 from stylescope.embedding import EmbeddingOptions, embed, embed_texts
 from stylescope.embedding.pieces import TextVector
 from stylescope.embedding.windows import blocks
 from stylescope.features import compute_features
-from stylescope.log import Log
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.log import Log
 
 MOST_BYTES_PER_TEXT = 500
 SIZES = {"vectors": [10_000, 100_000, 1_000_000], "embedding": [20_000, 100_000], "parsing": [4000, 20_000]}

@@ -12,11 +12,11 @@ import pandas as pd
 
 from agreement import agreement
 from stylescope import load_corpus
-from stylescope.analysis.design import Design
 from stylescope.analysis.dispersion import distances
 from stylescope.analysis.spaces import UmapOptions, place
 from stylescope.config import STUDY_SETTINGS
-from stylescope.log import Log
+from stylescope.corpus.design import Design
+from stylescope.runtime.log import Log
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.selection import select_backend
 

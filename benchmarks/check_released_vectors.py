@@ -14,7 +14,7 @@ import torch
 
 from stylescope.corpus import load_corpus
 from stylescope.embedding import embed_texts
-from stylescope.errors import InputError
+from stylescope.runtime.errors import InputError
 
 LOCAL_MODELS = [
     "all-MiniLM-L12-v2",

@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from stylescope import load_corpus
-from stylescope.detection.levelling import level
 from stylescope.detection.material import known_passages
-from stylescope.detection.passages import cut, first_words, word_count
-from stylescope.log import Log
+from stylescope.runtime.log import Log
+from stylescope.text.levelling import level
+from stylescope.text.passages import cut, first_words, word_count
 
 WORDS = 100
 COLUMNS = ["id", "text", "author", "generator", "work"]

@@ -154,7 +154,7 @@ def test_inspect_shows_the_groups_and_its_table_reads_back(command):
 
 
 def test_the_cache_can_be_measured_and_cleared(command, tmp_path):
-    from stylescope.cache import Cache
+    from stylescope.runtime.cache import Cache
 
     Cache(tmp_path / "store").put("vectors", {"key": bytes(2000)})
     assert "vectors: 1 entries, 2.0 kB" in command("cache", "cache=store")[1]

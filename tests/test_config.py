@@ -1,8 +1,8 @@
 import pytest
 
 from stylescope import InputError
-from stylescope.compose import as_yaml
 from stylescope.config import STUDY_SETTINGS as SETTINGS
+from stylescope.runtime.compose import as_yaml
 
 
 @pytest.mark.parametrize(

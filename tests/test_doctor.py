@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from stylescope import cli, doctor
+from stylescope import cli
+from stylescope.cli import self_test as doctor
 from stylescope_kernels.conformance import CHECKS
 from support.backends import emulated  # noqa: F401
 from support.machine import planted, write_cupy

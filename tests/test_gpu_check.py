@@ -62,7 +62,7 @@ def test_a_checkout_that_is_not_installed_still_knows_its_version(tmp_path):
         "import pathlib, runpy, subprocess, sys\n"
         "folder = pathlib.Path(sys.argv[2])\n"
         "environment = runpy.run_path(sys.argv[1])['environment_for_steps'](folder, folder, False)\n"
-        "ask = 'from stylescope.versions import versions; print(*versions())'\n"
+        "ask = 'from stylescope.runtime.versions import versions; print(*versions())'\n"
         "subprocess.run([*sys.orig_argv[:3], ask], env=environment)"
     )
     assert subprocess.check_output([*command, code, SCRIPT, tmp_path], text=True) == "python stylescope\n"

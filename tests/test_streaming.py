@@ -14,14 +14,15 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 
-from stylescope import InputError, inputs, run_study, scratch
+from stylescope import InputError, inputs, run_study
 from stylescope.analysis import spaces
-from stylescope.cache import Cache
 from stylescope.embedding import embed_texts, store
 from stylescope.features import compute_features
 from stylescope.features import table as feature_table
-from stylescope.log import Log
-from stylescope.texts import Distinct, Texts
+from stylescope.runtime import scratch
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.log import Log
+from stylescope.text.lazy import Distinct, Texts
 from stylescope_kernels.backend import Backend
 from support import standin
 from support.writers import novels, table

@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from stylescope import load_corpus, output
-from stylescope.errors import InputError
-from stylescope.log import Log
 from stylescope.results import Results
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 from stylescope.stylo import write_frequencies, write_wordlist
 from support.delta import run_delta, square, voices
 

@@ -11,12 +11,12 @@ import pandas as pd
 from agreement import agreement
 from gpu_steps import Step, seconds_by_kernel
 from gpu_steps.data import Data, large_data, paper_data
-from stylescope.analysis.design import ALL, Design
 from stylescope.analysis.dispersion import distances
 from stylescope.analysis.inference import InferenceOptions
 from stylescope.analysis.purity import PurityOptions
 from stylescope.analysis.spaces import UmapOptions, place
-from stylescope.log import Log
+from stylescope.corpus.design import ALL, Design
+from stylescope.runtime.log import Log
 from stylescope.sweep import Sweep
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.selection import open_backend

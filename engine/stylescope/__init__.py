@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from stylescope.corpus import Corpus, load_corpus
     from stylescope.detection.detect import detect_imitations
-    from stylescope.errors import InputError
     from stylescope.output import save_results
     from stylescope.results import Results
+    from stylescope.runtime.errors import InputError
     from stylescope.study import run_study
 
 __all__ = ["Corpus", "InputError", "Results", "detect_imitations", "load_corpus", "run_study", "save_results"]
 
 _HOMES = dict(
     zip(
-        __all__, ["corpus", "errors", "results", "detection.detect", "corpus", "study", "output"], strict=True
+        __all__,
+        ["corpus", "runtime.errors", "results", "detection.detect", "corpus", "study", "output"],
+        strict=True,
     )
 )
 

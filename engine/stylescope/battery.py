@@ -11,12 +11,8 @@ from scipy.sparse import hstack
 
 from stylescope.analysis.attribution import attribution_tables
 from stylescope.analysis.delta import delta_tables
-from stylescope.analysis.design import Design
-from stylescope.analysis.feature_sets import Embedded, FeatureSet, Frequent, Measured, amnp
-from stylescope.analysis.folds import work_units
 from stylescope.analysis.habits import CATEGORY, MEASURE, PUNCTUATION, habits_table, punctuation_rates
 from stylescope.analysis.large import Sampler, note_large
-from stylescope.analysis.ngrams import Counts, count_ngrams
 from stylescope.analysis.pooling import pooled_counts
 from stylescope.analysis.profile import profile_tables
 from stylescope.analysis.scorecard import find_cards, scorecard_table
@@ -24,16 +20,20 @@ from stylescope.analysis.transfer import transfer_tables
 from stylescope.config import Config
 from stylescope.corpus import Corpus, chunk_corpus
 from stylescope.corpus.columns import places
+from stylescope.corpus.design import Design
+from stylescope.corpus.folds import work_units
 from stylescope.corpus.sampling import was_sampled
-from stylescope.errors import listing
-from stylescope.features.function_words import function_words
 from stylescope.features.sets import check_lexicon
-from stylescope.features.text import normalise
-from stylescope.features.words import WordCounts, count_words
 from stylescope.inputs import Inputs
-from stylescope.log import Log
+from stylescope.methods.feature_sets import Embedded, FeatureSet, Frequent, Measured, amnp
 from stylescope.plan import TEXT_SETS, Plan
+from stylescope.runtime.errors import listing
+from stylescope.runtime.log import Log
 from stylescope.stylo import word_counts
+from stylescope.text.counts import WordCounts, count_words
+from stylescope.text.function_words import function_words
+from stylescope.text.ngrams import Counts, count_ngrams
+from stylescope.text.normalising import normalise
 from stylescope_kernels.backend import Backend
 
 _UNLIKE_LENGTHS = 1.5

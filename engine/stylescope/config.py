@@ -11,14 +11,14 @@ from stylescope.analysis.inference import CORRECTIONS, InferenceOptions
 from stylescope.analysis.purity import CLASSES, PurityOptions
 from stylescope.analysis.spaces import UmapOptions
 from stylescope.analysis.transfer import TransferOptions
-from stylescope.compose import Composer
 from stylescope.corpus import CorpusOptions
 from stylescope.corpus.limits import TEXTS
 from stylescope.embedding import EmbeddingOptions
-from stylescope.errors import InputError, check_choice, check_range
-from stylescope.execution import DaskOptions, check_dask
-from stylescope.features.language import check_language
-from stylescope.paths import default_cache
+from stylescope.runtime.cluster import DaskOptions, check_dask
+from stylescope.runtime.compose import Composer
+from stylescope.runtime.errors import InputError, check_choice, check_range
+from stylescope.runtime.paths import default_cache
+from stylescope.text.language import check_language
 from stylescope_kernels.selection import BACKENDS
 
 ANALYSES = ("purity", "sensitivity", "transfer", "delta", "attribution", "profile")

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import TypeVar
 
 from stylescope.config import Config
-from stylescope.errors import InputError
-from stylescope.log import Log
-from stylescope.paths import default_cache
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
+from stylescope.runtime.paths import default_cache
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.gpu import DeviceError, device_errors, release_memory
 from stylescope_kernels.selection import BackendError, select_backend

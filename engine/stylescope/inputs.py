@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylescope.analysis.design import ALL
-from stylescope.cache import Cache
 from stylescope.config import Config
 from stylescope.corpus import Corpus
+from stylescope.corpus.design import ALL
 from stylescope.embedding import default_models, embed_texts, model_name
-from stylescope.errors import InputError, listing, suggestion
-from stylescope.execution import Executor
 from stylescope.features import FAMILIES, MEASURES, SharedParse, compute_features, detect_language
 from stylescope.features.sets import lexicon_features, tcr_features
-from stylescope.log import Log
-from stylescope.paths import default_cache
 from stylescope.plan import Plan
-from stylescope.texts import Texts, fingerprint
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.cluster import Executor
+from stylescope.runtime.errors import InputError, listing, suggestion
+from stylescope.runtime.log import Log
+from stylescope.runtime.paths import default_cache
+from stylescope.text.lazy import Texts, fingerprint
 
 # Twins are sought among rows that agree in this many leading values.
 _PRINT_WIDTH = 8
@@ -219,7 +219,8 @@ class _Unasked(Log):
     def note(self, message: str) -> None:
         self._log.note(message)
 
-    warn = note
+    def warn(self, message: str, *, alert: bool = False) -> None:
+        self._log.note(message)
 
     def stage(self, name: str, total: int | None = None) -> Any:
         return self._log.stage(name, total)

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from stylescope.cells import guard_cells
-from stylescope.errors import InputError, listing
 from stylescope.report import write_report
 from stylescope.results import Results
+from stylescope.runtime.cells import guard_cells
+from stylescope.runtime.errors import InputError, listing
 from stylescope.stylo import WRITERS
 
 _RECORD = "run.json"

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from stylescope.analysis.design import ALL, Design
 from stylescope.config import ANALYSES, Config
 from stylescope.corpus import Corpus
-from stylescope.errors import InputError, listing
-from stylescope.log import Log
+from stylescope.corpus.design import ALL, Design
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
 
 TEXT_SETS = ("tcr", "amnp", "lexicon")
 _ON_DISPERSION = ("purity", "sensitivity")

@@ -9,18 +9,18 @@ from typing import Any
 
 import pandas as pd
 
-from stylescope.analysis.design import Design
 from stylescope.battery import Battery
 from stylescope.config import STUDY_SETTINGS, Config
 from stylescope.corpus import Corpus, chunk_corpus, load_corpus
+from stylescope.corpus.design import Design
 from stylescope.devices import own_backend, run_on
-from stylescope.execution import DaskOptions, open_executor
 from stylescope.inputs import Inputs
-from stylescope.log import Log
 from stylescope.plan import make_plan
 from stylescope.results import FORMAT_VERSION, Results
+from stylescope.runtime.cluster import DaskOptions, open_executor
+from stylescope.runtime.log import Log
+from stylescope.runtime.versions import versions
 from stylescope.sweep import Sweep
-from stylescope.versions import versions
 from stylescope_kernels.backend import Backend
 
 

@@ -12,12 +12,13 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from stylescope.analysis.delta import DeltaOptions
-from stylescope.cells import guard_cells, unguard
 from stylescope.corpus import limits
-from stylescope.corpus.text import Decoder, normalise
-from stylescope.errors import InputError, listing
-from stylescope.features.words import WordCounts, count_words
-from stylescope.log import Log
+from stylescope.corpus.decoding import Decoder
+from stylescope.runtime.cells import guard_cells, unguard
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
+from stylescope.text.counts import WordCounts, count_words
+from stylescope.text.normalising import as_written
 
 
 def word_counts(
@@ -37,7 +38,7 @@ def _read(key: str, name: str, encoding: str | None) -> str:
     path = Path(name).expanduser()
     try:
         limits.check_bytes(path, path.stat().st_size, limits.TOTAL_BYTES)
-        return normalise(Decoder(encoding).read(path))
+        return as_written(Decoder(encoding).read(path))
     except OSError as error:
         raise InputError(f"Cannot read {key}={name}: {error.strerror or error}. Check the path.") from None
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from stylescope.analysis.design import ALL, Design
 from stylescope.analysis.dispersion import dispersion_tables, distances
 from stylescope.analysis.maps import map_tables
 from stylescope.analysis.purity import purity_tables
 from stylescope.analysis.sensitivity import comparisons_to_test, permutation_count, sensitivity_tables
 from stylescope.analysis.spaces import FULL, Placement, place, usable_spaces
-from stylescope.execution import Executor
-from stylescope.log import Log
+from stylescope.corpus.design import ALL, Design
+from stylescope.runtime.cluster import Executor
+from stylescope.runtime.log import Log
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.gpu import to_host
 

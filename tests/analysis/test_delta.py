@@ -9,9 +9,9 @@ from scipy.stats import zscore
 from sklearn.decomposition import PCA
 
 from stylescope.analysis.delta import DeltaOptions, check_delta
-from stylescope.analysis.delta_tree import Tree
-from stylescope.errors import InputError
-from stylescope.log import Log
+from stylescope.methods.trees import Tree
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 from support.backends import backend, emulated, real_gpu  # noqa: F401
 from support.delta import run_delta, square, voices
 

@@ -4,10 +4,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import pearsonr
 
-from stylescope.analysis.design import Design
 from stylescope.analysis.inference import InferenceOptions, adjust, estimate
 from stylescope.analysis.sensitivity import sensitivity_tables
-from stylescope.log import Log
+from stylescope.corpus.design import Design
+from stylescope.runtime.log import Log
 from stylescope_kernels.backend import Backend
 from support.corpora import rewriting_table
 

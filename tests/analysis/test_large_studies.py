@@ -15,10 +15,10 @@ from stylescope.analysis import pooling, spaces
 from stylescope.analysis.inference import percentile_interval
 from stylescope.analysis.large import Sampler, large_methods
 from stylescope.corpus import load_corpus
-from stylescope.features.words import count_words
 from stylescope.output import save_results
 from stylescope.report.sections import maps, methods
 from stylescope.report.view import View
+from stylescope.text.counts import count_words
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.projection import Projection
 from support.corpora import planted_corpus, rewriting_table

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stylescope.analysis.design import Design
 from stylescope.analysis.profile import MEASURES, profile_tables
 from stylescope.corpus import load_corpus
-from stylescope.log import Log
+from stylescope.corpus.design import Design
+from stylescope.runtime.log import Log
 from support.delta import voices
 
 

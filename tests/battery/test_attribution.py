@@ -4,8 +4,8 @@ import pytest
 from sklearn.metrics import precision_recall_fscore_support
 
 from stylescope.analysis.attribution import AttributionOptions, attribution_tables
-from stylescope.analysis.feature_sets import Measured
-from stylescope.log import Log
+from stylescope.methods.feature_sets import Measured
+from stylescope.runtime.log import Log
 from stylescope_kernels.backend import Backend
 from support.writers import novels, table, taste, write
 

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
-from stylescope.analysis.feature_sets import Measured, amnp
-from stylescope.analysis.ngrams import Counts, count_ngrams
-from stylescope.features.function_words import function_words
-from stylescope.features.words import count_words
+from stylescope.methods.feature_sets import Measured, amnp
+from stylescope.text.counts import count_words
+from stylescope.text.function_words import function_words
+from stylescope.text.ngrams import Counts, count_ngrams
 from support.writers import novels, table
 
 

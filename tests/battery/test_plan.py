@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from stylescope import InputError, load_corpus
-from stylescope.analysis.design import Design
 from stylescope.config import STUDY_SETTINGS
-from stylescope.log import Log
+from stylescope.corpus.design import Design
 from stylescope.plan import make_plan
+from stylescope.runtime.log import Log
 from support.writers import novels, table, with_imitations
 
 

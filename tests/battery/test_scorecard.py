@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stylescope.analysis.feature_sets import Measured
 from stylescope.analysis.habits import punctuation_rates
 from stylescope.analysis.scorecard import scorecard_table
+from stylescope.methods.feature_sets import Measured
 from support.writers import novels, table, taste, with_imitations, write
 
 

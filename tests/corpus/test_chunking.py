@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stylescope.corpus import CorpusOptions, chunk_corpus, load_corpus, summary, text
-from stylescope.errors import InputError
+from stylescope.corpus import CorpusOptions, chunk_corpus, load_corpus, summary
+from stylescope.runtime.errors import InputError
+from stylescope.text import words as text
 
 
 def prose(words):
@@ -39,7 +40,7 @@ def test_chunks_hold_every_word_once_and_in_order(pieces, size):
 def test_words_are_counted_across_slices(sample):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text, "_SLICE", 4)
-        assert text.count_words(sample) == len(sample.split())
+        assert text.count_spaced_words(sample) == len(sample.split())
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from stylescope.corpus import load_corpus
-from stylescope.errors import InputError
+from stylescope.runtime.errors import InputError
 
 EBOOK = """The Project Gutenberg eBook of Agnes Grey
 

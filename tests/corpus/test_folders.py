@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stylescope.corpus import CorpusOptions, limits, load_corpus, summary
-from stylescope.errors import InputError
+from stylescope.runtime.errors import InputError
 
 FRENCH = "« Déjà\u00a0? » dit-elle, le cœur serré.\nL’été s'achevait…\n"
 

@@ -12,9 +12,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 
-from stylescope import scratch
 from stylescope.corpus import chunk_corpus, limits, load_corpus
-from stylescope.errors import InputError
+from stylescope.runtime import scratch
+from stylescope.runtime.errors import InputError
 
 N = 200
 TABLE = pd.DataFrame(

@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 
-from stylescope.cells import guard_cells
 from stylescope.corpus import CorpusOptions, chunk_corpus, load_corpus
-from stylescope.errors import InputError
+from stylescope.runtime.cells import guard_cells
+from stylescope.runtime.errors import InputError
 
 CORPUS = pd.DataFrame({"id": ["007", "1e3", "-c"], "text": ["a b", "c d", "e f"], "author": ["A", "A", "B"]})
 VECTORS = np.random.default_rng(0).normal(size=(3, 4))

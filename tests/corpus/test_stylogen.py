@@ -12,8 +12,8 @@ from numpy.testing import assert_array_equal
 
 from stylescope.corpus import download, load_corpus
 from stylescope.corpus.pickles import read_matrix
-from stylescope.errors import InputError
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 
 MATRIX = np.arange(6.0).reshape(2, 3)
 PICKLE = "Embeddings/STYLE_REF/CELINE_REF/maker_tiny_embeddings.pkl"

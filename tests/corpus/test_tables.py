@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from stylescope.cells import guard_cells, unguard
 from stylescope.corpus import Columns, CorpusOptions, load_corpus, summary
-from stylescope.errors import InputError
+from stylescope.runtime.cells import guard_cells, unguard
+from stylescope.runtime.errors import InputError
 
 TABLE = pd.DataFrame(
     {

@@ -9,12 +9,13 @@ import pytest
 from numpy.testing import assert_allclose
 
 from stylescope import InputError
-from stylescope.cache import Cache
-from stylescope.detection import calibration, lexical
+from stylescope.detection import lexical
 from stylescope.detection.language_model import LanguageModel
 from stylescope.detection.material import known_passages
-from stylescope.detection.passages import cut, first_words
-from stylescope.log import Log
+from stylescope.methods import calibration
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.log import Log
+from stylescope.text.passages import cut, first_words
 from support.voices import library, write
 
 

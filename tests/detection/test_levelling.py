@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from stylescope import detect_imitations
-from stylescope.detection.levelling import level
+from stylescope.text.levelling import level
 from support.voices import asked, library, write
 
 TEXT = (

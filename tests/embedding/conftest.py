@@ -11,7 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
-from stylescope.embedding import embed_texts, vendors
+from stylescope.embedding import embed_texts
+from stylescope.runtime import vendors
 
 WORDS = "the a of and man train late was on zebra sea rain night walked slowly home query passage".split()  # noqa: SIM905
 

@@ -3,8 +3,8 @@ from omegaconf import OmegaConf
 
 from stylescope.embedding import EmbeddingOptions, default_models, embed_texts, model_name
 from stylescope.embedding.catalogue import find_models
-from stylescope.errors import InputError
-from stylescope.paths import packaged_conf
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.paths import packaged_conf
 
 
 def test_every_packaged_entry_is_valid_and_named_after_its_id():

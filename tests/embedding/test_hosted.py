@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from stylescope.embedding import EmbeddingOptions, embed_texts, hosted
-from stylescope.errors import InputError
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 
 MODELS = {
     "openai": "text-embedding-3-small",

@@ -14,8 +14,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sentence_transformers import SentenceTransformer
 
 from stylescope.embedding import EmbeddingOptions, forward, windows
-from stylescope.errors import InputError
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 from stylescope_kernels.driver import find_card
 from support.emulator import cupy_module, emulated_device
 

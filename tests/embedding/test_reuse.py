@@ -8,10 +8,10 @@ from contextlib import nullcontext
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from stylescope.cache import Cache
 from stylescope.embedding import EmbeddingOptions
-from stylescope.errors import InputError
-from stylescope.log import Log
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 
 TEXTS = [f"{'a' * n} test" for n in range(1, 21)]
 
@@ -24,7 +24,7 @@ def cache(tmp_path):
 def start_run(folder, model, before="", after=""):
     code = f"""
 import sys
-from stylescope.cache import Cache
+from stylescope.runtime.cache import Cache
 from stylescope.embedding import embed, embed_texts
 {before}
 embed_texts({TEXTS}, [sys.argv[2]], cache=Cache(sys.argv[1] + "/cache"), config_dir=sys.argv[1])

@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from stylescope.embedding import EmbeddingOptions, embed_texts
-from stylescope.execution import DaskOptions, open_executor
-from stylescope.log import Log
+from stylescope.runtime.cluster import DaskOptions, open_executor
+from stylescope.runtime.log import Log
 from stylescope_kernels.backend import Backend
 
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from stylescope.features import compute_features, pipelines
-from stylescope.log import Log
+from stylescope.runtime.log import Log
 
 
 @pytest.fixture(autouse=True)

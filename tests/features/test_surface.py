@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
-from stylescope.errors import InputError
 from stylescope.features import FAMILIES, MEASURES, detect_language
+from stylescope.runtime.errors import InputError
 
 FRENCH = "Céline dit : « L'autobus s'arrête à Paris ! » Puis elle\npartit...\n\nC'était l'été."
 

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 from pandas.testing import assert_frame_equal
 
-from stylescope.cache import Cache
 from stylescope.features import FAMILIES, tagging
+from stylescope.runtime.cache import Cache
 
 TEXTS = {
     "en": "Mary Smith had a red car. She has driven it from London to Paris for Microsoft. I can't stop her.",
@@ -80,9 +80,9 @@ def test_a_repeated_run_does_not_import_spacy(features, installed, tmp_path):
     again = """
 import sys
 from pathlib import Path
-from stylescope.cache import Cache
+from stylescope.runtime.cache import Cache
 from stylescope.features import FAMILIES, compute_features, detect_language
-from stylescope.log import Log
+from stylescope.runtime.log import Log
 folder, texts = Path(sys.argv[1]), sys.argv[2:]
 table = compute_features(
     texts, ids=["a"], language=detect_language(texts), names=FAMILIES, cache=Cache(folder),

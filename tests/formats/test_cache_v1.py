@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from stylescope.cache import Cache
 from stylescope.embedding import embed, embed_texts
 from stylescope.features import tagging
-from stylescope.log import Log
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.log import Log
 
 TEXT = "Anna walked slowly to Paris."
 

@@ -13,9 +13,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from stylescope import cli, servers
+from stylescope import cli
 from stylescope.corpus import load_corpus
-from stylescope.embedding import vendors
+from stylescope.runtime import servers, vendors
 
 # The fields that each vendor is documented to reject.
 UNKNOWN_FIELDS = {

@@ -7,7 +7,7 @@ import pytest
 
 from stylescope.corpus import load_corpus
 from stylescope.generation.templates import PLACEHOLDERS, load_template
-from stylescope.log import Log
+from stylescope.runtime.log import Log
 
 
 def days(prompt):

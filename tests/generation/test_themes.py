@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stylescope.cache import Cache
-from stylescope.errors import InputError
 from stylescope.features.pipelines import installed_folder
 from stylescope.generation.lemmas import content_words
 from stylescope.generation.themes import read_themes
 from stylescope.generation.topics import match_topics
-from stylescope.log import Log
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 
 TOPICS = {
     "sea": "ship sail wave harbour anchor sailor storm island",

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from stylescope.log import Log
+from stylescope.runtime.log import Log
 from stylescope_kernels import driver, first_use, selection
 from stylescope_kernels.driver import Card, find_card, torch_obstacle
 from stylescope_kernels.selection import BackendError, BrokenBackendError, select_backend

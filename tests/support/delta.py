@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from stylescope.analysis.delta import DeltaOptions, check_delta, delta_tables
-from stylescope.analysis.design import Design
 from stylescope.corpus import load_corpus
-from stylescope.features.words import count_words
-from stylescope.log import Log
+from stylescope.corpus.design import Design
+from stylescope.runtime.log import Log
 from stylescope.stylo import word_counts
+from stylescope.text.counts import count_words
 from stylescope_kernels.backend import Backend
 
 VOCABULARY = [first + second for first in "bcdfghklmnprst" for second in ("a", "e", "i", "o", "u", "ay")]

@@ -15,8 +15,8 @@ import numpy as np
 
 from stylescope.embedding.pieces import ModelError, TextVector
 from stylescope.embedding.windows import blocks
-from stylescope.execution import fits
 from stylescope.features import tagging
+from stylescope.workspace import cluster_fits as fits
 
 LETTERS = "aeioubdgklmnrst;"
 

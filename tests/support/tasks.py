@@ -5,7 +5,7 @@ import signal
 import time
 import warnings
 
-from stylescope.errors import InputError
+from stylescope.runtime.errors import InputError
 
 
 def who(station, seconds=0.0):

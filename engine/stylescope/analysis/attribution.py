@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylescope.analysis.feature_sets import FeatureSet, z_scores
-from stylescope.analysis.folds import UNTESTED, assign_folds, tested_folds
-from stylescope.analysis.intervals import f1_interval, share_interval
-from stylescope.errors import listing
-from stylescope.log import Log
+from stylescope.corpus.folds import UNTESTED, assign_folds, tested_folds
+from stylescope.methods.feature_sets import FeatureSet, z_scores
+from stylescope.methods.intervals import f1_interval, share_interval
+from stylescope.runtime.errors import listing
+from stylescope.runtime.log import Log
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.tsne import tsne
 

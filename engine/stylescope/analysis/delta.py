@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from stylescope.analysis.delta_neighbours import Neighbours
-from stylescope.analysis.delta_scores import culled, principal_components, z_scores
-from stylescope.analysis.delta_tree import LINKAGES, Tree
-from stylescope.analysis.design import Design
 from stylescope.analysis.purity import agreement
-from stylescope.errors import InputError, check_choice, check_range, listing
-from stylescope.features.words import WordCounts
-from stylescope.log import Log
+from stylescope.corpus.design import Design
+from stylescope.methods.delta import culled, principal_components, z_scores
+from stylescope.methods.neighbours import Neighbours
+from stylescope.methods.trees import LINKAGES, Tree
+from stylescope.runtime.errors import InputError, check_choice, check_range, listing
+from stylescope.runtime.log import Log
+from stylescope.text.counts import WordCounts
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.delta import MEASURES, delta_distances
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from stylescope.analysis.design import ALL, Design
 from stylescope.analysis.spaces import Placement
+from stylescope.corpus.design import ALL, Design
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.dispersion import mean_distances
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from stylescope.analysis.design import ALL, Comparison, Design
 from stylescope.analysis.inference import Estimates
 from stylescope.analysis.ranking import defined_mean, share_least
-from stylescope.log import Log
+from stylescope.corpus.design import ALL, Comparison, Design
+from stylescope.runtime.log import Log
 
 
 def fidelity_table(

@@ -8,8 +8,8 @@ import pandas as pd
 import regex
 from scipy.special import stdtr
 
-from stylescope.analysis.ngrams import Counts
 from stylescope.analysis.scorecard import LABELS, Card, find_cards
+from stylescope.text.ngrams import Counts
 
 FUNCTION_WORD, WORD = "function_word", "word"
 PUNCTUATION, MEASURE, CATEGORY = "punctuation", "measure", "category"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betainc
 
-from stylescope.analysis.design import Comparison, Design
+from stylescope.corpus.design import Comparison, Design
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.correlation import bootstrap_correlations, pair_correlations, permutation_p
 

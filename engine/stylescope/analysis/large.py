@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from stylescope.log import Log
+from stylescope.runtime.log import Log
 
 _NOTE = re.compile(r"Large corpus \((\w+)\): (.+?\.)(?: |$)")
 _CHARACTERS_A_TEXT = 2500  # A sample of longer texts has fewer of them.

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from stylescope.analysis.design import ALL, Design
+from stylescope.corpus.design import ALL, Design
 
 COVERAGE = 0.8
 

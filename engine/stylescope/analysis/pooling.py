@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from stylescope.corpus.mapped import each
-from stylescope.features.words import WordCounts, count_words
+from stylescope.text.counts import WordCounts, count_words
+from stylescope.text.lazy import each
 from stylescope_kernels.backend import Backend
 
 _BLOCK_CHARACTERS = 1 << 25

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from stylescope.analysis.design import Design
-from stylescope.errors import listing
-from stylescope.features.text import normalise, split_sentences, split_tokens
-from stylescope.log import Log
+from stylescope.corpus.design import Design
+from stylescope.runtime.errors import listing
+from stylescope.runtime.log import Log
+from stylescope.text.normalising import normalise
+from stylescope.text.sentences import split_sentences
+from stylescope.text.words import split_tokens
 
 MEASURES = ("tokens", "types", "sttr", "word_length", "sentence_length")
 WINDOWS = (1000, 500, 400, 250, 100, 50, 25)

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from stylescope.analysis.design import ALL, Design
 from stylescope.analysis.large import note_large
 from stylescope.analysis.spaces import FULL, Placement
-from stylescope.log import Log
+from stylescope.corpus.design import ALL, Design
+from stylescope.runtime.log import Log
 from stylescope_kernels.assignment import count_agreement, nearest_centres
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.correlation import one_blas_thread

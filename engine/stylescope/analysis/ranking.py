@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from stylescope.analysis.design import ALL, Comparison
 from stylescope.analysis.inference import Estimates
+from stylescope.corpus.design import ALL, Comparison
 
 
 def defined_mean(values: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from stylescope.analysis.feature_sets import FeatureSet, z_scores
-from stylescope.analysis.folds import UNTESTED, assign_folds, tested_folds
-from stylescope.analysis.intervals import share_interval
 from stylescope.analysis.transfer import HELD_OUT_RANDOM
+from stylescope.corpus.folds import UNTESTED, assign_folds, tested_folds
+from stylescope.methods.feature_sets import FeatureSet, z_scores
+from stylescope.methods.intervals import share_interval
 
 LABELS = ["author", "generator", "strategy"]
 DISTANCE, VALIDATOR, FOREST = "distance", "validator", "forest"

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from stylescope.analysis.design import ALL, Comparison, Design
 from stylescope.analysis.fidelity import fidelity_table
 from stylescope.analysis.inference import FEWEST_TEXTS, Estimates, InferenceOptions, adjust, estimate
 from stylescope.analysis.large import note_large
 from stylescope.analysis.ranking import ranking_table
-from stylescope.errors import listing
-from stylescope.log import Log
+from stylescope.corpus.design import ALL, Comparison, Design
+from stylescope.runtime.errors import listing
+from stylescope.runtime.log import Log
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.bundles import RESAMPLED, SHUFFLED
 from stylescope_kernels.correlation import one_blas_thread

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from stylescope.errors import listing
-from stylescope.execution import Executor
-from stylescope.execution.fits import project_on
-from stylescope.log import Log
-from stylescope.scratch import take
+from stylescope.runtime.cluster import Executor
+from stylescope.runtime.errors import listing
+from stylescope.runtime.log import Log
+from stylescope.runtime.scratch import take
+from stylescope.workspace.cluster_fits import project_on
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.gpu import AnyArray, Gpu
 from stylescope_kernels.projection import project

@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from stylescope.analysis.design import ALL
-from stylescope.analysis.folds import UNTESTED, assign_folds, tested_folds
-from stylescope.analysis.intervals import f1_interval, share_interval
-from stylescope.errors import listing
-from stylescope.log import Log
+from stylescope.corpus.design import ALL
+from stylescope.corpus.folds import UNTESTED, assign_folds, tested_folds
+from stylescope.methods.intervals import f1_interval, share_interval
+from stylescope.runtime.errors import listing
+from stylescope.runtime.log import Log
 
 HELD_OUT, HELD_OUT_RANDOM, TRANSFER = "held_out", "held_out_random", "transfer"
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from stylescope.corpus.columns import check_ids, places, resolve_ids
-from stylescope.corpus.mapped import each, keep_rows, store_texts
+from stylescope.corpus.mapped import keep_rows, store_texts
 from stylescope.corpus.schema import COLUMNS
-from stylescope.corpus.text import first_copies
-from stylescope.errors import InputError, listing
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
+from stylescope.text.lazy import each, first_copies
 
 
 def complete(table: pd.DataFrame, origin: str) -> pd.DataFrame:

@@ -1,8 +1,7 @@
 """Cuts long texts into chunks of about equal length that end with a sentence."""
 
-import re
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -12,15 +11,13 @@ from stylescope.corpus import limits
 from stylescope.corpus.mapped import store_texts
 from stylescope.corpus.sampling import sample_corpus
 from stylescope.corpus.schema import Corpus, CorpusOptions
-from stylescope.corpus.text import count_words, word_totals
-from stylescope.errors import InputError, listing
+from stylescope.runtime.errors import InputError, listing
+from stylescope.text.passages import split_text
+from stylescope.text.words import count_spaced_words, word_totals
 
 LONG_TEXT = 3000
 USUAL_CHUNK = 500
 _SHORTEST_CHUNK = 10
-_SLACK = 0.15  # How far a cut may move to reach the end of a sentence, as a share of a chunk.
-_SENTENCE_END = re.compile(r"""[.!?…;؟।](?:\s?[»›]|[”’"')\]_]){0,4}\s+|\n[ \t]*\n\s*""")
-_ABBREVIATION = re.compile(r"\b(?:[A-HJ-Z]|Mrs?|Ms|Dr|St|MM|Mme|Mlle|Messrs|Prof|Capt|Rev)\.\s*$")
 
 
 def chunk_corpus(
@@ -66,7 +63,8 @@ def chunk_corpus(
 def _has_long_text(texts: pd.Series) -> bool:
     """A word and its space take two characters, so most texts need not be counted."""
     return any(
-        count_words(texts.iloc[row]) > LONG_TEXT for row in np.flatnonzero(texts.str.len() > 2 * LONG_TEXT)
+        count_spaced_words(texts.iloc[row]) > LONG_TEXT
+        for row in np.flatnonzero(texts.str.len() > 2 * LONG_TEXT)
     )
 
 
@@ -117,33 +115,3 @@ def _cut_table(table: pd.DataFrame, words: pd.Series, pieces: pd.Series) -> pd.D
     if len(clashes := chunks["id"][chunks["id"].duplicated()]):
         raise InputError(f"The id {listing(clashes)} is also that of a chunk. Rename it without the #.")
     return chunks
-
-
-def split_text(text: str, words: int, count: int) -> list[str]:
-    """Cut a text of `words` words into `count` chunks. Only the space between chunks is lost."""
-    if count == 1:
-        return [text]
-    even = [len(text) - len(text.lstrip())]
-    for place in range(count):
-        step = (place + 1) * words // count - place * words // count
-        even.append(re.compile(rf"(?:\S++\s*+){{{step}}}+").match(text, even[-1]).end())  # type: ignore[union-attr]
-    cuts = [_nearest_end(text, *around) for around in zip(even, even[1:], even[2:], strict=False)]
-    return [text[start:stop].strip() for start, stop in pairwise([0, *cuts, len(text)])]
-
-
-def _nearest_end(text: str, before: int, cut: int, after: int) -> int:
-    """The start of the sentence nearest to `cut`, or `cut` itself if none is within reach."""
-    low, high = cut - int((cut - before) * _SLACK), cut + int((after - cut) * _SLACK)
-    return min(sentence_starts(text, low, high), key=lambda start: abs(start - cut), default=cut)
-
-
-def sentence_starts(text: str, low: int, high: int) -> list[int]:
-    """Where sentences start, after the first, from `low` to `high`, which lies before the last word's end."""
-    return [
-        match.end()
-        for match in _SENTENCE_END.finditer(text, max(low - 8, 0), high + 1)
-        if low <= match.end() <= high
-        and not text[match.end()].islower()
-        and text[match.end()] not in "»›!?"
-        and not _ABBREVIATION.search(text, max(match.start() - 7, 0), match.end())
-    ]

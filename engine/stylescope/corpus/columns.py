@@ -12,12 +12,13 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from stylescope.corpus.mapped import TextSpool, each, store_texts
+from stylescope.corpus.mapped import TextSpool, store_texts
 from stylescope.corpus.schema import COLUMNS, LABELS, Columns
 from stylescope.corpus.tables import cell_text, fold
-from stylescope.corpus.text import normalise
-from stylescope.errors import InputError, listing, suggestion
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError, listing, suggestion
+from stylescope.runtime.log import Log
+from stylescope.text.lazy import each
+from stylescope.text.normalising import as_written
 
 _OTHER_NAMES = {"id": ("filename", "file", "path"), "work": ("book", "title")}
 ID_HEADERS = ("id", *_OTHER_NAMES["id"])
@@ -25,7 +26,7 @@ ID_HEADERS = ("id", *_OTHER_NAMES["id"])
 
 def label_text(cell: Any) -> str:
     """An id or name as typed, without the spaces around it."""
-    return normalise(cell_text(cell)).strip()
+    return as_written(cell_text(cell)).strip()
 
 
 def label_texts(cells: pd.Series) -> pd.Series:
@@ -109,9 +110,9 @@ def pick_columns(table: pd.DataFrame, mapping: Columns, origin: str, log: Log) -
 
 def _texts(cells: pd.Series) -> pd.Series:
     """The cells as normalised strings. If they are that already, they stay where they are."""
-    if cells.dtype == "str" and not cells.hasnans and all(normalise(text) == text for text in each(cells)):
+    if cells.dtype == "str" and not cells.hasnans and all(as_written(text) == text for text in each(cells)):
         return cells.reset_index(drop=True)
-    return store_texts(normalise(cell_text(cell)) for cell in each(cells))
+    return store_texts(as_written(cell_text(cell)) for cell in each(cells))
 
 
 def _first_column(table: pd.DataFrame, names: list[str], origin: str) -> pd.Series | None:

@@ -9,8 +9,8 @@ from pathlib import Path
 import pooch
 
 from stylescope.corpus.stylogen import TERMS
-from stylescope.errors import InputError
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 
 REPOSITORY = "sma-libra/style-embedding-sensitivity"
 COMMIT = "835417d"

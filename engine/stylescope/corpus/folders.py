@@ -10,14 +10,15 @@ from pathlib import Path
 import pandas as pd
 
 from stylescope.corpus import limits
+from stylescope.corpus.decoding import Decoder, path_text
 from stylescope.corpus.documents import Document
 from stylescope.corpus.generated import is_side_file
 from stylescope.corpus.gutenberg import strip_gutenberg
 from stylescope.corpus.mapped import store_texts
 from stylescope.corpus.tables import TABLE_SUFFIXES
-from stylescope.corpus.text import Decoder, normalise, path_text
-from stylescope.errors import InputError, listing
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
+from stylescope.text.normalising import as_written
 
 DOCUMENT_SUFFIXES = (".txt", ".xml", ".tei")
 # Text files that come with a corpus, or that stylo leaves beside one.
@@ -116,7 +117,7 @@ def _walk(folder: Path, seen: set[Path], depth: int) -> Iterator[Path]:
 
 def _read(path: Path, decoder: Decoder) -> Document | None:
     if path.suffix.lower() == ".txt":
-        return strip_gutenberg(normalise(decoder.read(path)))
+        return strip_gutenberg(as_written(decoder.read(path)))
     from stylescope.corpus.tei import read_tei
 
     return read_tei(path) if path.stat().st_size else Document("")

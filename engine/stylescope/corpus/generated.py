@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stylescope.errors import InputError
+from stylescope.runtime.errors import InputError
 
 FORMAT_VERSION = 1
 RECORDS = "records"

@@ -3,7 +3,7 @@
 from pathlib import Path
 from zipfile import ZipFile
 
-from stylescope.errors import InputError
+from stylescope.runtime.errors import InputError
 
 DOCUMENT_BYTES = 100_000_000
 TOTAL_BYTES = 2_000_000_000  # of a file that is read whole

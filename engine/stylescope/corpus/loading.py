@@ -9,17 +9,17 @@ import pandas as pd
 
 from stylescope.corpus import checks, columns, limits, names, numeric
 from stylescope.corpus.chunking import chunk_corpus
+from stylescope.corpus.decoding import Decoder, path_text
 from stylescope.corpus.folders import DOCUMENT_SUFFIXES, own_metadata, read_documents
 from stylescope.corpus.generated import read_manifest
 from stylescope.corpus.mapped import keep_rows
 from stylescope.corpus.schema import Corpus, CorpusOptions
 from stylescope.corpus.stylogen import is_stylogen, read_stylogen
 from stylescope.corpus.tables import TABLE_SUFFIXES, read_blocks, with_index
-from stylescope.corpus.text import Decoder, path_text
-from stylescope.errors import InputError
-from stylescope.log import Log
-from stylescope.paths import default_cache
-from stylescope.scratch import take
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
+from stylescope.runtime.paths import default_cache
+from stylescope.runtime.scratch import take
 
 _SAMPLE = Path(__file__).parent / "sample" / "texts.jsonl"
 _SAMPLE_DESCRIPTION = (

@@ -1,16 +1,15 @@
 """Keeps large texts and vectors in mapped files, which the system pages in and out as they are used."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from stylescope.corpus import limits
-from stylescope.scratch import temporary_space
-
-_TEXTS_AT_ONCE = 4096
+from stylescope.runtime.scratch import temporary_space
+from stylescope.text.lazy import each
 
 
 class Spool:
@@ -65,13 +64,6 @@ class TextSpool:
         offsets = np.concatenate(self._lengths).cumsum()
         buffers = pa.py_buffer(offsets), pa.py_buffer(self._spool.finish())
         return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers).to_pandas()
-
-
-def each(texts: pd.Series) -> Iterator[str]:
-    """The texts one by one, several times faster than a Series yields them."""
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        block = texts.iloc[start : start + _TEXTS_AT_ONCE]
-        yield from block if block.array.nbytes > limits.LARGE_BYTES else block.tolist()
 
 
 def store_texts(texts: Iterable[str]) -> pd.Series:

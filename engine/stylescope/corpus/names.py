@@ -8,8 +8,8 @@ from itertools import takewhile
 
 from stylescope.corpus.documents import Document
 from stylescope.corpus.schema import LABELS
-from stylescope.errors import InputError, listing
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
 
 _FIELD = re.compile(rf"\{{?(?<![A-Za-z])({'|'.join(LABELS)})(?![A-Za-z])\}}?")
 _STYLO_SETS = {"primary_set", "secondary_set", "training_set", "test_set", "reference_set"}

@@ -15,7 +15,7 @@ from numpy.lib import format as npy
 from stylescope.corpus import limits
 from stylescope.corpus.columns import label_texts
 from stylescope.corpus.mapped import Spool, row_blocks
-from stylescope.errors import InputError
+from stylescope.runtime.errors import InputError
 
 _DAMAGE = (
     BadZipFile,

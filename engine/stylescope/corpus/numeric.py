@@ -10,13 +10,13 @@ import pandas as pd
 
 from stylescope.corpus import limits
 from stylescope.corpus.columns import ID_HEADERS, check_ids, label_text, label_texts, places, resolve_ids
+from stylescope.corpus.decoding import Decoder
 from stylescope.corpus.mapped import Spool, row_blocks
 from stylescope.corpus.npz import read_npz
 from stylescope.corpus.schema import COLUMNS
 from stylescope.corpus.tables import cell_text, fold, read_blocks
-from stylescope.corpus.text import Decoder
-from stylescope.errors import InputError, listing
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from stylescope.corpus.schema import Corpus
-from stylescope.corpus.text import word_totals
+from stylescope.text.words import word_totals
 
 
 def summary(corpus: Corpus) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stylescope.corpus import limits
-from stylescope.errors import InputError
+from stylescope.runtime.errors import InputError
 
 
 class _Dtype:

@@ -9,9 +9,9 @@ import pandas as pd
 
 from stylescope.corpus.mapped import keep_rows
 from stylescope.corpus.schema import Corpus, CorpusOptions
-from stylescope.corpus.text import word_totals
-from stylescope.errors import InputError, listing
-from stylescope.scratch import take
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.scratch import take
+from stylescope.text.words import word_totals
 
 AUTO_WORDS = 300_000
 _FEWEST_PER_GROUP = 20

@@ -11,6 +11,14 @@ COLUMNS = ("id", "text", *LABELS)
 
 
 @dataclass(frozen=True)
+class Sample:
+    """How many `texts` were drawn, out `of` how many."""
+
+    texts: int
+    of: int
+
+
+@dataclass(frozen=True)
 class Corpus:
     """Texts and what is known of them. The rows of `vectors` and `features` follow those of `table`.
 
@@ -25,6 +33,7 @@ class Corpus:
     features: pd.DataFrame | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    sample: Sample | None = None  # set if `corpus.sample` left texts out
 
 
 @dataclass

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from stylescope.corpus.decoding import Decoder
 from stylescope.corpus.numeric import check_finite
 from stylescope.corpus.pickles import read_matrix
 from stylescope.corpus.schema import Corpus
 from stylescope.corpus.tables import read_table
-from stylescope.corpus.text import Decoder
-from stylescope.errors import InputError, listing
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
 
 TERMS = (
     "StyloGen is by Benjamin Icard, Lila Sainero, Alice Breton, Evangelia Zve and Jean-Gabriel Ganascia "

@@ -15,12 +15,13 @@ from zipfile import BadZipFile
 
 import pandas as pd
 
-from stylescope.cells import unguard
 from stylescope.corpus import limits
+from stylescope.corpus.decoding import Decoder
 from stylescope.corpus.schema import COLUMNS
-from stylescope.corpus.text import Decoder, normalise
-from stylescope.errors import InputError, listing
-from stylescope.log import Log
+from stylescope.runtime.cells import unguard
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
+from stylescope.text.normalising import as_written
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson", ".parquet")
 _ROWS_ABOVE_HEADER = 30
@@ -31,7 +32,7 @@ Row = Sequence[Any]
 
 def fold(header: object) -> str:
     """A header without the differences that do not matter: case, spaces and underscores."""
-    return re.sub(r"[\s_]+", "", normalise(str(header))).casefold()
+    return re.sub(r"[\s_]+", "", as_written(str(header))).casefold()
 
 
 def cell_text(cell: Any) -> str:

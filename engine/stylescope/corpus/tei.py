@@ -8,8 +8,8 @@ from pathlib import Path
 from lxml import etree
 
 from stylescope.corpus.documents import Document
-from stylescope.corpus.text import normalise
-from stylescope.errors import InputError
+from stylescope.runtime.errors import InputError
+from stylescope.text.normalising import as_written
 
 _LEFT_OUT = {"teiHeader", "front", "back", "note", "fw", "figure", "del", "rdg", "speaker", "gap", "trailer"}
 _BESIDE_A_NAME = ("idno", "affiliation", "email", "birth", "death", "date", "ptr")
@@ -60,7 +60,7 @@ def _text(element: etree._Element, entities: dict[str, str], joint: str = "") ->
         lambda gap: "\n\n" if _PARAGRAPH in gap[0] else "\n",
         text,
     )
-    return normalise(text).strip()
+    return as_written(text).strip()
 
 
 def _pieces(element: etree._Element, entities: dict[str, str]) -> Iterator[str]:

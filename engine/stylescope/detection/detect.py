@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylescope.cache import Cache
 from stylescope.corpus import Corpus
 from stylescope.detection.evidence import LEAST_IMITATIONS, Evidence
 from stylescope.detection.language_model import LanguageModel
@@ -20,12 +19,13 @@ from stylescope.detection.questioned import asked_passages, describe
 from stylescope.detection.reading import Source, read_both
 from stylescope.detection.settings import DETECT_SETTINGS, DetectConfig
 from stylescope.detection.verdicts import UNDECIDED, Judge
-from stylescope.errors import InputError, listing
 from stylescope.features import detect_language
-from stylescope.log import Log
-from stylescope.paths import default_cache
 from stylescope.results import FORMAT_VERSION, Results
-from stylescope.versions import versions
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
+from stylescope.runtime.paths import default_cache
+from stylescope.runtime.versions import versions
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.selection import BackendError, select_backend, with_models_on_gpu
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from stylescope.detection import lexical
-from stylescope.detection.calibration import standardise
 from stylescope.detection.material import FOLDS
 from stylescope.detection.measures import Measures
-from stylescope.detection.passages import first_words
 from stylescope.detection.settings import DetectConfig
+from stylescope.methods.calibration import standardise
+from stylescope.text.passages import first_words
 
 # The way in which LLM prose leans, whoever it imitates.
 LEANINGS = {

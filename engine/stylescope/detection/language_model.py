@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from stylescope.cache import Cache, digest
 from stylescope.embedding.catalogue import Entry
 from stylescope.embedding.pieces import ModelError
 from stylescope.embedding.quiet import quiet_libraries
 from stylescope.embedding.revision import find_revision
-from stylescope.errors import InputError
-from stylescope.log import Log
+from stylescope.runtime.cache import Cache, digest
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 from stylescope_kernels.gpu import release_memory
 
 # Raise this with any change to what is stored of a token.

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from stylescope.features.text import tokens_in_order
+from stylescope.text.words import tokens_in_order
 
 NAME = "<name>"
 _DELTA_WORDS = 150

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from stylescope.cache import digest
 from stylescope.corpus.chunking import LONG_TEXT
-from stylescope.detection.levelling import level
-from stylescope.detection.passages import cut, word_count
-from stylescope.features.text import split_tokens
-from stylescope.log import Log
+from stylescope.runtime.cache import digest
+from stylescope.runtime.log import Log
+from stylescope.text.levelling import level
+from stylescope.text.passages import cut, word_count
+from stylescope.text.words import split_tokens
 
 FOLDS = 5
 NO_FOLD = -1

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylescope.cache import Cache
 from stylescope.detection.language_model import LanguageModel
-from stylescope.detection.passages import word_count
 from stylescope.detection.settings import DetectConfig
 from stylescope.embedding import default_models, embed_texts
 from stylescope.features import compute_features
-from stylescope.features.function_words import function_words
-from stylescope.features.text import split_sentences
-from stylescope.features.words import split_words
-from stylescope.log import Log
-from stylescope.paths import default_cache
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.log import Log
+from stylescope.runtime.paths import default_cache
+from stylescope.text.function_words import function_words
+from stylescope.text.passages import word_count
+from stylescope.text.sentences import split_sentences
+from stylescope.text.words import split_words
 
 _COUNTED = ["word_length", "sentence_length", "Entropy"]
 _TAGGED = ["nouns", "verbs", "adjectives"]

@@ -4,14 +4,14 @@ from statistics import mode
 
 import pandas as pd
 
-from stylescope.detection.levelling import level
 from stylescope.detection.material import NO_FOLD, find_copies
-from stylescope.detection.passages import cut, word_count
 from stylescope.detection.settings import DetectConfig
-from stylescope.errors import InputError, listing, suggestion
 from stylescope.features import detect_language
-from stylescope.features.words import split_words
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError, listing, suggestion
+from stylescope.runtime.log import Log
+from stylescope.text.levelling import level
+from stylescope.text.passages import cut, word_count
+from stylescope.text.words import split_words
 
 _LEAST_TAIL = 0.1  # of a passage
 _STRETCHES, _STRETCH = 40, 600  # how many, and of how many characters, tell the corpus's languages

@@ -7,11 +7,11 @@ from typing import TypeAlias
 import pandas as pd
 
 from stylescope.corpus import Corpus, CorpusOptions, checks, columns, load_corpus
+from stylescope.corpus.decoding import Decoder, path_text
 from stylescope.corpus.tables import TABLE_SUFFIXES, read_table, with_index
-from stylescope.corpus.text import Decoder, path_text
 from stylescope.detection.settings import DetectConfig, ReadingOptions
-from stylescope.errors import InputError
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 
 Source: TypeAlias = Corpus | str | Path | pd.DataFrame
 

@@ -4,12 +4,12 @@ import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from stylescope.compose import Composer
 from stylescope.corpus import Columns
 from stylescope.embedding.options import EmbeddingOptions, check_options
-from stylescope.errors import InputError, check_choice, check_range
-from stylescope.features.language import check_language
-from stylescope.paths import default_cache
+from stylescope.runtime.compose import Composer
+from stylescope.runtime.errors import InputError, check_choice, check_range
+from stylescope.runtime.paths import default_cache
+from stylescope.text.language import check_language
 from stylescope_kernels.selection import BACKENDS
 
 _USUAL_CALIBRATION = 200

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylescope.detection import calibration
 from stylescope.detection.evidence import Evidence
 from stylescope.detection.measures import Measures
 from stylescope.detection.settings import DetectConfig
-from stylescope.errors import InputError
+from stylescope.methods import calibration
+from stylescope.runtime.errors import InputError
 
 VERDICTS = ("author", "imitation", "other", "undecided")
 AUTHOR, IMITATION, OTHER, UNDECIDED = VERDICTS

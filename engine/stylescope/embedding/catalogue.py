@@ -8,9 +8,9 @@ from pathlib import Path
 
 import yaml
 
-from stylescope.embedding.vendors import VENDORS
-from stylescope.errors import InputError, check_choice, listing, suggestion
-from stylescope.paths import packaged_conf
+from stylescope.runtime.errors import InputError, check_choice, listing, suggestion
+from stylescope.runtime.paths import packaged_conf
+from stylescope.runtime.vendors import VENDORS
 
 _UNSTATED_LIMIT = 512
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)

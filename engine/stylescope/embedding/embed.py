@@ -10,18 +10,18 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from stylescope.cache import Cache
 from stylescope.embedding.catalogue import Entry, find_models
 from stylescope.embedding.options import EmbeddingOptions, check_options
 from stylescope.embedding.pieces import ModelError, TextVector
 from stylescope.embedding.remote import RemoteEncoder
 from stylescope.embedding.revision import find_revision
 from stylescope.embedding.store import Gathered, VectorStore
-from stylescope.embedding.vendors import find_endpoint
-from stylescope.errors import InputError, check_choice, listing
-from stylescope.execution import Executor
-from stylescope.log import Log
-from stylescope.texts import Distinct, Texts
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.cluster import Executor
+from stylescope.runtime.errors import InputError, check_choice, listing
+from stylescope.runtime.log import Log
+from stylescope.runtime.vendors import find_endpoint
+from stylescope.text.lazy import Distinct, Texts
 
 _SAVE_EVERY_SECONDS = 1.0
 # Hosted APIs refuse an empty text, and some local models have no token for one.
@@ -100,7 +100,7 @@ def embed_texts(
     if need_one and failures and not embeddings:
         raise InputError("No model could be used. " + " ".join(failures))
     for failure in failures:
-        log.warn(failure)
+        log.warn(failure, alert=True)
     return embeddings
 
 

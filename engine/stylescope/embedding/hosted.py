@@ -11,8 +11,8 @@ import openai
 from stylescope.embedding.catalogue import Entry
 from stylescope.embedding.options import EmbeddingOptions
 from stylescope.embedding.pieces import ModelError, TextVector, average
-from stylescope.embedding.vendors import VENDORS, find_endpoint
-from stylescope.servers import TooLargeError, check_key, connect, estimate_tokens, wait_or_fail
+from stylescope.runtime.servers import TooLargeError, check_key, connect, estimate_tokens, wait_or_fail
+from stylescope.runtime.vendors import VENDORS, find_endpoint
 
 _SHORTEST_PIECE = 32
 

@@ -19,7 +19,7 @@ from stylescope.embedding.packed import first_position
 from stylescope.embedding.pieces import ModelError, TextVector, average
 from stylescope.embedding.quiet import quiet_libraries
 from stylescope.embedding.windows import Splitter, Window, batch_size, blocks
-from stylescope.log import Log
+from stylescope.runtime.log import Log
 from stylescope_kernels.gpu import release_memory
 
 # A CPU is fastest while a batch stays in its caches; a GPU needs far more to be kept busy.

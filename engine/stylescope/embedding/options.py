@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stylescope.errors import InputError, check_choice
+from stylescope.runtime.errors import InputError, check_choice
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 

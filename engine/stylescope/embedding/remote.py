@@ -11,8 +11,8 @@ from stylescope.embedding.options import EmbeddingOptions
 from stylescope.embedding.pieces import TextVector
 from stylescope.embedding.revision import find_revision, model_files
 from stylescope.embedding.windows import blocks
-from stylescope.execution import Executor, Station, Task
-from stylescope.texts import batched
+from stylescope.runtime.cluster import Executor, Station, Task
+from stylescope.text.lazy import batched
 
 # A worker tokenises a task's next block during this one, but a task in hand is lost with the run.
 _MOST_BLOCKS_PER_TASK = {"cpu": 1, "cuda": 8}

@@ -3,11 +3,11 @@
 import hashlib
 from pathlib import Path
 
-from stylescope.cache import digest
 from stylescope.embedding.catalogue import Entry, similar_ids
 from stylescope.embedding.pieces import ModelError
 from stylescope.embedding.quiet import quiet_libraries
-from stylescope.errors import listing
+from stylescope.runtime.cache import digest
+from stylescope.runtime.errors import listing
 
 _MARKERS = ("modules.json", "config.json")
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from stylescope.cache import Cache, digest
 from stylescope.embedding.pieces import ModelError, TextVector
-from stylescope.scratch import Matrix
-from stylescope.texts import Distinct, batched
+from stylescope.runtime.cache import Cache, digest
+from stylescope.runtime.scratch import Matrix
+from stylescope.text.lazy import Distinct, batched
 
 # Raise this when the stored bytes, or the way from a text to its vector, change.
 FORMAT_VERSION = 1

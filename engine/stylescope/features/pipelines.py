@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile
 
-from stylescope.errors import listing
-from stylescope.log import Log
+from stylescope.runtime.errors import listing
+from stylescope.runtime.log import Log
 
 VERSION = "3.8.0"
 _RELEASES = "https://github.com/explosion/spacy-models/releases/download"

@@ -6,7 +6,8 @@ from collections import Counter
 from functools import cache
 from string import ascii_lowercase
 
-from stylescope.features.text import split_sentences, split_tokens
+from stylescope.text.sentences import split_sentences
+from stylescope.text.words import split_tokens
 
 _LETTER_COLUMNS = [*(f"letter_{letter}" for letter in ascii_lowercase), "letter_other"]
 

@@ -7,18 +7,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from stylescope.cache import Cache
-from stylescope.errors import InputError, listing, suggestion
-from stylescope.execution import Executor
-from stylescope.features.language import check_language
 from stylescope.features.measures import COLUMNS, MEASURES, families_of, measure_family
 from stylescope.features.pipelines import PipelineUnavailable
 from stylescope.features.surface import count_surface
 from stylescope.features.tagging import COMPONENTS, Counts, SharedParse, count_tags
-from stylescope.features.text import normalise
-from stylescope.log import Log
-from stylescope.scratch import Matrix
-from stylescope.texts import Texts, batched
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.cluster import Executor
+from stylescope.runtime.errors import InputError, listing, suggestion
+from stylescope.runtime.log import Log
+from stylescope.runtime.scratch import Matrix
+from stylescope.text.language import check_language
+from stylescope.text.lazy import Texts, batched
+from stylescope.text.normalising import normalise
 
 _TEXTS_PER_BLOCK = 2000
 

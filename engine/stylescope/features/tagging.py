@@ -15,16 +15,16 @@ from typing import Any
 
 import numpy as np
 
-from stylescope.cache import Cache, digest
-from stylescope.errors import InputError
-from stylescope.execution import Executor, Station, Task
 from stylescope.features.measures import families_of
 from stylescope.features.pipelines import PipelineUnavailable, pipeline_folder
 from stylescope.features.syntax import count_syntax
-from stylescope.features.text import split_sentences
-from stylescope.log import Log
-from stylescope.scratch import temporary_space
-from stylescope.texts import Texts, batched
+from stylescope.runtime.cache import Cache, digest
+from stylescope.runtime.cluster import Executor, Station, Task
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
+from stylescope.runtime.scratch import temporary_space
+from stylescope.text.lazy import Texts, batched
+from stylescope.text.sentences import split_sentences
 
 # Raise this with any change to what is counted, or to how texts are cut into pieces.
 _FORMAT_VERSION = 2

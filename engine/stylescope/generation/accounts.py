@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from stylescope.errors import listing
 from stylescope.generation.job import Job
 from stylescope.generation.plan import count_calls
 from stylescope.generation.screening import FAULTS
+from stylescope.runtime.errors import listing
 
 _REPLY_TOKENS_PER_WORD = 1.5
 

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from stylescope.errors import InputError
+from stylescope.runtime.errors import InputError
 
 _LONGEST_NAME_BYTES = 100
 _UNSAFE = re.compile(r"""[\x00-\x1f\x7f<>:"/\\|?*]|^[.~\s]|[.\s]$""")

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from stylescope.cache import digest
-from stylescope.cells import guard_cells
 from stylescope.corpus import Corpus
 from stylescope.corpus.folders import DOCUMENT_SUFFIXES, own_metadata
 from stylescope.corpus.generated import MANIFEST, RECORDS, Manifest, read_manifest
 from stylescope.corpus.schema import COLUMNS, LABELS
-from stylescope.errors import InputError, listing
 from stylescope.generation.files import safe_name, write_whole
 from stylescope.generation.journal import Journal, Record
 from stylescope.generation.plan import Group
-from stylescope.log import Log
+from stylescope.runtime.cache import digest
+from stylescope.runtime.cells import guard_cells
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
 
 _JOURNAL = f"{RECORDS}/replies.jsonl"
 _METADATA = "metadata.csv"

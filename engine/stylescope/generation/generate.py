@@ -10,8 +10,6 @@ from filelock import FileLock, Timeout
 from stylescope.corpus import Corpus, chunk_corpus
 from stylescope.corpus.chunking import LONG_TEXT
 from stylescope.corpus.generated import RECORDS, THEMES
-from stylescope.corpus.text import count_words
-from stylescope.errors import InputError, listing
 from stylescope.generation.chat import Chat
 from stylescope.generation.files import check_writable, writing_to
 from stylescope.generation.folder import Folder, check_usable
@@ -21,7 +19,9 @@ from stylescope.generation.settings import GenerateConfig, ThemeConfig
 from stylescope.generation.sources import choose_authors, choose_reference, corpus_language, texts_to_rewrite
 from stylescope.generation.templates import Template, load_template
 from stylescope.generation.themes import find_themes, read_themes, save_themes
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
+from stylescope.text.words import count_spaced_words
 
 _ON_THEMES = ["plain", "imitate", "in_context"]
 
@@ -45,7 +45,10 @@ def open_job(
     if not authors and any(template.uses("author", "excerpt") for template in templates):
         raise InputError(f"The corpus has no author but the reference '{reference}'. Add one to imitate.")
     rewrites = any(template.uses("text") for template in templates)
-    long = rewrites and texts_to_rewrite(corpus.table, reference)["text"].map(count_words).max() > LONG_TEXT
+    long = (
+        rewrites
+        and texts_to_rewrite(corpus.table, reference)["text"].map(count_spaced_words).max() > LONG_TEXT
+    )
     originals = _cut(corpus, long, config, log)
     sources = texts_to_rewrite(originals.table, reference).to_dict("records") if rewrites else []
     material = Material(corpus.table, authors, sources, [], language)

@@ -10,14 +10,14 @@ from typing import Any
 
 import openai
 
-from stylescope import servers
-from stylescope.embedding.vendors import find_endpoint
-from stylescope.errors import InputError
 from stylescope.generation.chat import Receiver, Reply, Request
 from stylescope.generation.pacing import Pacer
 from stylescope.generation.plan import SHORTEST_EXCERPT, Call, count_calls
 from stylescope.generation.settings import GeneratorOptions
-from stylescope.log import Log
+from stylescope.runtime import servers
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
+from stylescope.runtime.vendors import find_endpoint
 
 # What each vendor calls the length limit and the seed. Google rejects a seed.
 _FIELDS = {

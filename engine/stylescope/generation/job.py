@@ -4,9 +4,6 @@ import re
 import threading
 from datetime import UTC, datetime
 
-from stylescope.cache import digest
-from stylescope.corpus.text import count_words
-from stylescope.errors import listing
 from stylescope.generation.chat import Chat, Reply, Request
 from stylescope.generation.files import safe_name, writing_to
 from stylescope.generation.folder import Folder, original_id
@@ -14,7 +11,10 @@ from stylescope.generation.journal import Record
 from stylescope.generation.plan import Call, fit_excerpt
 from stylescope.generation.screening import screen
 from stylescope.generation.settings import GenerateConfig
-from stylescope.log import Log
+from stylescope.runtime.cache import digest
+from stylescope.runtime.errors import listing
+from stylescope.runtime.log import Log
+from stylescope.text.words import count_spaced_words
 
 _NAME_LETTERS = 40
 
@@ -125,7 +125,7 @@ class Job:
             finish_reason=reply.finish,
             faults=faults,
             max_tokens=call.max_tokens,
-            excerpt_words=count_words(request.excerpt()),
+            excerpt_words=count_spaced_words(request.excerpt()),
             prompt_tokens=reply.prompt_tokens,
             reply_tokens=reply.reply_tokens,
             parameters=reply.sent,

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from stylescope.errors import InputError
+from stylescope.runtime.errors import InputError
 
 
 @dataclass(frozen=True)

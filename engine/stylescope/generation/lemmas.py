@@ -6,10 +6,11 @@ from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
 
-from stylescope.cache import Cache, digest
 from stylescope.features.pipelines import PipelineUnavailable, pipeline_folder
-from stylescope.features.text import normalise, split_tokens
-from stylescope.log import Log
+from stylescope.runtime.cache import Cache, digest
+from stylescope.runtime.log import Log
+from stylescope.text.normalising import normalise
+from stylescope.text.words import split_tokens
 
 # Raise this with any change to which words are kept.
 _FORMAT_VERSION = 1

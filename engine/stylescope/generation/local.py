@@ -9,10 +9,10 @@ import torch
 import transformers
 
 from stylescope.embedding.quiet import quiet_libraries
-from stylescope.errors import InputError
 from stylescope.generation.chat import Receiver, Reply, Request
 from stylescope.generation.settings import GeneratorOptions
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 from stylescope_kernels.gpu import release_memory
 
 _TEMPERATURE, _TOP_P = 0.8, 0.95

@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from stylescope.cache import digest
 from stylescope.corpus.columns import label_text
-from stylescope.corpus.text import count_words
-from stylescope.errors import InputError
 from stylescope.generation.settings import GenerateConfig
 from stylescope.generation.sources import choose_excerpt, middle, own_texts
 from stylescope.generation.templates import Template, language_name
+from stylescope.runtime.cache import digest
+from stylescope.runtime.errors import InputError
+from stylescope.text.words import count_spaced_words
 
 STORY_WORDS = 2000
 SHORTEST_EXCERPT = 10
@@ -51,7 +51,7 @@ class Group:
 
     @cached_property
     def excerpt_words(self) -> int:
-        return count_words(self.excerpt)
+        return count_spaced_words(self.excerpt)
 
     @cached_property
     def recipe(self) -> str:
@@ -105,7 +105,7 @@ def plan_calls(material: Material, templates: Sequence[Template], config: Genera
                 )
             group = _group(material.table, author, name, template, config)
             for turn, (repeat, theme, source) in enumerate(product(range(config.repeats), topics, sources)):
-                words = config.words or (count_words(source["text"]) if source else STORY_WORDS)
+                words = config.words or (count_spaced_words(source["text"]) if source else STORY_WORDS)
                 most = config.generator.max_tokens or _TOKENS_PER_WORD * words + _SPARE_TOKENS
                 calls.append((turn, Call(group, theme, source, repeat + 1, words, most, spoken)))
     return [call for _, call in sorted(calls, key=lambda entry: entry[0])]
@@ -141,7 +141,10 @@ def fit_excerpt(call: Call, count_tokens: Callable[[str], int], context: int | N
             return words, tokens
         bare = count_tokens(call.prompt(""))
         words = (
-            count_words(excerpt) * (context - call.max_tokens - bare) * 98 // (100 * max(tokens - bare, 1))
+            count_spaced_words(excerpt)
+            * (context - call.max_tokens - bare)
+            * 98
+            // (100 * max(tokens - bare, 1))
         )
         if words < SHORTEST_EXCERPT:
             subject = f" for '{call.source['id']}'" if call.source else ""

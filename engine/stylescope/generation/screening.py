@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from stylescope.corpus.chunking import sentence_starts
-from stylescope.corpus.text import count_words, normalise
 from stylescope.features import detect_language
+from stylescope.text.normalising import as_written
+from stylescope.text.sentences import sentence_starts
+from stylescope.text.words import count_spaced_words
 
 FAULTS = {
     "refusal": "refused",
@@ -99,7 +100,7 @@ _SPEECH = re.compile(r"""["“«][^"“”«»]*["”»]?|^[—–][^\n]*""", re
 
 def clean(reply: str) -> str:
     """The text without reasoning, a chatty preamble, a title, a sign-off or Markdown's marks."""
-    text = _WRAPPING.sub("", _THINKING.sub("", normalise(reply).replace("\0", ""))).strip()
+    text = _WRAPPING.sub("", _THINKING.sub("", as_written(reply).replace("\0", ""))).strip()
     while True:
         before, text = text, _RULES.sub("", text).strip()
         if preamble := _PREAMBLE.match(text):
@@ -126,7 +127,7 @@ def screen(
         or _is_unchanged(text, source),
         "cut_off": cut_off,
         "empty": not any(map(str.isalpha, text)),
-        "language": count_words(text) >= _FEWEST_WORDS_FOR_LANGUAGE and not _is_in(text, language),
+        "language": count_spaced_words(text) >= _FEWEST_WORDS_FOR_LANGUAGE and not _is_in(text, language),
     }
     return text, [fault for fault, present in found.items() if present]
 

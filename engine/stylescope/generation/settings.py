@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from stylescope.compose import Composer
 from stylescope.corpus import CorpusOptions
-from stylescope.errors import InputError, check_choice, check_range
-from stylescope.features.language import check_language
-from stylescope.paths import default_cache
+from stylescope.runtime.compose import Composer
+from stylescope.runtime.errors import InputError, check_choice, check_range
+from stylescope.runtime.paths import default_cache
+from stylescope.text.language import check_language
 
 CHAT_VENDORS = ("openai", "mistral", "google")
 KEEPABLE = ("refusal", "cut_off", "language", "copied")

@@ -8,12 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from stylescope.corpus import Corpus, CorpusOptions, load_corpus
-from stylescope.corpus.chunking import sentence_starts
 from stylescope.corpus.columns import label_text
-from stylescope.corpus.text import count_words
-from stylescope.errors import InputError, check_choice, listing
 from stylescope.features import detect_language
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError, check_choice, listing
+from stylescope.runtime.log import Log
+from stylescope.text.sentences import sentence_starts
+from stylescope.text.words import count_spaced_words
 
 _SLACK = 0.2  # The share of an excerpt that each end may lose to fall between sentences.
 
@@ -88,14 +88,14 @@ def texts_to_rewrite(table: pd.DataFrame, reference: str | None) -> pd.DataFrame
 def choose_excerpt(texts: pd.DataFrame, words: int) -> str:
     """The middle of an author's longest work or, if that is too short, of all the author's texts."""
     works = texts["work"].where(texts["work"] != "", texts["id"])
-    lengths = texts["text"].map(count_words).groupby(works, sort=False).sum()
+    lengths = texts["text"].map(count_spaced_words).groupby(works, sort=False).sum()
     chosen = texts[works == lengths.idxmax()] if lengths.max() >= words else texts
     return middle("\n\n".join(chosen["text"].str.strip()), words)
 
 
 def middle(text: str, words: int) -> str:
     """At most `words` words from the middle of a text, as whole sentences where that costs little."""
-    if (spare := count_words(text) - words) <= 0:
+    if (spare := count_spaced_words(text) - words) <= 0:
         return text
     starts = islice(re.finditer(r"\S+", text), spare // 2, None, words)
     low, high = next(starts).start(), next(starts).start()

@@ -9,11 +9,12 @@ import yaml
 
 from stylescope.corpus import limits
 from stylescope.corpus.columns import label_text
-from stylescope.corpus.text import Decoder, normalise
-from stylescope.errors import InputError, check_range, listing, suggestion
+from stylescope.corpus.decoding import Decoder
 from stylescope.generation.files import writing_to
-from stylescope.log import Log
-from stylescope.paths import packaged_conf
+from stylescope.runtime.errors import InputError, check_range, listing, suggestion
+from stylescope.runtime.log import Log
+from stylescope.runtime.paths import packaged_conf
+from stylescope.text.normalising import as_written
 
 PLACEHOLDERS = ("author", "excerpt", "language", "text", "theme", "words")
 _PLACEHOLDER = re.compile(r"(?<![{$])\{(\w+)\}")
@@ -48,7 +49,7 @@ def load_template(given: str, language: str, config_dir: Path | None, log: Log) 
                 f"prompt={given} is not known. {suggestion(given, named)} Or give the path of a template."
             )
         limits.check_bytes(path, path.stat().st_size, _MOST_BYTES)
-        content = normalise(Decoder(None).read(path))
+        content = as_written(Decoder(None).read(path))
     texts = _by_language(path, content) if path.suffix.lower() in _SUFFIXES[:2] else {language: content}
     excerpt_words = texts.pop("excerpt_words", str(_EXCERPT_WORDS))
     count = int(excerpt_words) if re.fullmatch("[0-9]{1,9}", excerpt_words) else excerpt_words

@@ -7,20 +7,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from stylescope.cache import Cache
-from stylescope.cells import guard_cells
 from stylescope.corpus import Corpus, chunk_corpus, limits
 from stylescope.corpus.columns import label_text
+from stylescope.corpus.decoding import Decoder
 from stylescope.corpus.generated import THEMES, TOPICS
 from stylescope.corpus.tables import fold, read_table
-from stylescope.corpus.text import Decoder
-from stylescope.errors import InputError, listing
 from stylescope.generation.files import write_whole, writing_to
 from stylescope.generation.lemmas import content_words
 from stylescope.generation.settings import ThemeConfig
 from stylescope.generation.sources import choose_authors, corpus_language, own_texts
-from stylescope.log import Log
-from stylescope.paths import default_cache
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.cells import guard_cells
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
+from stylescope.runtime.paths import default_cache
 
 FORMAT_VERSION = 1
 _MOST_BYTES = 1_000_000

@@ -10,9 +10,9 @@ from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
-from stylescope.errors import InputError
 from stylescope.generation.settings import ThemeConfig
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 
 _NAME_WORDS = 4
 _PASSAGES_PER_TOPIC = 4

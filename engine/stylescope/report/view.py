@@ -5,9 +5,9 @@ from functools import cached_property
 
 import pandas as pd
 
-from stylescope.analysis.design import ALL
 from stylescope.analysis.large import large_methods
 from stylescope.analysis.spaces import FULL
+from stylescope.corpus.design import ALL
 from stylescope.results import Results
 
 

@@ -9,7 +9,8 @@ from scipy.stats import entropy
 from stylescope.features.sets.diversity import measure_diversity
 from stylescope.features.sets.meanings import VOCABULARY
 from stylescope.features.sets.prose import Unfit, read_prose
-from stylescope.features.text import normalise, split_tokens
+from stylescope.text.normalising import normalise
+from stylescope.text.words import split_tokens
 
 
 def measure(words):

@@ -5,9 +5,9 @@ from statistics import pstdev
 import pytest
 from pandas.testing import assert_frame_equal
 
-from stylescope.cache import Cache
 from stylescope.features import FAMILIES, SharedParse, tagging
 from stylescope.features.sets.meanings import PARTS_OF_SPEECH
+from stylescope.runtime.cache import Cache
 
 TEXTS = {
     "en": "When the rain stopped, Anna walked down to the harbour. The harbour was empty, because every boat "
@@ -99,9 +99,9 @@ def test_a_repeated_run_imports_no_language_tools(tcr, installed, tmp_path):
     again = """
 import sys
 from pathlib import Path
-from stylescope.cache import Cache
+from stylescope.runtime.cache import Cache
 from stylescope.features.sets import lexicon_features, tcr_features
-from stylescope.log import Log
+from stylescope.runtime.log import Log
 folder, texts = Path(sys.argv[1]), sys.argv[2:]
 table = tcr_features(texts, ids=["a"], language="en", cache=Cache(folder), download_dir=folder, log=Log())
 lexicon_features(texts, language="en", lexicon=None, log=Log())

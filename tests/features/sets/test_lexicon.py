@@ -1,9 +1,10 @@
 import pandas as pd
 import pytest
 
-from stylescope.errors import InputError
 from stylescope.features.sets import category_meaning, check_lexicon, dictionaries, lexicon_features
-from stylescope.features.text import normalise, split_tokens
+from stylescope.runtime.errors import InputError
+from stylescope.text.normalising import normalise
+from stylescope.text.words import split_tokens
 
 DIC = "%\n1\tjoy\n2\thedge\n3\tplace\n%\nhapp*\t1\nhappen*\t2\nkind\t1\nkind of\t2\ncafé\t1\t3\ncan't\t2\n"
 DICX = "DicTerm,joy,hedge,place\nhapp*,X,,\nhappen*,,X,\nkind,X,,\nkind of,,X,\ncafé,X,,X\ncan't,,X,\n"

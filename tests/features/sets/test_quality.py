@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from stylescope.features.sets.prose import read_prose
 from stylescope.features.sets.quality import measure_quality
-from stylescope.features.text import normalise
+from stylescope.text.normalising import normalise
 
 
 def measure(text):

@@ -5,7 +5,8 @@ import pytest
 
 from stylescope.features.sets import readability, syllables
 from stylescope.features.sets.prose import Unfit, read_prose
-from stylescope.features.text import normalise, split_tokens
+from stylescope.text.normalising import normalise
+from stylescope.text.words import split_tokens
 
 # 6 words, 17 letters and 6 syllables; then 7 words, 42 letters and 15 syllables.
 PAIR = "The cat sat on the mat. An intelligent elephant will remember the garden. "

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from stylescope.corpus.decoding import Decoder
 from stylescope.corpus.limits import check_bytes
 from stylescope.corpus.tables import _read_delimited as read_delimited
 from stylescope.corpus.tables import cell_text, fold, read_table
-from stylescope.corpus.text import Decoder
-from stylescope.errors import InputError, listing
 from stylescope.features.sets.shipped import shipped_lines
-from stylescope.log import Log
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
 
 _MOST_BYTES = 50_000_000
 _TABLES = (".csv", ".tsv", ".xlsx")

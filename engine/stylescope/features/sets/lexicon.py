@@ -8,9 +8,9 @@ import pandas as pd
 
 from stylescope.features.sets.dictionaries import empath, read_lexicon
 from stylescope.features.sets.matching import Matcher
-from stylescope.features.text import normalise
-from stylescope.log import Log
-from stylescope.scratch import Matrix
+from stylescope.runtime.log import Log
+from stylescope.runtime.scratch import Matrix
+from stylescope.text.normalising import normalise
 
 
 def lexicon_features(

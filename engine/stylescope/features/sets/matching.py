@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from stylescope.features.text import normalise, tokens_in_order
+from stylescope.text.normalising import normalise
+from stylescope.text.words import tokens_in_order
 
 # Stands for a wildcard. It is a letter that no normalised text has, so the tokeniser keeps it in its word.
 _ANY = "ª"

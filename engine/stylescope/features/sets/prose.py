@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stylescope.features.text import split_sentences, split_tokens
+from stylescope.text.sentences import split_sentences
+from stylescope.text.words import split_tokens
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from stylescope.cache import Cache
-from stylescope.errors import listing
-from stylescope.execution import Executor
 from stylescope.features.pipelines import PipelineUnavailable
 from stylescope.features.sets import grammar, readability
 from stylescope.features.sets.diversity import measure_diversity
@@ -24,10 +21,13 @@ from stylescope.features.sets.meanings import (
 from stylescope.features.sets.prose import Measures, Unfit, read_prose
 from stylescope.features.sets.quality import measure_quality
 from stylescope.features.tagging import SYNTAX, SharedParse, count_tags
-from stylescope.features.text import normalise
-from stylescope.log import Log
-from stylescope.scratch import Matrix
-from stylescope.texts import Texts
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.cluster import Executor
+from stylescope.runtime.errors import listing
+from stylescope.runtime.log import Log
+from stylescope.runtime.scratch import Matrix
+from stylescope.text.lazy import Texts
+from stylescope.text.normalising import normalise
 
 _UNSPACED = {"bo", "dz", "ja", "km", "lo", "my", "th", "zh"}
 _NO_WORDS = Unfit("with no words")

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from stylescope.analysis.design import ALL
+from stylescope.corpus.design import ALL
 from stylescope.report.view import View
 from stylescope.report.wording import (
     FIRM,

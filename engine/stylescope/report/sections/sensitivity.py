@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylescope.analysis.design import ALL
 from stylescope.analysis.spaces import FULL
+from stylescope.corpus.design import ALL
 from stylescope.report.view import View
 from stylescope.report.wording import count, number, series, shorten, size, space_label, space_name, span
 

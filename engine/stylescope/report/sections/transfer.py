@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from stylescope.analysis.design import ALL
 from stylescope.analysis.transfer import HELD_OUT, HELD_OUT_RANDOM, TRANSFER
+from stylescope.corpus.design import ALL
 from stylescope.report.method_names import method_name
 from stylescope.report.view import View
 from stylescope.report.wording import count, percent

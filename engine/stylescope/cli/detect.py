@@ -1,0 +1,58 @@
+"""`stylescope detect`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stylescope.cli.arguments import Cfg, ConfigDir, ConfigName, Metadata, jobs, paths_and_overrides
+from stylescope.runtime.errors import InputError, listing
+
+_MOST_LISTED = 20
+
+
+def detect(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="CORPUS QUESTIONED [KEY=VALUE]...",
+            help="The authors' genuine texts, with any known imitations; the texts in question, as a file, "
+            "a folder or a table; then settings, such as false_accusations=0.05.",
+        ),
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")] = Path(
+        "stylescope-detection"
+    ),
+    metadata: Metadata = None,
+    config_dir: ConfigDir = None,
+    config_name: ConfigName = None,
+    cfg: Cfg = None,
+) -> None:
+    """Judge whether each questioned text is its author's or an imitation, and explain why."""
+    from stylescope.cli.run import summary
+    from stylescope.cli.terminal import TerminalLog, print_table
+    from stylescope.detection.detect import examine
+    from stylescope.detection.reading import read_both
+    from stylescope.detection.settings import DETECT_SETTINGS
+    from stylescope.output import check_folder, save_results
+    from stylescope.report import findings
+    from stylescope.report.wording import number
+
+    paths, overrides = paths_and_overrides(arguments)
+    for config in jobs(DETECT_SETTINGS, overrides, config_dir, config_name, cfg=cfg):
+        if len(paths) != 2:
+            raise InputError(
+                f"Give two paths, CORPUS and QUESTIONED{', not ' + listing(paths) if paths else ''}. Put "
+                "several questioned texts in a folder, quote a path with spaces, and write settings as "
+                "KEY=VALUE."
+            )
+        log, folder = TerminalLog(), out.expanduser()
+        corpus, questioned = read_both(paths[0], paths[1], config, log, metadata)
+        check_folder(folder)
+        results = examine(corpus, questioned, config, log, config_dir)
+        with log.stage("Writing the results"):
+            report = save_results(results, folder)
+        if len(table := results.tables["detection"]) <= _MOST_LISTED:
+            print()
+            print_table(table[["id", "author", "score", "verdict"]].assign(score=table["score"].map(number)))
+        print(summary(findings(results), report))

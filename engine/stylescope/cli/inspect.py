@@ -1,0 +1,43 @@
+"""`stylescope inspect`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from stylescope.cli.arguments import Arguments, ConfigDir, ConfigName, Metadata, split
+
+_ROWS_AT_ONCE = 10_000
+
+
+def inspect(
+    arguments: Arguments = None,
+    metadata: Metadata = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Print the corpus table, a row a text.")] = False,
+    config_dir: ConfigDir = None,
+    config_name: ConfigName = None,
+) -> None:
+    """Show what a run would read and how it would group it, without computing anything."""
+    from stylescope.cli.terminal import TerminalLog, print_table
+    from stylescope.config import STUDY_SETTINGS
+    from stylescope.corpus import summary
+    from stylescope.runtime.cells import guard_cells
+    from stylescope.study import prepare_corpus, read_corpus
+
+    source, overrides = split(arguments)
+    config, log = STUDY_SETTINGS.load(overrides, config_dir, config_name), TerminalLog()
+    corpus = prepare_corpus(read_corpus(source, config, log, metadata=metadata), config, log)
+    if csv:
+        for start in range(0, len(corpus.table), _ROWS_AT_ONCE):
+            rows = guard_cells(corpus.table.iloc[start : start + _ROWS_AT_ONCE])
+            rows.to_csv(sys.stdout.buffer, index=False, header=not start, lineterminator="\n")
+        return
+    groups = summary(corpus)
+    print(
+        f"{corpus.name}: {len(corpus.table):,} texts in {len(groups):,} groups. {corpus.description}".strip()
+    )
+    print_table(groups.loc[:, (groups != "").any()])
+    if corpus.vectors:
+        print(f"Vectors: {', '.join(corpus.vectors)}")
+    if corpus.features is not None:
+        print(f"Features: {', '.join(corpus.features)}")

@@ -1,0 +1,85 @@
+"""`stylescope run`."""
+
+import gc
+import os
+import shutil
+import textwrap
+from importlib import import_module
+from pathlib import Path
+from threading import Thread
+from typing import Annotated
+
+import typer
+
+from stylescope.cli.arguments import Arguments, Cfg, ConfigDir, ConfigName, Metadata, jobs, split
+from stylescope.runtime.errors import InputError
+
+_MOST_FINDINGS = 3
+
+
+def run(
+    arguments: Arguments = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")] = Path(
+        "stylescope-results"
+    ),
+    metadata: Metadata = None,
+    features: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own features, by id.")] = None,
+    vectors: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=FILE", help="Your own vectors, by id. Repeatable.")
+    ] = None,
+    config_dir: ConfigDir = None,
+    config_name: ConfigName = None,
+    cfg: Cfg = None,
+    multirun: Annotated[
+        bool, typer.Option("--multirun", "-m", help="Run each of KEY=A,B in a numbered folder.")
+    ] = False,
+) -> None:
+    """Study a corpus, 'stylogen' or the bundled sample, and write a report, figures and tables."""
+    # Imports and figures make objects by the million, which the collector would otherwise keep revisiting.
+    gc.set_threshold(50_000)
+
+    from stylescope.cli.terminal import TerminalLog
+    from stylescope.config import STUDY_SETTINGS
+    from stylescope.output import check_folder, save_results
+    from stylescope.report import findings
+    from stylescope.study import read_corpus, study
+
+    source, overrides = split(arguments)
+    files = {"metadata": metadata, "features": features, "vectors": _named_files(vectors or [])}
+    configs = jobs(STUDY_SETTINGS, overrides, config_dir, config_name, cfg=cfg, multirun=multirun)
+    for number, config in enumerate(configs):
+        log, folder = TerminalLog(), out.expanduser() / str(number) if multirun else out.expanduser()
+        corpus = read_corpus(source, config, log, **files)
+        check_folder(folder)
+        if corpus.vectors:
+            # With no model to load, this import is a good part of the run. It can go on beside the fits.
+            Thread(target=import_module, args=["matplotlib.figure"]).start()
+        results = study(corpus, config, log, config_dir)
+        with log.stage("Writing the results"):
+            report = save_results(results, folder)
+        print(summary(findings(results), report))
+
+
+def summary(findings: list[str], report: Path) -> str:
+    """The chief findings, wrapped to the terminal. The path stays on one line, to be clicked or copied."""
+    wrapper = textwrap.TextWrapper(
+        shutil.get_terminal_size().columns,
+        initial_indent="- ",
+        subsequent_indent="  ",
+        break_on_hyphens=False,
+    )
+    return "\n".join(["", *map(wrapper.fill, findings[:_MOST_FINDINGS]), "", f"Report: {report}"])
+
+
+def _named_files(given: list[str]) -> dict[str, Path]:
+    files = {}
+    for word in given:
+        name, equals, file = word.partition("=")
+        if not equals or os.path.lexists(word):
+            name, file = Path(word).stem, word
+        if not name or not file or name in files:
+            raise InputError(
+                f"--vectors {word} needs a name of its own and a file, as in --vectors mine=vectors.npz."
+            )
+        files[name] = Path(file)
+    return files

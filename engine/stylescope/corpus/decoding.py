@@ -1,0 +1,102 @@
+"""From a file's bytes to text, and the word count that reading and chunking share."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePath
+
+from charset_normalizer import from_bytes
+
+from stylescope.corpus import limits
+from stylescope.runtime.errors import InputError, listing
+from stylescope.text.normalising import as_written
+
+# Single-byte encodings cannot be told apart reliably, so only the commonest is a candidate.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_SLICE = 1 << 20
+
+
+class Decoder:
+    """Reads the files of one corpus, and remembers which of them were not Unicode."""
+
+    def __init__(self, encoding: str | None) -> None:
+        try:
+            "".encode(encoding or "utf-8")
+        except LookupError:
+            raise InputError(
+                f"corpus.encoding={encoding} is not an encoding. Use a name such as utf-8 or cp1251."
+            ) from None
+        self._encoding = encoding
+        self._legacy: dict[Path, str] = {}
+
+    def read(self, path: Path) -> str:
+        content = path.read_bytes()
+        with self._explained(path):
+            text = content.decode(self._encoding or self._detect(path, content))
+        return _without_nul(path, text).removeprefix("\ufeff")
+
+    def blocks(self, path: Path) -> Iterator[str]:
+        """The text in runs of whole lines: one run, unless the file is large."""
+        if path.stat().st_size <= limits.LARGE_BYTES:
+            yield self.read(path)
+            return
+        with self._explained(path):
+            encoding = self._encoding or self._detect(path, _telling_lines(path))
+            with path.open(encoding=encoding, newline="") as file:
+                opening = file.read(1).removeprefix("\ufeff")
+                while text := opening + file.read(limits.BLOCK_BYTES) + file.readline(limits.TOTAL_BYTES):
+                    opening = ""
+                    yield _without_nul(path, text)
+
+    @contextmanager
+    def _explained(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError:
+            raise InputError(
+                f"'{path}' is not text in {self._encoding or 'UTF-8, UTF-16 with a BOM or Windows-1252'}. "
+                "Save it as UTF-8, or name its encoding with corpus.encoding."
+            ) from None
+
+    def _detect(self, path: Path, content: bytes) -> str:
+        # The library is slow on many files, and can prefer Windows-1252 for a short text that is valid UTF-8.
+        with suppress(UnicodeError):
+            content.decode()
+            return "utf_8"
+        matches = from_bytes(
+            content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+        )
+        if not matches:
+            raise UnicodeError
+        encoding = min((match.encoding for match in matches), key=lambda name: name == "cp1252")
+        if encoding == "cp1252":
+            self._legacy[path] = path.name
+        return encoding
+
+    def notes(self) -> list[str]:
+        if not self._legacy:
+            return []
+        names = listing(self._legacy.values())
+        return [f"Read {names} as Windows-1252. If letters look wrong, set corpus.encoding."]
+
+
+def _telling_lines(path: Path) -> bytes:
+    """The first lines that are more than ASCII, padded to whole characters of any encoding."""
+    with path.open("rb") as file:
+        while (lines := file.read(_SLICE) + file.readline(limits.TOTAL_BYTES)) and lines.isascii():
+            continue
+    return lines + bytes(-len(lines) % 4)
+
+
+def _without_nul(path: Path, text: str) -> str:
+    if "\0" in text:
+        raise InputError(
+            f"'{path}' holds NUL characters, as binary files and UTF-16 without a BOM do. "
+            "Save it as UTF-8 without them, or name its encoding with corpus.encoding."
+        )
+    return text
+
+
+def path_text(path: PurePath) -> str:
+    """A path as the same string on every system, even if its bytes are not UTF-8."""
+    return as_written(os.fsencode(path.as_posix()).decode(errors="backslashreplace")).strip()

@@ -1,0 +1,1 @@
+"""What any part may need: errors, the log, settings, the cache, scratch files, servers and clusters."""

@@ -1,0 +1,205 @@
+"""Starts or reaches a cluster, and checks that it can give the results of a local run."""
+
+import json
+import logging
+import os
+import subprocess
+import sys
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+from stylescope.runtime.cluster.executor import Executor
+from stylescope.runtime.cluster.options import DaskOptions
+from stylescope.runtime.cluster.station import Terms, describe, other_release, release
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
+from stylescope.runtime.versions import versions
+
+if TYPE_CHECKING:  # A scheduler imports this package, and has no use for Numba.
+    from stylescope_kernels.backend import Backend
+
+_RECORDED = ("backend", "device", "threads", "torch_device")
+
+
+@contextmanager
+def open_executor(options: DaskOptions, asked: str, here: "Backend", log: Log) -> Iterator[Executor]:
+    """An executor whose workers run the back end named `asked`. `here` is the one that this process has."""
+    if not find_spec("distributed"):
+        raise InputError(
+            "executor=dask needs Dask. Install the extra 'dask', or run: pip install 'distributed>=2025.1'"
+        )
+    import dask
+
+    with ExitStack() as undo:
+        # Tasks carry their texts and vectors on purpose, and failures are reported as InputError.
+        undo.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}))
+        with log.stage("Reaching the cluster" if options.address else "Starting workers"):
+            address, count, folder = options.address, options.workers or 1, None
+            if not address:
+                gpus = _can_use_gpus(asked, here, log)
+                asked = "cpu" if asked == "auto" and not gpus else asked
+                address, count, folder = undo.enter_context(_hosted(gpus, options, here.threads))
+            client = undo.enter_context(_connected(address, count, options.timeout))
+            if options.address:
+                _check_releases(client, address)
+            workers = _describe_workers(client, asked, log)
+        executor = Executor(
+            client,
+            Terms(uuid4().hex, asked, workers[0]["choice"], release() if options.address else None),
+            log,
+            options.timeout,
+            size=len(workers),
+            device=workers[0]["torch_device"],
+            folder=folder,
+            record={
+                "address": options.address,
+                "workers": [{key: one[key] for key in _RECORDED} for one in workers],
+            },
+        )
+        executor.listen()
+        if options.address:
+            undo.callback(executor.unload)
+        yield executor
+
+
+def _can_use_gpus(asked: str, here: "Backend", log: Log) -> bool:
+    if not here.gpu and here.torch_device == "cpu":
+        return False
+    if find_spec("dask_cuda"):
+        return True
+    remedy = "Install dask-cuda for a worker on each GPU, or set executor=local to use one GPU."
+    if asked != "auto":
+        raise InputError(f"executor=dask cannot start workers for backend={asked}. {remedy}")
+    log.warn(f"The workers ran on the CPU, though this machine has a GPU. {remedy}")
+    return False
+
+
+@contextmanager
+def _hosted(gpus: bool, options: DaskOptions, cores: int) -> Iterator[tuple[str, int, str]]:
+    """The address of a new cluster on this host, its number of workers, and its temporary folder."""
+    with TemporaryDirectory(prefix="stylescope-", ignore_cleanup_errors=True) as folder:
+        settings = {"folder": folder, "gpus": gpus, "workers": options.workers, "cores": cores}
+        output, ready = Path(folder, "output"), Path(folder, "ready")
+        with (
+            output.open("wb") as file,
+            subprocess.Popen(
+                [sys.executable, "-P", "-m", "stylescope.runtime.cluster.host", json.dumps(settings)],
+                stdin=subprocess.PIPE,
+                stdout=file,
+                stderr=file,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                start_new_session=True,  # Ctrl-C is for the client, which then ends the cluster.
+            ) as host,
+        ):
+            deadline = time.monotonic() + options.timeout
+            while not ready.exists():
+                if host.poll() is not None:
+                    said = output.read_text(errors="replace").strip().rpartition("\n")[2].rstrip(".")
+                    raise InputError(
+                        f"The workers could not start: {said}. Mend that, or set executor=local."
+                    )
+                if time.monotonic() > deadline:
+                    raise InputError(
+                        f"No workers started within dask.timeout={options.timeout:g} seconds. Raise it."
+                    )
+                time.sleep(0.05)
+            address, count = json.loads(ready.read_text())
+            yield address, count, folder
+
+
+@contextmanager
+def _connected(address: str, count: int, timeout: float) -> Iterator[Any]:
+    from distributed import Client
+    from distributed.versions import VersionMismatchWarning
+
+    with ExitStack() as undo:
+        logger = logging.getLogger("distributed")
+        undo.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL + 1)
+        try:
+            _knock(address, timeout)
+            with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
+                client = Client(address, timeout=timeout, set_as_default=False, direct_to_workers=False)
+        except Exception as error:  # Each transport has errors of its own.
+            raise InputError(
+                f"No Dask scheduler could be reached at {address}: {str(error).rstrip('.') or repr(error)}. "
+                "Check dask.address against what 'dask scheduler' prints."
+            ) from None
+        undo.callback(client.close)
+        try:
+            client.wait_for_workers(count, timeout)
+        except TimeoutError:
+            raise InputError(
+                f"The cluster at {address} has {len(client.nthreads())} workers after dask.timeout="
+                f"{timeout:g} seconds, and the run waits for {count}. Start more with: dask worker {address}"
+            ) from None
+        yield client
+
+
+def _knock(address: str, timeout: float) -> None:
+    """Dask's own timeout ends with the connection. It waits for ever on a server that then says nothing."""
+    from distributed import Security
+    from distributed.comm import connect
+    from distributed.utils import LoopRunner
+
+    async def greet() -> None:
+        await (await connect(address, timeout, **Security().get_connection_args("client"))).close()
+
+    LoopRunner().run_sync(greet, callback_timeout=timeout + 0.5)
+
+
+def _check_releases(client: Any, address: str) -> None:
+    try:
+        found = {f"The scheduler {address}": client.run_on_scheduler(release)}
+    except Exception as error:  # Whatever stops it from importing the function.
+        found = {f"The scheduler {address}": error}
+    found |= {f"The worker {at}": theirs for at, theirs in _ask(client, release).items()}
+    for where, theirs in found.items():
+        if isinstance(theirs, Exception):
+            raise InputError(
+                f"{where} cannot run stylescope {release()}: {theirs}. Install it there, and restart the "
+                "cluster."
+            )
+        if theirs != release():
+            raise other_release(where, theirs, release())
+
+
+def _ask(client: Any, question: Any, *arguments: Any) -> dict[str, Any]:
+    """Each worker's answer or error. One that has just died is passed over."""
+    answers = client.run(question, *arguments, on_error="return")
+    return {at: answer for at, answer in answers.items() if not isinstance(answer, OSError)}
+
+
+def _describe_workers(client: Any, asked: str, log: Log) -> list[dict[str, Any]]:
+    workers = list(_ask(client, describe, asked).values())
+    if not workers:
+        raise InputError("None of the cluster's workers answers. Restart them.")
+    for worker in workers:
+        if isinstance(worker, Exception):
+            raise worker
+    if len(backends := sorted({worker["choice"] for worker in workers})) > 1:
+        raise InputError(
+            f"The workers would use different back ends, {listing(backends)}, so results would depend on "
+            "which took a task. Set backend=cpu, or use a cluster whose workers are alike."
+        )
+    for warning in dict.fromkeys(warning for worker in workers for warning in worker["warnings"]):
+        log.warn(f"On a worker: {warning}")
+    ours = versions()
+    if others := {
+        f"{name} {theirs}": None
+        for worker in workers
+        for name, theirs in worker["versions"].items()
+        if ours.get(name, theirs) != theirs
+    }:
+        log.warn(
+            f"Workers have other versions than this machine: {listing(others)}. Results may differ from a "
+            "local run's. Install the same environment everywhere."
+        )
+    return workers

@@ -1,0 +1,240 @@
+"""The client's side: hands tasks to workers a few at a time, and brings back what they have to say."""
+
+import pickle
+import threading
+import time
+import warnings
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any, NamedTuple, TypeVar
+from uuid import uuid4
+
+from stylescope.runtime.cluster.parcels import Parcel, cut
+from stylescope.runtime.cluster.station import PROGRESS, Reply, Terms, leave, perform
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Advance, Log
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_POLL_SECONDS = 0.2
+_KEPT = "Finished embeddings and parses are in the cache, if there is one."
+
+
+class Task(NamedTuple):
+    """`work(station, *arguments)`, for a function that workers can import."""
+
+    work: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    parcel: Parcel | None = None
+
+
+class _Sent(NamedTuple):
+    number: int
+    worker: str
+    future: Any
+    task: Task
+
+
+@dataclass
+class Executor:
+    """A connection to a cluster, for one run. `record` describes the cluster for run.json."""
+
+    client: Any
+    terms: Terms
+    log: Log
+    timeout: float
+    size: int  # how many workers it had at the start
+    device: str  # where they run embedding models
+    folder: str | None  # If the run started the cluster: a folder that is removed when it ends.
+    record: dict[str, Any]
+    _team: slice = field(default_factory=lambda: slice(None))
+    _seen: set[str] = field(default_factory=set)
+    _progress: dict[str, int] = field(default_factory=dict)
+    _stop: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def on_this_host(self) -> bool:
+        return self.folder is not None
+
+    def listen(self) -> None:
+        """Start to take in the steps that running tasks report."""
+
+        def hear(event: tuple[float, Any]) -> None:
+            key, steps = event[1]
+            if key in self._progress:
+                self._progress[key] = steps
+
+        self.client.subscribe_topic(PROGRESS, hear)
+
+    def parcel(self, path: Path, files: Iterable[Path]) -> Parcel:
+        """Make `files`, which lie at or under `path`, known to the tasks that are given the result."""
+        if self.on_this_host:
+            return Parcel(path)
+        with self._explained():
+            # As tasks and not scattered, so that the scheduler can make a lost piece again.
+            return Parcel(path, [self.client.submit(tuple, piece, pure=False) for piece in cut(path, files)])
+
+    def finished(
+        self, tasks: Iterable[Task], *, depth: int = 2, advance: Advance = lambda steps: None
+    ) -> Generator[tuple[int, Any]]:
+        """Each task's number and result, as it finishes. No worker holds over `depth` tasks at a time.
+
+        `advance` gets the steps that tasks report, counted once even if a task must start again.
+        """
+        waiting, sent, shown = enumerate(tasks), dict[str, _Sent](), Counter[str]()
+        done: SimpleQueue[Any] = SimpleQueue()
+        workers, looked = self._workers(), time.monotonic()
+        try:
+            while True:
+                load = Counter(task.worker for task in sent.values())
+                while load[worker := min(workers, key=load.__getitem__)] < depth and (
+                    numbered := next(waiting, None)
+                ):
+                    future = self._submit(numbered[1], worker)
+                    future.add_done_callback(done.put)
+                    sent[future.key] = _Sent(numbered[0], worker, future, numbered[1])
+                    load[worker] += 1
+                if not sent:
+                    return
+                ended: Any = None
+                with suppress(Empty):
+                    ended = done.get(timeout=_POLL_SECONDS)
+                reply = self._reply(ended) if ended else None
+                for key in sent:
+                    steps = reply.steps if reply and key == ended.key else self._progress[key]
+                    if steps > shown[key]:
+                        advance(steps - shown[key])
+                        shown[key] = steps
+                if reply:
+                    del self._progress[ended.key], shown[ended.key]
+                    yield sent.pop(ended.key).number, reply.result
+                if time.monotonic() - looked > _POLL_SECONDS:
+                    workers, looked = self._workers(), time.monotonic()
+        finally:
+            for task in sent.values():
+                task.future.release()
+
+    def in_order(self, tasks: Iterable[Task]) -> Generator[Any]:
+        """The results in the order of the tasks."""
+        early, due = {}, 0
+        with closing(self.finished(tasks)) as results:
+            for number, result in results:
+                early[number] = result
+                while due in early:
+                    yield early.pop(due)
+                    due += 1
+
+    def side_by_side(
+        self, work: Callable[[Item, "Executor"], Result], items: Sequence[Item], advance: Advance
+    ) -> list[Result]:
+        """Do the work for several items at once, each through an executor with some workers to itself."""
+        count, stop = min(self.size, len(items)), threading.Event()
+        teams: SimpleQueue[Executor] = SimpleQueue()
+        for first in range(count):
+            size = len(range(first, self.size, count))
+            teams.put(replace(self, size=size, _team=slice(first, None, count), _stop=stop))
+
+        def with_team(item: Item) -> Result:
+            team = teams.get()
+            try:
+                return work(item, team)
+            finally:
+                teams.put(team)
+
+        pool = ThreadPoolExecutor(count)
+        try:
+            futures = [pool.submit(with_team, item) for item in items]
+            for future in as_completed(futures):
+                future.result()
+                advance(1)
+            return [future.result() for future in futures]
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
+
+    def unload(self) -> None:
+        """Have the workers drop this run's model and files."""
+        if self.client.status == "running":
+            with suppress(OSError, CancelledError):
+                self.client.run(leave, self.terms.run, on_error="ignore")
+
+    def _submit(self, task: Task, worker: str) -> Any:
+        key, parcel = f"{task.work.__name__.strip('_')}-{uuid4().hex}", task.parcel or Parcel(Path())
+        self._progress[key] = 0
+        with self._explained():
+            return self.client.submit(
+                perform,
+                self.terms,
+                key.encode(),  # Dask would take a string that is a key for the result of its task.
+                pickle.dumps((task.work, task.arguments), pickle.HIGHEST_PROTOCOL),
+                f"{parcel.pieces[0].key}/" if parcel.pieces else str(parcel.path),
+                list(parcel.pieces),
+                key=key,
+                workers=[worker],
+                allow_other_workers=True,
+            )
+
+    def _reply(self, future: Any) -> Reply:
+        from distributed import KilledWorker
+
+        try:
+            with self._explained(future):
+                reply: Reply = future.result()
+        except KilledWorker:
+            raise InputError(
+                "The same task ended every worker that took it, most likely by using up its memory. Give "
+                f"the workers more, or start fewer of them. {_KEPT}"
+            ) from None
+        for message in reply.log.notes:
+            self._say(self.log.note, message)
+        for message in reply.log.warnings:
+            self._say(self.log.warn, message)
+        for message in reply.python_warnings:
+            warnings.warn(message, stacklevel=1)
+        return reply
+
+    def _say(self, say: Callable[[str], None], message: str) -> None:
+        if message not in self.log.notes and message not in self.log.warnings:
+            say(message)
+
+    def _workers(self) -> list[str]:
+        """The addresses of this team's workers. If the cluster has none left, wait for one."""
+        deadline = time.monotonic() + self.timeout
+        while not self._stop.is_set():
+            with self._explained():
+                if self.client.status != "running":
+                    raise OSError("the scheduler closed it")
+                workers = list(self.client.nthreads())
+            if self._seen.difference(workers):
+                self._say(self.log.note, "A worker was lost during the run. Its tasks were done again.")
+            self._seen.update(workers)
+            if workers:
+                return workers[self._team] or workers
+            if time.monotonic() > deadline:
+                raise InputError(
+                    f"The cluster lost all its workers, and none came within dask.timeout={self.timeout:g} "
+                    f"seconds. Start some, and run again. {_KEPT}"
+                )
+            time.sleep(_POLL_SECONDS)
+        raise InputError("The run was stopped.")
+
+    @contextmanager
+    def _explained(self, future: Any = None) -> Iterator[None]:
+        """Tell a lost connection from a task's own error, which is raised as it is."""
+        try:
+            yield
+        except Exception as error:
+            if future and future.status == "error":
+                raise
+            if self.client.status == "running" and not isinstance(error, OSError | CancelledError):
+                raise
+            raise InputError(
+                f"The connection to the cluster was lost ({error}). Check its scheduler, and run again. "
+                f"{_KEPT}"
+            ) from None

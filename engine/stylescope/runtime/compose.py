@@ -1,0 +1,234 @@
+"""From presets, a user's config files and KEY=VALUE overrides to one checked config, through Hydra.
+
+Hydra's grammar rejects accents and brackets, reads `007` as a number and expands `${x}`. Overrides that
+hold names or paths therefore go around it, and are set as typed once the rest is composed.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, fields, is_dataclass
+from functools import reduce
+from itertools import product
+from pathlib import Path
+from typing import Any, Generic, TypeVar, cast
+
+import yaml
+from hydra import compose, initialize_config_dir
+from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import ConfigKeyError, OmegaConfBaseException
+
+from stylescope.runtime.errors import InputError, check_choice, suggestion
+from stylescope.runtime.options import check_settings
+from stylescope.runtime.paths import packaged_conf
+
+Settings = TypeVar("Settings")
+
+_ITEM = re.compile(r"""(?:"[^"]*"|'[^']*'|\[[^]]*]|[^,])+""")
+# Hydra's own settings, which take a third of its time to load and serve only programs that it launches.
+_WITHOUT_LAUNCHING = [
+    {f"override hydra/{group}": None}
+    for group in (
+        "output",
+        "launcher",
+        "sweeper",
+        "help",
+        "hydra_help",
+        "hydra_logging",
+        "job_logging",
+        "env",
+    )
+]
+
+
+class Composer(Generic[Settings]):
+    """Makes a command's settings, a dataclass of type `keys`.
+
+    `primary` names its file in conf/, whose defaults list starts with `<primary>_keys`, the dataclass.
+    `preset` is its Hydra group, if any, with the default. Keys in `name_lists` take a name or a list of
+    names, and always come out as a list or None. `check` refuses bad values.
+    """
+
+    def __init__(
+        self,
+        keys: type[Settings],
+        *,
+        primary: str,
+        preset: tuple[str, str] | None,
+        name_lists: Sequence[str],
+        check: Callable[[Settings], None] = lambda settings: None,
+    ) -> None:
+        self._keys, self._primary, self._lists, self._check = keys, primary, name_lists, check
+        self._group, self._default = preset or ("", "")
+        self._types = dict(_key_types(keys))
+        self._text = {key for key, kind in self._types.items() if kind in (str, str | None)} | {*name_lists}
+        self._text.discard(self._group)
+
+    def load(
+        self, overrides: Sequence[str] = (), config_dir: Path | None = None, config_name: str | None = None
+    ) -> Settings:
+        """The settings that a command line asks for."""
+        typed, for_hydra = {}, []
+        for override in overrides:
+            key, _, value = override.partition("=")
+            if (name := key.lstrip("+")) in self._text:
+                typed[name] = self._as_typed(name, value)
+            else:
+                for_hydra.append(override)
+        return self._build(for_hydra, typed, config_dir, config_name)
+
+    def from_python(self, settings: Mapping[str, Any], config_dir: Path | None = None) -> Settings:
+        """The settings that Python asks for: the same keys, with a dict for each section."""
+        flat = dict(_flatten(settings))
+        typed = {key: flat.pop(key) for key in flat.keys() & self._text}
+        typed |= {key: str(value) for key, value in typed.items() if not isinstance(value, list | None)}
+        return self._build(
+            [f"{key}={_for_hydra(value)}" for key, value in flat.items()], typed, config_dir, None
+        )
+
+    def sweep(self, overrides: Sequence[str]) -> list[tuple[str, ...]]:
+        """Every combination of the values in overrides such as `design=joint,triplets`."""
+        choices = []
+        for override in overrides:
+            key, _, value = override.partition("=")
+            if key.lstrip("+") in self._text:
+                values = _ITEM.findall(value)
+            else:
+                with self._explained():
+                    parsed = OverridesParser.create().parse_override(override)
+                    values = list(parsed.sweep_string_iterator()) if parsed.is_sweep_override() else []
+            choices.append([f"{key}={value}" for value in values] or [override])
+        return list(product(*choices))
+
+    def _as_typed(self, key: str, value: str) -> str | list[str] | None:
+        if value == "null" and self._types[key] is not str:
+            return None
+        if key in self._lists and value.startswith("[") and value.endswith("]"):
+            return [_unquoted(item.strip()) for item in _ITEM.findall(value[1:-1])]
+        if key in self._lists and "," in value and value == _unquoted(value) and not Path(value).exists():
+            raise InputError(
+                f"{key}={value} is ambiguous. For a list write {key}=[{value}]; for a sweep add --multirun."
+            )
+        return _unquoted(value)
+
+    def _build(
+        self, overrides: list[str], typed: dict[str, Any], config_dir: Path | None, config_name: str | None
+    ) -> Settings:
+        if config_dir and not config_dir.is_dir():
+            raise InputError(f"--config-dir '{config_dir}' is not a folder. Check the path.")
+        folders = [*([config_dir.resolve()] if config_dir else []), packaged_conf()]
+        for override in overrides:
+            key, _, value = override.partition("=")
+            self._check_key(key.lstrip("+~"), value, folders)
+        with self._explained():
+            composed = self._compose(overrides, folders, (config_name or self._primary).removesuffix(".yaml"))
+            settings = cast(Settings, OmegaConf.to_object(OmegaConf.merge(self._keys, composed)))
+        for key in {*typed, *self._lists}:
+            *sections, name = key.split(".")
+            section = reduce(getattr, sections, settings)
+            value = typed.get(key, getattr(section, name))
+            setattr(section, name, _names(key, value) if key in self._lists else value)
+        check_settings(settings)
+        self._check(settings)
+        return settings
+
+    def _check_key(self, key: str, value: str, folders: list[Path]) -> None:
+        if key == self._group and "," not in value:
+            check_choice(
+                key, value, [file.stem for folder in folders for file in sorted(folder.glob(f"{key}/*.yaml"))]
+            )
+        elif key not in self._types and not any(
+            (own / key / f"{value}.yaml").is_file() for own in folders[:-1]
+        ):
+            raise InputError(f"There is no key '{key}'. {suggestion(key, self._types)}")
+
+    def _compose(self, overrides: list[str], folders: list[Path], name: str) -> DictConfig:
+        files = [file for folder in folders if (file := folder / f"{name}.yaml").is_file()]
+        if not files:
+            raise InputError(f"There is no config '{name}.yaml'. Name its folder with --config-dir.")
+        store, keys = ConfigStore.instance(), f"{self._primary}_keys"
+        store.store(keys, self._keys)
+        own = OmegaConf.load(files[0])
+        if not isinstance(own, DictConfig):
+            raise InputError(f"'{files[0]}' must hold lines such as 'seeds: 10', not a list.")
+        defaults: list[Any] = [name]
+        if "defaults" not in own:
+            # A plain file of settings goes on top of the preset that it names.
+            defaults = [keys, "own_settings"]
+            if self._group:
+                preset = own.pop(self._group) if isinstance(own.get(self._group), str) else self._default
+                self._check_key(self._group, preset, folders)
+                defaults.insert(1, {self._group: preset})
+            store.store("own_settings", own)
+        store.store("composer_root", {"defaults": [*defaults, *_WITHOUT_LAUNCHING]})
+        # The user's folder comes first, or a file named like a packaged one would be ignored in silence.
+        packaged = QuotedString(f"file://{packaged_conf()}", Quote.single).with_quotes()
+        with initialize_config_dir(str(folders[0]), version_base="1.3"):
+            return compose("composer_root", [f"hydra.searchpath=[{packaged}]", *overrides])
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeError, OSError) as error:
+            inner = error.__cause__ or error.__context__
+            cause = inner if isinstance(inner, OmegaConfBaseException) else error
+            key = getattr(cause, "full_key", None) or getattr(cause, "override", None)
+            if key and isinstance(cause, ConfigKeyError):
+                raise InputError(f"There is no key '{key}'. {suggestion(key, self._types)}") from None
+            reason = " ".join(
+                re.split(r"\n\s*(?:full_key|Config search path|See https)", str(cause))[0].split()
+            )
+            subject = f"The setting '{key}'" if key else "The settings"
+            raise InputError(f"{subject} cannot be used: {reason.rstrip('.')}. Correct the value.") from None
+
+
+def as_yaml(settings: Any) -> str:
+    """A config file that gives these settings back."""
+    return OmegaConf.to_yaml(_escaped(asdict(settings)))
+
+
+def _escaped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _escaped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_escaped(item) for item in value]
+    return value.replace("${", r"\${") if isinstance(value, str) else value
+
+
+def _key_types(section: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for field in fields(section):
+        yield prefix + field.name, field.type
+        if is_dataclass(field.type):
+            yield from _key_types(field.type, f"{prefix}{field.name}.")
+
+
+def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, list(value) if isinstance(value, tuple | range) else value
+
+
+def _for_hydra(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_for_hydra, value))}]"
+    return "null" if value is None else str(value)
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1] if len(value) > 1 and value[0] == value[-1] in "'\"" else value
+
+
+def _names(key: str, given: Any) -> list[str] | None:
+    if given is None:
+        return None
+    names = given if isinstance(given, list) else [given]
+    if not names or not all(isinstance(name, str | Path) and name for name in names):
+        raise InputError(f"{key}={given} must be a name or a list of names, as in {key}=[first,second].")
+    return list(dict.fromkeys(map(str, names)))

@@ -1,0 +1,48 @@
+"""Settings are the fields of dataclasses. Each is declared once, with its default, meaning and limits."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import Field, asdict, field, fields, is_dataclass
+from typing import Any
+
+from stylescope.runtime.errors import InputError, check_choice
+
+MOST_SEED = 2**32 - 1
+
+
+def setting(default: Any, meaning: str, *, choices: Collection[str] = (), **limits: float) -> Any:
+    """Return a dataclass field. `meaning` shows in `help()`; `limits` are pydantic's, such as ge and le."""
+    metadata = {"description": meaning, "choices": choices, **limits}
+    if isinstance(default, list):
+        return field(default_factory=default.copy, metadata=metadata)
+    return field(default=default, metadata=metadata)
+
+
+def each_setting(options: Any, prefix: str = "") -> Iterator[tuple[str, Field[Any], Any]]:
+    """Yield the dotted key, field and value of every setting, and of every section before its own."""
+    for declared in fields(options):
+        key, value = prefix + declared.name, getattr(options, declared.name)
+        yield key, declared, value
+        if is_dataclass(value):
+            yield from each_setting(value, f"{key}.")
+
+
+def check_settings(settings: Any) -> None:
+    """Refuse a value outside its limits or choices. Then call `check()` on each section that has one."""
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        TypeAdapter(type(settings)).validate_python(asdict(settings))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(part for part in fault["loc"] if isinstance(part, str))
+        raise InputError(f"{key}={fault['input']} cannot be used. {fault['msg']}.") from None
+    sections = [settings]
+    for key, declared, value in each_setting(settings):
+        if is_dataclass(value):
+            sections.append(value)
+        elif declared.metadata.get("choices") and value is not None:
+            for name in value if isinstance(value, list) else [value]:
+                check_choice(key, name, declared.metadata["choices"])
+    for section in sections:
+        if hasattr(section, "check"):
+            section.check()

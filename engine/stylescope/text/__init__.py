@@ -1,0 +1,1 @@
+"""The one home of normalising, words, sentences, passages and count matrices."""

@@ -1,0 +1,37 @@
+"""Which language a corpus is in."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from stylescope.runtime.errors import InputError
+from stylescope.text.lazy import Texts
+from stylescope.text.normalising import normalise
+
+_MOST_TEXTS = 200
+_EXCERPT_CHARACTERS = 1000
+# py3langid's codes, where spaCy has another.
+_SPACY_CODES = {"no": "nb"}
+
+
+def check_language(language: str | None) -> None:
+    if language is not None and not re.fullmatch("[a-z]{2,3}", language):
+        raise InputError(f"language={language} is not an ISO 639 code. Give one such as en, fr or de.")
+
+
+def detect_language(texts: Sequence[str]) -> str:
+    """The ISO 639 code of the language that most of the corpus is in; "en" if it has no letters."""
+    import py3langid
+
+    written = np.flatnonzero(np.fromiter(map(bool, texts), bool, len(texts)))
+    votes: Counter[str] = Counter()
+    for text in Texts(texts, written[:: len(written) // _MOST_TEXTS + 1]):
+        # From the middle, since a book may open with an epigraph or an editor's note in another language.
+        start = max(0, len(text) - _EXCERPT_CHARACTERS) // 2
+        excerpt = normalise(text[start : start + _EXCERPT_CHARACTERS])
+        if letters := sum(map(str.isalpha, excerpt)):
+            votes[py3langid.classify(excerpt)[0]] += letters
+    language = max(votes, key=votes.__getitem__, default="en")
+    return _SPACY_CODES.get(language, language)
