@@ -30,7 +30,7 @@ from stylescope.embedding.pieces import TextVector
 from stylescope.embedding.windows import blocks
 from stylescope.features import compute_features
 from stylescope.runtime.cache import Cache
-from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 
 MOST_BYTES_PER_TEXT = 500
 SIZES = {"vectors": [10_000, 100_000, 1_000_000], "embedding": [20_000, 100_000], "parsing": [4000, 20_000]}
@@ -80,19 +80,19 @@ def measure(step: str, count: int, width: int) -> list[tuple[int, float]]:
     """The peak in bytes and the CPU seconds, with an empty cache and with a full one."""
     os.environ["LOKY_MAX_CPU_COUNT"] = "1"
     with tempfile.TemporaryDirectory() as name:
-        folder, cache = Path(name), Cache(Path(name))
+        folder, resources = Path(name), Resources(cache=Cache(Path(name)))
         model = build_model(folder / "model", width) if step == "embedding" else None
         if step == "vectors":
             model, embed.find_revision, embed._load = name, lambda _: "1", lambda *_: StandIn(width)
 
         def run(texts: pd.Series) -> None:
             if model:
-                embed_texts(texts.array, [model], cache=cache, options=EmbeddingOptions("float32"))
+                embed_texts(texts.array, [model], resources, options=EmbeddingOptions("float32"))
                 return
-            job = {"language": "en", "names": ["Structural", "Entropy", "Letters", "NER"], "log": Log()}
-            found = compute_features(texts.array, ids=texts.array, cache=cache, download_dir=folder, **job)
+            names = ["Structural", "Entropy", "Letters", "NER"]
+            found = compute_features(texts.array, names, ids=texts.array, language="en", resources=resources)
             if "NER" not in found:
-                sys.exit(job["log"].warnings[0])
+                sys.exit(resources.log.warnings[0])
 
         run(invent(1000, seed=1))
         texts, figures = invent(count, seed=0), []

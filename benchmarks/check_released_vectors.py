@@ -15,6 +15,7 @@ import torch
 from stylescope.corpus import load_corpus
 from stylescope.embedding import embed_texts
 from stylescope.runtime.errors import InputError
+from stylescope.runtime.resources import Resources
 
 LOCAL_MODELS = [
     "all-MiniLM-L12-v2",
@@ -54,7 +55,7 @@ def main() -> int:
     verdicts = []
     for model in args.models:
         try:
-            embedding = embed_texts(texts, [model], long_texts="truncate", device=device)[model]
+            embedding = embed_texts(texts, [model], Resources(device=device), long_texts="truncate")[model]
         except InputError as error:
             print(f"| {model} | not run: {error} |", flush=True)
             continue

@@ -22,6 +22,7 @@ from stylescope.features import table as feature_table
 from stylescope.runtime import scratch
 from stylescope.runtime.cache import Cache
 from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 from stylescope.text.lazy import Distinct, Texts
 from stylescope_kernels.backend import Backend
 from support import standin
@@ -85,8 +86,8 @@ def test_twins_are_the_different_texts_with_equal_rows(rows):
 def test_mapped_vectors_equal_those_in_memory_whether_cached_or_new(model, go_large, tmp_path):
     texts, found = [*CORPUS["text"], " " + CORPUS["text"][3]], []
     for cache in (Cache(tmp_path / "small"), Cache(tmp_path / "large")):
-        embed_texts(texts[::3], [model], cache=cache)
-        found.append(embed_texts(texts, [model], cache=cache)["letters"])
+        embed_texts(texts[::3], [model], Resources(cache=cache))
+        found.append(embed_texts(texts, [model], Resources(cache=cache))["letters"])
         go_large()
     small, large = found
     assert isinstance(large.vectors, np.memmap) and not isinstance(small.vectors, np.memmap)
@@ -96,12 +97,12 @@ def test_mapped_vectors_equal_those_in_memory_whether_cached_or_new(model, go_la
     assert_array_equal(scratch.take(large.vectors, np.arange(40, 0, -3)), small.vectors[40:0:-3])
 
 
-def test_features_do_not_depend_on_blocks_and_can_be_changed(go_large, tmp_path):
+def test_features_do_not_depend_on_blocks_and_can_be_changed(go_large):
     texts = ["...", "", "?", *CORPUS["text"][:5], "*"]
-    job = {"ids": texts, "language": "en", "names": ["Letters", "word_length"], "download_dir": tmp_path}
-    whole = compute_features(texts, cache=None, log=Log(), **job)
+    job = {"ids": texts, "language": "en", "names": ["Letters", "word_length"], "resources": Resources()}
+    whole = compute_features(texts, **job)
     go_large()
-    in_blocks = compute_features(texts, cache=None, log=Log(), **job)
+    in_blocks = compute_features(texts, **job)
     assert_frame_equal(in_blocks, whole, check_exact=True)
     assert list(whole["Letters"].isna()) == [True] * 3 + [False] * 5 + [True]
     in_blocks.loc[0, "Letters"] = 1
@@ -124,7 +125,7 @@ def test_a_full_temporary_folder_is_explained(model, go_large, monkeypatch):
     go_large()
     monkeypatch.setattr(scratch.tempfile, "TemporaryFile", Full)
     with pytest.raises(InputError, match=r"No space left.*TMPDIR"):
-        embed_texts(["a"], [model])
+        embed_texts(["a"], [model], Resources())
 
 
 def test_each_models_worst_recall_is_passed_on(monkeypatch):

@@ -1,7 +1,7 @@
 """The vectors and features of a study: those that came with the corpus, and those to be computed."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from stylescope.runtime.cache import Cache
 from stylescope.runtime.cluster import Executor
 from stylescope.runtime.errors import InputError, listing, suggestion
 from stylescope.runtime.log import Log
-from stylescope.runtime.paths import default_cache
+from stylescope.runtime.resources import Resources
 from stylescope.text.lazy import Texts, fingerprint
 
 # Twins are sought among rows that agree in this many leading values.
@@ -56,6 +56,7 @@ class Inputs:
         self._withheld = Texts(self._ids, np.flatnonzero(corpus.table["text"] == ""))
         self._folder = config.cache_folder()
         self._cache = Cache(self._folder) if self._folder else None
+        self._resources = Resources(log, self._cache, executor, self._device, config_dir)
         self.language = config.language or corpus.language
 
         self.given = pd.DataFrame(index=corpus.table.index) if corpus.features is None else corpus.features
@@ -121,14 +122,10 @@ class Inputs:
             embeddings = embed_texts(
                 self._texts,
                 wanted,
-                long_texts=self._config.long_texts,
+                self._resources,
                 options=self._config.embedding,
-                device=self._device,
-                cache=self._cache,
-                config_dir=self._config_dir,
-                log=self._log,
+                long_texts=self._config.long_texts,
                 need_one=not vectors,
-                executor=self._executor,
             )
             if self._executor:
                 self._executor.unload()  # The sweep needs the device's memory.
@@ -159,9 +156,7 @@ class Inputs:
     def features(self) -> Features:
         table = self.given
         if wanted := [name for name in self._features if name not in table]:
-            computed = compute_features(
-                self._texts, ids=self._ids, names=wanted, log=self._log, **self._parsing()
-            )
+            computed = compute_features(self._texts, wanted, ids=self._ids, **self._parsing(self._log))
             table = table.join(computed.drop(columns=table.columns, errors="ignore"))
         if "words" in table:
             words = table["words"].to_numpy(float)
@@ -172,7 +167,7 @@ class Inputs:
 
     def tcr(self, rows: np.ndarray) -> pd.DataFrame:
         log = self._log_for(self._config.attribution.sets)
-        return tcr_features(Texts(self._texts, rows), ids=Texts(self._ids, rows), log=log, **self._parsing())
+        return tcr_features(Texts(self._texts, rows), ids=Texts(self._ids, rows), **self._parsing(log))
 
     def lexicon(self, rows: np.ndarray) -> tuple[pd.DataFrame, str]:
         """These texts' shares of each category, and the lexicon's name; no columns if none fits."""
@@ -184,13 +179,11 @@ class Inputs:
     def _log_for(self, asked: object) -> Log:
         return self._log if asked else _Unasked(self._log)
 
-    def _parsing(self) -> dict[str, Any]:
+    def _parsing(self, log: Log) -> dict[str, Any]:
         return {
             "language": self.text_language(),
             "shared": self._parse,
-            "cache": self._cache,
-            "download_dir": self._folder or default_cache(),
-            "executor": self._executor,
+            "resources": replace(self._resources, log=log),
         }
 
 

@@ -138,7 +138,7 @@ def test_a_text_far_below_the_range_is_not_the_authors():
 
 
 def test_the_embedding_is_compared_with_other_works_only(monkeypatch):
-    def embed(texts, models, **_):
+    def embed(texts, models, resources, **_):
         return {
             "counts": Embedding(np.array([[text.count(c) for c in "aeiostnr"] for text in texts], float), {})
         }

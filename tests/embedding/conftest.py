@@ -13,6 +13,8 @@ import pytest
 
 from stylescope.embedding import embed_texts
 from stylescope.runtime import vendors
+from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 
 WORDS = "the a of and man train late was on zebra sea rain night walked slowly home query passage".split()  # noqa: SIM905
 
@@ -156,8 +158,9 @@ def api(monkeypatch, entry):
 def embed(tmp_path):
     """Embed with one model, with the entries that the test has written."""
 
-    def run(texts, model, **settings):
-        (embedding,) = embed_texts(texts, [model], config_dir=tmp_path, **settings).values()
+    def run(texts, model, log=None, cache=None, device="cpu", **settings):
+        resources = Resources(log or Log(), cache, device=device, config_dir=tmp_path)
+        (embedding,) = embed_texts(texts, [model], resources, **settings).values()
         return embedding
 
     return run

@@ -1,10 +1,12 @@
 import pytest
-from omegaconf import OmegaConf
+import yaml
 
-from stylescope.embedding import EmbeddingOptions, default_models, embed_texts, model_name
+from stylescope import run_study
+from stylescope.embedding import default_models, embed_texts, model_name
 from stylescope.embedding.catalogue import find_models
 from stylescope.runtime.errors import InputError
 from stylescope.runtime.paths import packaged_conf
+from stylescope.runtime.resources import Resources
 
 
 def test_every_packaged_entry_is_valid_and_named_after_its_id():
@@ -49,7 +51,7 @@ def test_a_users_entry_replaces_a_packaged_one_and_stays_text(tmp_path, entry):
 
 def test_a_typo_gets_the_nearest_name_before_anything_is_embedded(api):
     with pytest.raises(InputError, match=r"'e5-bsae-v2'\. Did you mean 'e5-base-v2'"):
-        embed_texts(["a"], ["mistral-embed", "e5-bsae-v2"])
+        embed_texts(["a"], ["mistral-embed", "e5-bsae-v2"], Resources())
     assert not api.requests
 
 
@@ -82,6 +84,6 @@ def test_a_faulty_entry_is_named_with_its_fault(tmp_path, content, message):
 
 @pytest.mark.parametrize("setting", ["precision=bf16", "batch_tokens=0", "retries=-1", "timeout=0"])
 def test_a_bad_option_is_named(setting):
-    options = OmegaConf.to_object(OmegaConf.merge(EmbeddingOptions, OmegaConf.from_dotlist([setting])))
+    key, value = setting.split("=")
     with pytest.raises(InputError, match=f"embedding.{setting}"):
-        embed_texts(["a"], [], options=options)
+        run_study(embedding={key: yaml.safe_load(value)})

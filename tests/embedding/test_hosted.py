@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from stylescope.embedding import EmbeddingOptions, embed_texts, hosted
 from stylescope.runtime.errors import InputError
 from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 
 MODELS = {
     "openai": "text-embedding-3-small",
@@ -150,7 +151,7 @@ def test_a_failure_is_explained_without_the_key(api, embed, waits, reply, reques
 def test_models_that_fail_are_named_and_the_others_kept(api, monkeypatch):
     monkeypatch.delenv("MISTRAL_API_KEY")
     log = Log()
-    found = embed_texts(["a"], ["mistral-embed", "voyage-2", "text-embedding-004"], log=log)
+    found = embed_texts(["a"], ["mistral-embed", "voyage-2", "text-embedding-004"], Resources(log))
     assert list(found) == ["voyage-2"] and len(api.requests) == 1
     assert "'mistral-embed'" in log.warnings[0] and "MISTRAL_API_KEY" in log.warnings[0]
     assert "'text-embedding-004'" in log.warnings[1] and "gemini-embedding-2" in log.warnings[1]

@@ -26,8 +26,9 @@ def start_run(folder, model, before="", after=""):
 import sys
 from stylescope.runtime.cache import Cache
 from stylescope.embedding import embed, embed_texts
+from stylescope.runtime.resources import Resources
 {before}
-embed_texts({TEXTS}, [sys.argv[2]], cache=Cache(sys.argv[1] + "/cache"), config_dir=sys.argv[1])
+embed_texts({TEXTS}, [sys.argv[2]], Resources(cache=Cache(sys.argv[1] + "/cache"), config_dir=sys.argv[1]))
 {after}
 """
     return subprocess.Popen([sys.executable, "-c", code, folder, model])

@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from stylescope.embedding import EmbeddingOptions, embed_texts
 from stylescope.runtime.cluster import DaskOptions, open_executor
 from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 from stylescope_kernels.backend import Backend
 
 
@@ -16,6 +17,7 @@ def test_workers_round_as_this_process_does(tiny_model, prose):
     with open_executor(DaskOptions(workers=2, timeout=300), "cpu", Backend(), Log()) as executor:
         for kind, precision in [("bert", "auto"), ("bert", "bfloat16"), ("mpnet", "float32")]:
             job = {"texts": texts, "models": [tiny_model(kind)], "options": EmbeddingOptions(precision)}
-            found, local = embed_texts(**job, executor=executor)["tiny"], embed_texts(**job)["tiny"]
+            found = embed_texts(**job, resources=Resources(executor=executor))["tiny"]
+            local = embed_texts(**job, resources=Resources())["tiny"]
             assert_array_equal(found.vectors, local.vectors)
             assert found.info == local.info

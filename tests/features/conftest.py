@@ -7,6 +7,7 @@ import pytest
 
 from stylescope.features import compute_features, pipelines
 from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +28,7 @@ def releases(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=state.folder)) as server:
         threading.Thread(target=server.serve_forever, args=(0.005,)).start()
         monkeypatch.setenv("STYLESCOPE_SPACY_URL", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr("stylescope.runtime.resources.default_cache", lambda: tmp_path / "got")
         yield state
         server.shutdown()
 
@@ -48,20 +50,12 @@ def log():
 
 
 @pytest.fixture
-def features(tmp_path, log):
+def features(log):
     """`compute_features` with numbered ids and, unless told otherwise, the families that need no spaCy."""
 
     def compute(texts, language="en", names=("Structural", "Entropy", "Letters"), cache=None, **more):
         ids = [f"text{number}" for number in range(len(texts))]
-        return compute_features(
-            texts,
-            ids=ids,
-            language=language,
-            names=names,
-            cache=cache,
-            download_dir=tmp_path / "got",
-            log=log,
-            **more,
-        )
+        resources = Resources(log, cache)
+        return compute_features(texts, names, ids=ids, language=language, resources=resources, **more)
 
     return compute

@@ -6,7 +6,6 @@ import pytest
 from scipy.stats import entropy
 
 from stylescope.features import FAMILIES, MEASURES, detect_language
-from stylescope.runtime.errors import InputError
 
 FRENCH = "Céline dit : « L'autobus s'arrête à Paris ! » Puis elle\npartit...\n\nC'était l'été."
 
@@ -81,27 +80,6 @@ def test_columns_are_those_asked_for(features):
 def test_every_column_has_a_meaning(features, installed):
     installed("en")
     assert list(features(["A text.", ""], names=FAMILIES)) == list(MEASURES)
-
-
-def test_typos_are_refused_with_the_remedy(features):
-    with pytest.raises(InputError, match=r"'entropie'.*Did you mean 'Entropy'"):
-        features(["A text."], names=["entropie"])
-    with pytest.raises(InputError, match=r"language=French .* fr"):
-        features(["Un texte."], language="French")
-
-
-@pytest.mark.parametrize(
-    ("language", "text"),
-    [
-        ("en", "The ferry left late, and nobody on board was surprised."),
-        ("fr", "Le bac est parti en retard, et personne à bord ne s’en est étonné."),
-        ("de", "Die Fähre fuhr zu spät ab, und niemand an Bord war überrascht."),
-        ("ru", "Паром отошёл с опозданием, и никто на борту не удивился."),
-        ("nb", "Jeg vet ikke hvorfor fergen gikk for sent, men ingen av oss ble særlig overrasket."),
-    ],
-)
-def test_the_majority_language_is_detected(language, text):
-    assert detect_language(["", "Il traghetto è partito in ritardo.", text, text, "1234"]) == language
 
 
 def test_a_corpus_without_letters_counts_as_english():

@@ -82,11 +82,10 @@ import sys
 from pathlib import Path
 from stylescope.runtime.cache import Cache
 from stylescope.features import FAMILIES, compute_features, detect_language
-from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 folder, texts = Path(sys.argv[1]), sys.argv[2:]
 table = compute_features(
-    texts, ids=["a"], language=detect_language(texts), names=FAMILIES, cache=Cache(folder),
-    download_dir=folder, log=Log(),
+    texts, FAMILIES, ids=["a"], language=detect_language(texts), resources=Resources(cache=Cache(folder))
 )
 print(table["TAG"][0], "spacy" in sys.modules)
 """

@@ -8,7 +8,7 @@ import pytest
 from stylescope.embedding import embed, embed_texts
 from stylescope.features import tagging
 from stylescope.runtime.cache import Cache
-from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 
 TEXT = "Anna walked slowly to Paris."
 
@@ -30,13 +30,11 @@ def cache(tmp_path, monkeypatch):
     [("e5-base-v2", [1.0, -2.0, 0.5], "bfloat16"), ("mistral-embed", [0.25, 4.0], "hosted")],
 )
 def test_its_vectors_are_found(cache, model, vector, precision):
-    found = embed_texts([TEXT], [model], cache=cache)[model]
+    found = embed_texts([TEXT], [model], Resources(cache=cache))[model]
     assert found.vectors.tolist() == [vector]
     assert (found.info["precision"], found.info["token_share"]) == (precision, 0.75)
 
 
-def test_its_parses_are_found(cache, tmp_path):
-    (counts,) = tagging.count_tags(
-        [TEXT], ["TAG", "NER"], language="en", shared=None, cache=cache, download_dir=tmp_path, log=Log()
-    )
+def test_its_parses_are_found(cache):
+    (counts,) = tagging.count_tags([TEXT], ["TAG", "NER"], "en", Resources(cache=cache))
     assert (counts["tagged_words"], counts["verbs"], counts["nouns"], counts["places"]) == (5, 1, 0, 1)

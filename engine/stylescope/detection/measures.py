@@ -14,7 +14,7 @@ from stylescope.embedding import default_models, embed_texts
 from stylescope.features import compute_features
 from stylescope.runtime.cache import Cache
 from stylescope.runtime.log import Log
-from stylescope.runtime.paths import default_cache
+from stylescope.runtime.resources import Resources
 from stylescope.text.function_words import function_words
 from stylescope.text.passages import word_count
 from stylescope.text.sentences import split_sentences
@@ -44,29 +44,20 @@ def measure(
 ) -> Measures:
     """`passages` maps each text to the full-length passage that it is, or is the start of."""
     texts, cache = list(passages.index), Cache(folder) if (folder := config.cache_folder) else None
+    resources = Resources(log, cache, device=device, config_dir=config_dir)
     measures = Measures(_habits(texts, language))
     if config.weights.embedding:
         model = config.embedding_model or default_models(language, "cpu")[0]
-        embedded = embed_texts(
-            texts,
-            [model],
-            options=config.embedding,
-            device=device,
-            cache=cache,
-            config_dir=config_dir,
-            log=log,
-        )
+        embedded = embed_texts(texts, [model], resources, options=config.embedding)
         ((name, embedding),) = embedded.items()
         measures.vectors = pd.DataFrame(embedding.vectors, texts)
         measures.models[name] = {"role": "embedding", **embedding.info}
     counted = compute_features(
         texts,
+        _COUNTED + _TAGGED * bool(config.weights.style),
         ids=[text[:30] for text in texts],
         language=language,
-        names=_COUNTED + _TAGGED * bool(config.weights.style),
-        cache=cache,
-        download_dir=folder or default_cache(),
-        log=log,
+        resources=resources,
     )
     measures.features = measures.features.join(counted.drop(columns="words").set_axis(texts))
     if reader:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from stylescope.corpus import Columns
-from stylescope.embedding.options import EmbeddingOptions, check_options
+from stylescope.embedding.options import EmbeddingOptions
 from stylescope.runtime.compose import Composer
 from stylescope.runtime.errors import InputError, check_choice, check_range
 from stylescope.runtime.paths import default_cache
@@ -91,7 +91,6 @@ def _check(config: DetectConfig) -> None:
     check_range("seed", config.seed, 0, 2**32 - 1)
     check_choice("backend", config.backend, BACKENDS)
     check_language(config.language)
-    check_options(config.embedding)
 
 
 DETECT_SETTINGS = Composer(DetectConfig, primary="detect", preset=None, name_lists=(), check=_check)

@@ -5,21 +5,20 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from stylescope.embedding.catalogue import Entry, find_models
-from stylescope.embedding.options import EmbeddingOptions, check_options
+from stylescope.embedding.options import EmbeddingOptions
 from stylescope.embedding.pieces import ModelError, TextVector
 from stylescope.embedding.remote import RemoteEncoder
 from stylescope.embedding.revision import find_revision
 from stylescope.embedding.store import Gathered, VectorStore
-from stylescope.runtime.cache import Cache
 from stylescope.runtime.cluster import Executor
-from stylescope.runtime.errors import InputError, check_choice, listing
+from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 from stylescope.runtime.vendors import find_endpoint
 from stylescope.text.lazy import Distinct, Texts
 
@@ -56,40 +55,35 @@ class _Job:
     distinct: Distinct
     long_texts: str
     options: EmbeddingOptions
-    device: str
-    cache: Cache | None
-    log: Log
-    executor: Executor | None
+    resources: Resources
+
+    @property
+    def device(self) -> str:
+        """Where the local models run."""
+        executor = self.resources.executor
+        return executor.device if executor else self.resources.device
 
 
 def embed_texts(
     texts: Sequence[str],
     models: Sequence[str],
+    resources: Resources,
     *,
-    long_texts: str = "window",
     options: EmbeddingOptions | None = None,
-    device: str = "cpu",
-    cache: Cache | None = None,
-    config_dir: Path | None = None,
-    log: Log | None = None,
+    long_texts: str = "window",
     need_one: bool = True,
-    executor: Executor | None = None,
 ) -> dict[str, Embedding]:
     """Each model's vectors, by its name in tables. A model that fails is named in a warning and left out.
 
     An `executor` runs the local models, on its workers' device. Hosted models, and so their keys, stay here.
     """
-    options, log = options or EmbeddingOptions(), log or Log()
-    check_options(options)
-    check_choice("long_texts", long_texts, ("window", "truncate"))
-    check_choice("device", device, ("cpu", "cuda"))
-    entries = find_models(models, config_dir)
+    entries, log = find_models(models, resources.config_dir), resources.log
     if len(texts) == 0:
         raise InputError("There are no texts to embed.")
     if blank := sum(not text for text in Texts(texts, clean=str.strip)):
         log.warn(f"{blank} of the texts are empty, and were embedded as a lone full stop. Remove them.")
     distinct = Distinct(Texts(texts, clean=lambda text: text.strip() or _BLANK))
-    job = _Job(distinct, long_texts, options, executor.device if executor else device, cache, log, executor)
+    job = _Job(distinct, long_texts, options or EmbeddingOptions(), resources)
 
     outcomes = _side_by_side(job, entries)
     outcomes = {name: outcomes.get(name) or _attempt(job, name, entry) for name, entry in entries.items()}
@@ -107,16 +101,18 @@ def embed_texts(
 def _side_by_side(job: _Job, entries: dict[str, Entry]) -> dict[str, Embedding | str]:
     """Embed a small corpus with several local models at once, each loaded by few workers or one."""
     names = [name for name, entry in entries.items() if not entry.hosted]
-    if not job.executor or min(job.executor.size, len(names)) < 2:
+    if not job.resources.executor or min(job.resources.executor.size, len(names)) < 2:
         return {}
     if sum(map(len, job.distinct.texts)) > _FEW_CHARACTERS[job.device]:
         return {}
 
     def attempt(name: str, team: Executor) -> Embedding | str:
-        return _attempt(replace(job, log=Log(), executor=team), name, entries[name])
+        return _attempt(
+            replace(job, resources=replace(job.resources, log=Log(), executor=team)), name, entries[name]
+        )
 
-    with job.log.stage(f"Embedding with {len(names)} models", len(names)) as advance:
-        return dict(zip(names, job.executor.side_by_side(attempt, names, advance), strict=True))
+    with job.resources.log.stage(f"Embedding with {len(names)} models", len(names)) as advance:
+        return dict(zip(names, job.resources.executor.side_by_side(attempt, names, advance), strict=True))
 
 
 def _attempt(job: _Job, name: str, entry: Entry) -> Embedding | str:
@@ -131,7 +127,7 @@ def _attempt(job: _Job, name: str, entry: Entry) -> Embedding | str:
 
 
 def _embed(job: _Job, name: str, entry: Entry) -> Embedding:
-    options, log = job.options, job.log
+    options, log = job.options, job.resources.log
     if entry.hosted:
         revision = None
         url = find_endpoint(entry.vendor, entry.base_url, entry.api_key_env).url
@@ -142,7 +138,9 @@ def _embed(job: _Job, name: str, entry: Entry) -> Embedding:
     else:
         revision = find_revision(entry)
         origin = [revision, job.device, options.precision, entry.precisions, options.trust_remote_code]
-    store = VectorStore(job.cache, [entry.id, *origin, entry.prompt, entry.max_tokens, job.long_texts])
+    store = VectorStore(
+        job.resources.cache, [entry.id, *origin, entry.prompt, entry.max_tokens, job.long_texts]
+    )
     gathered = Gathered(job.distinct, store)
     if gathered.missing.size:
         with log.stage(f"Loading {name}"):
@@ -174,11 +172,11 @@ def _load(job: _Job, entry: Entry, revision: str | None) -> Encoder:
         from stylescope.embedding.hosted import HostedEncoder
 
         return HostedEncoder(entry, job.options)
-    if job.executor:
-        return RemoteEncoder(entry, revision, job.options, job.executor)
+    if job.resources.executor:
+        return RemoteEncoder(entry, revision, job.options, job.resources.executor)
     from stylescope.embedding.local import load_encoder
 
-    return load_encoder(entry, revision, job.options, job.device, job.log)
+    return load_encoder(entry, revision, job.options, job.device, job.resources.log)
 
 
 def _encode(job: _Job, encoder: Encoder, name: str, store: VectorStore, gathered: Gathered) -> None:
@@ -186,7 +184,7 @@ def _encode(job: _Job, encoder: Encoder, name: str, store: VectorStore, gathered
     texts = Texts(job.distinct.texts, gathered.missing)
     unsaved: dict[str, TextVector] = {}
     saved_at = time.monotonic()
-    with job.log.stage(f"Embedding with {name}", len(texts)) as advance:
+    with job.resources.log.stage(f"Embedding with {name}", len(texts)) as advance:
         try:
             with closing(encoder.encode(texts, job.long_texts == "window")) as batches:
                 for batch in batches:

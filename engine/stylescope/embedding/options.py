@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stylescope.runtime.errors import InputError, check_choice
+from stylescope.runtime.options import setting
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 
@@ -11,18 +11,8 @@ PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 class EmbeddingOptions:
     """Settings for all models of a run. See docs/models.md."""
 
-    precision: str = "auto"
-    batch_tokens: int | None = None
-    trust_remote_code: bool = False
-    retries: int = 5
-    timeout: float = 120.0
-
-
-def check_options(options: EmbeddingOptions) -> None:
-    check_choice("embedding.precision", options.precision, PRECISIONS)
-    if options.batch_tokens is not None and options.batch_tokens < 1:
-        raise InputError(f"embedding.batch_tokens={options.batch_tokens} must be at least 1, or null.")
-    if options.retries < 0:
-        raise InputError(f"embedding.retries={options.retries} must be 0 or more.")
-    if not options.timeout > 0:
-        raise InputError(f"embedding.timeout={options.timeout} must be a positive number of seconds.")
+    precision: str = setting("auto", "the number type that local models compute in", choices=PRECISIONS)
+    batch_tokens: int | None = setting(None, "tokens in a local model's batch; null suits the device", ge=1)
+    trust_remote_code: bool = setting(False, "whether a model may run code from its own repository")
+    retries: int = setting(5, "further tries of a request to a hosted model", ge=0)
+    timeout: float = setting(120.0, "seconds to wait for a hosted model's answer", gt=0)

@@ -2,21 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import repeat
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from stylescope.features.measures import COLUMNS, MEASURES, families_of, measure_family
+from stylescope.features.measures import COLUMNS, families_of, measure_family
 from stylescope.features.pipelines import PipelineUnavailable
 from stylescope.features.surface import count_surface
 from stylescope.features.tagging import COMPONENTS, Counts, SharedParse, count_tags
-from stylescope.runtime.cache import Cache
-from stylescope.runtime.cluster import Executor
-from stylescope.runtime.errors import InputError, listing, suggestion
-from stylescope.runtime.log import Log
+from stylescope.runtime.errors import listing
+from stylescope.runtime.resources import Resources
 from stylescope.runtime.scratch import Matrix
-from stylescope.text.language import check_language
 from stylescope.text.lazy import Texts, batched
 from stylescope.text.normalising import normalise
 
@@ -25,15 +21,12 @@ _TEXTS_PER_BLOCK = 2000
 
 def compute_features(
     texts: Sequence[str],
+    names: Sequence[str],
     *,
     ids: Sequence[str],
     language: str,
-    names: Sequence[str],
-    cache: Cache | None,
-    download_dir: Path,
-    log: Log,
+    resources: Resources,
     shared: SharedParse | None = None,
-    executor: Executor | None = None,
 ) -> pd.DataFrame:
     """A row for each text: `words`, the columns in `names`, and the measures of each family among them.
 
@@ -41,22 +34,12 @@ def compute_features(
     but `words`. Both are explained in a warning. A run that also calls `tcr_features` gives both the same
     `shared`, so that spaCy reads each text once.
     """
-    _check(names, language)
-    names = list(dict.fromkeys(names))
+    names, log = list(dict.fromkeys(names)), resources.log
     families, plain = families_of(names), Texts(texts, clean=normalise)
     tags: Iterable[Counts] = repeat({}, len(texts))
     if tagged := [family for family in families if family in COMPONENTS]:
         try:
-            tags = count_tags(
-                plain,
-                tagged,
-                language=language,
-                shared=shared,
-                cache=cache,
-                download_dir=download_dir,
-                log=log,
-                executor=executor,
-            )
+            tags = count_tags(plain, tagged, language, resources, shared)
         except PipelineUnavailable as reason:
             log.warn(f"The run goes on without {' and '.join(tagged)}: {reason}")
             families = [family for family in families if family not in tagged]
@@ -84,10 +67,3 @@ def compute_features(
     table = measures.table(columns)
     table.insert(0, "words", words)
     return table
-
-
-def _check(names: Sequence[str], language: str) -> None:
-    for name in names:
-        if name not in MEASURES:
-            raise InputError(f"There is no feature '{name}'. {suggestion(name, MEASURES)}")
-    check_language(language)

@@ -21,7 +21,7 @@ from stylescope.features.syntax import count_syntax
 from stylescope.runtime.cache import Cache, digest
 from stylescope.runtime.cluster import Executor, Station, Task
 from stylescope.runtime.errors import InputError
-from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 from stylescope.runtime.scratch import temporary_space
 from stylescope.text.lazy import Texts, batched
 from stylescope.text.sentences import split_sentences
@@ -86,13 +86,9 @@ class SharedParse:
 def count_tags(
     texts: Sequence[str],
     families: Sequence[str],
-    *,
     language: str,
-    shared: SharedParse | None,
-    cache: Cache | None,
-    download_dir: Path,
-    log: Log,
-    executor: Executor | None = None,
+    resources: Resources,
+    shared: SharedParse | None = None,
 ) -> Iterator[Counts]:
     """The counts behind `families` for each normalised text. spaCy is imported only on a cache miss.
 
@@ -102,13 +98,15 @@ def count_tags(
     if shared.failure:
         raise shared.failure
     try:
-        pipeline = pipeline_folder(language, download_dir, log)
+        pipeline = pipeline_folder(language, resources.downloads, resources.log)
         keys = np.fromiter((_key(text, pipeline) for text in texts), "V32", len(texts))
-        _fill(texts, keys, {*families, *shared.families}, pipeline, cache or shared.store, log, executor)
+        _fill(
+            texts, keys, {*families, *shared.families}, pipeline, resources.cache or shared.store, resources
+        )
     except PipelineUnavailable as failure:
         shared.failure = failure
         raise
-    return _read(keys, families, cache, shared)
+    return _read(keys, families, resources.cache, shared)
 
 
 def _key(text: str, pipeline: Path) -> bytes:
@@ -147,8 +145,7 @@ def _fill(
     families: set[str],
     pipeline: Path,
     cache: Cache,
-    log: Log,
-    executor: Executor | None,
+    resources: Resources,
 ) -> None:
     """Parse the texts for which the cache lacks any of `families`, and store their counts."""
     rows = np.sort(np.unique(keys, return_index=True)[1])
@@ -164,9 +161,9 @@ def _fill(
     given = tuple(family for family in COMPONENTS if _components([family], pipeline) <= running)
     unsaved: dict[str, bytes] = {}
     saved_at = time.monotonic()
-    with log.stage("Tagging", len(rows)) as advance:
+    with resources.log.stage("Tagging", len(rows)) as advance:
         try:
-            for finished in _parse(Texts(texts, rows), given, pipeline, executor):
+            for finished in _parse(Texts(texts, rows), given, pipeline, resources.executor):
                 unsaved |= {
                     _entry(keys[rows[number]], family): json.dumps(counts[family]).encode()
                     for number, counts in finished.items()

@@ -3,17 +3,16 @@ import pytest
 from stylescope.corpus import load_corpus
 from stylescope.features import pipelines
 from stylescope.features.sets import tcr_features
+from stylescope.runtime.resources import Resources
 
 
 @pytest.fixture
-def tcr(tmp_path, log):
+def tcr(log):
     """`tcr_features` with numbered ids."""
 
     def compute(texts, language="en", cache=None, **more):
         ids = [f"text{number}" for number in range(len(texts))]
-        return tcr_features(
-            texts, ids=ids, language=language, cache=cache, download_dir=tmp_path / "got", log=log, **more
-        )
+        return tcr_features(texts, ids=ids, language=language, resources=Resources(log, cache), **more)
 
     return compute
 

@@ -19,6 +19,7 @@ from stylescope.features import tagging
 from stylescope.runtime.cache import Cache
 from stylescope.runtime.cluster import Task, connection, parcels
 from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 from stylescope.workspace import cluster_fits as fits
 from stylescope_kernels.backend import Backend
 from support import standin, tasks
@@ -74,8 +75,8 @@ def test_vectors_are_a_local_runs_and_each_worker_loads_its_own_copy_once(
 ):
     monkeypatch.setattr(parcels, "_PIECE_BYTES", 700)
     texts = [*TEXTS, TEXTS[0]]
-    found = embed_texts(texts, [model], options=EXACT, executor=executor)["letters"]
-    local = embed_texts(texts, [model], options=EXACT)["letters"]
+    found = embed_texts(texts, [model], Resources(executor=executor), options=EXACT)["letters"]
+    local = embed_texts(texts, [model], Resources(), options=EXACT)["letters"]
     assert_array_equal(found.vectors, local.vectors)
     assert found.info == local.info
     pids, folders = zip(*cluster.loads(), strict=True)
@@ -83,20 +84,20 @@ def test_vectors_are_a_local_runs_and_each_worker_loads_its_own_copy_once(
     executor.unload()
     assert not any(folder.exists() for folder in folders)
     # The stand-in would have shown another split.
-    assert (embed_texts(texts[1:-1], [model])["letters"].vectors != local.vectors[1:-1]).any()
+    assert (embed_texts(texts[1:-1], [model], Resources())["letters"].vectors != local.vectors[1:-1]).any()
 
 
 def test_workers_that_would_choose_unlike_precisions_all_use_float32(executor, model):
-    found = embed_texts(TEXTS, [model], executor=executor)["letters"]
+    found = embed_texts(TEXTS, [model], Resources(executor=executor))["letters"]
     assert found.info["precision"] == "float32"
-    assert_array_equal(found.vectors, embed_texts(TEXTS, [model])["letters"].vectors)
+    assert_array_equal(found.vectors, embed_texts(TEXTS, [model], Resources())["letters"].vectors)
 
 
 def test_a_small_corpus_gives_each_model_to_one_worker(cluster, executor, model, tmp_path):
     models = [model, *(standin.make_model(tmp_path / name, seed) for seed, name in enumerate("bcd", 1))]
     Path(models[2], "broken").touch()
-    found = embed_texts(TEXTS, models, options=EXACT, executor=executor, log=executor.log)
-    local = embed_texts(TEXTS, models, options=EXACT)
+    found = embed_texts(TEXTS, models, Resources(executor.log, executor=executor), options=EXACT)
+    local = embed_texts(TEXTS, models, Resources(), options=EXACT)
     assert list(found) == list(local) == ["letters", "b", "d"]
     for name in local:
         assert_array_equal(found[name].vectors, local[name].vectors)
@@ -111,10 +112,11 @@ def test_ctrl_c_keeps_finished_vectors_and_leaves_the_cluster_fit_for_use(execut
         raise KeyboardInterrupt
 
     cache, finished = Cache(tmp_path / "cache"), []
-    settings = {"options": EXACT, "executor": executor, "cache": cache}
     with pytest.raises(KeyboardInterrupt):
-        embed_texts(TEXTS, [model], log=watching(interrupt), **settings)
-    info = embed_texts(TEXTS, [model], **settings)["letters"].info
+        embed_texts(TEXTS, [model], Resources(watching(interrupt), cache, executor), options=EXACT)
+    info = embed_texts(TEXTS, [model], Resources(cache=cache, executor=executor), options=EXACT)[
+        "letters"
+    ].info
     assert 0 < info["cached"] == finished[0] == len(TEXTS) - info["embedded"]
 
 
@@ -122,7 +124,7 @@ def test_a_hosted_model_never_reaches_a_worker(executor, monkeypatch):
     monkeypatch.delenv("MISTRAL_API_KEY", raising=False)
     monkeypatch.setattr(executor.client, "submit", lambda *_, **__: pytest.fail("it was sent"))
     with pytest.raises(InputError, match="MISTRAL_API_KEY"):
-        embed_texts(["a"], ["mistral-embed"], executor=executor)
+        embed_texts(["a"], ["mistral-embed"], Resources(executor=executor))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """From texts to the TCR table, with an account of every empty cell."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,10 +20,8 @@ from stylescope.features.sets.meanings import (
 from stylescope.features.sets.prose import Measures, Unfit, read_prose
 from stylescope.features.sets.quality import measure_quality
 from stylescope.features.tagging import SYNTAX, SharedParse, count_tags
-from stylescope.runtime.cache import Cache
-from stylescope.runtime.cluster import Executor
 from stylescope.runtime.errors import listing
-from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 from stylescope.runtime.scratch import Matrix
 from stylescope.text.lazy import Texts
 from stylescope.text.normalising import normalise
@@ -47,11 +44,8 @@ def tcr_features(
     *,
     ids: Sequence[str],
     language: str,
-    cache: Cache | None,
-    download_dir: Path,
-    log: Log,
+    resources: Resources,
     shared: SharedParse | None = None,
-    executor: Executor | None = None,
 ) -> pd.DataFrame:
     """A row for each text and a column for each of MEANINGS, in any language.
 
@@ -60,17 +54,9 @@ def tcr_features(
     gives both the same `shared=SharedParse(names, tcr=True)`, so that spaCy reads each text once.
     """
     unfit, plain, parses = _unfit_for(language), Texts(texts, clean=normalise), None
+    log = resources.log
     try:
-        parses = count_tags(
-            plain,
-            [SYNTAX],
-            language=language,
-            shared=shared,
-            cache=cache,
-            download_dir=download_dir,
-            log=log,
-            executor=executor,
-        )
+        parses = count_tags(plain, [SYNTAX], language, resources, shared)
     except PipelineUnavailable as reason:
         unfit |= dict.fromkeys(GRAMMAR, Unfit(f"since {str(reason).removesuffix('.')}"))
     values, gaps = Matrix(len(texts), len(MEANINGS), float), _Gaps(unfit)
