@@ -28,21 +28,28 @@ def complete(table: pd.DataFrame, origin: str) -> pd.DataFrame:
     return table
 
 
-def drop_empty(table: pd.DataFrame, origin: str, log: Log, *, withheld: bool) -> pd.DataFrame:
-    """Leave out empty texts, unless they are `withheld`: known by their vectors and features."""
-    blank = table["text"].str.isspace()
-    empty = blank | (table["text"] == "")
-    if withheld:
-        if empty.any():
-            log.note(f"{listing(each(table['id'][empty]), 2)} have no text, only vectors or features.")
-        if not blank.any():
-            return table
-        return table.assign(text=store_texts("" if text.isspace() else text for text in each(table["text"])))
+def drop_empty(table: pd.DataFrame, origin: str, remedy: str, log: Log) -> pd.DataFrame:
+    """Return the table without its empty texts. `remedy` is what to do if there are no others."""
+    empty = is_empty(table["text"])
     if empty.all():
-        raise InputError(f"Every text in '{origin}' is empty. Add texts, or give --vectors and --features.")
+        raise InputError(f"Every text in '{origin}' is empty. {remedy}")
     if empty.any():
         log.warn(f"Left out {listing(table['id'][empty], 10)}: the text is empty.")
     return keep_rows(table, ~empty)
+
+
+def keep_withheld(table: pd.DataFrame, log: Log) -> pd.DataFrame:
+    """Return the table with "" for each empty text, which is known by its vectors and features alone."""
+    empty = is_empty(table["text"])
+    if empty.any():
+        log.note(f"{listing(each(table['id'][empty]), 2)} have no text, only vectors or features.")
+    if not table["text"].str.isspace().any():
+        return table
+    return table.assign(text=store_texts("" if text.isspace() else text for text in each(table["text"])))
+
+
+def is_empty(texts: pd.Series) -> pd.Series:
+    return texts.str.isspace() | (texts == "")
 
 
 def check_groups(table: pd.DataFrame, origin: str, log: Log) -> None:

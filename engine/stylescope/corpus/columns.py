@@ -9,11 +9,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import compute
 
 from stylescope.corpus.mapped import TextSpool, store_texts
-from stylescope.corpus.schema import COLUMNS, LABELS, Columns
+from stylescope.corpus.schema import COLUMNS, LABELS, Columns, ReadingOptions
 from stylescope.corpus.tables import cell_text, fold
 from stylescope.runtime.errors import InputError, listing, suggestion
 from stylescope.runtime.log import Log
@@ -41,9 +39,12 @@ def label_texts(cells: pd.Series) -> pd.Series:
 
 
 def places(names: pd.Series, ids: pd.Series) -> np.ndarray:
-    """Where each name is among the ids, or -1."""
-    wanted, known = (pa.array(strings, pa.large_string()) for strings in (names, ids))
-    return np.asarray(compute.index_in(wanted, known).fill_null(-1), np.int64)
+    """Return the row at which each name first stands among the ids, or -1 if it is not among them."""
+    codes, distinct = pd.factorize(pd.concat([ids, names]), use_na_sentinel=False)
+    known, first_rows = np.unique(codes[: len(ids)], return_index=True)
+    rows = np.full(len(distinct), -1)
+    rows[known] = first_rows
+    return rows[codes[len(ids) :]]
 
 
 def gather_columns(blocks: Iterator[pd.DataFrame], mapping: Columns, origin: str) -> pd.DataFrame:
@@ -78,18 +79,18 @@ def expected_headers(mapping: Columns) -> set[str]:
     return {*COLUMNS, *ID_HEADERS, *(fold(name) for name in asdict(mapping).values() if name)}
 
 
-def check_mapping(mapping: Columns, tables: list[pd.DataFrame]) -> None:
+def check_mapping(options: ReadingOptions, tables: list[pd.DataFrame]) -> None:
     """Every column that the user named must be in the corpus's table or in its metadata."""
     headers = [str(header) for table in tables for header in table.columns]
-    for column, name in asdict(mapping).items():
+    for column, name in asdict(options.columns).items():
         if name and fold(name) not in map(fold, headers):
             remedy = suggestion(name, headers) if headers else "It applies to tables and to --metadata."
-            raise InputError(f"corpus.columns.{column}={name} names no column. {remedy}")
+            raise InputError(f"{options.section}.columns.{column}={name} names no column. {remedy}")
 
 
-def pick_columns(table: pd.DataFrame, mapping: Columns, origin: str, log: Log) -> pd.DataFrame:
+def pick_columns(table: pd.DataFrame, options: ReadingOptions, origin: str, log: Log) -> pd.DataFrame:
     """Those of the corpus's columns that the table has, as strings."""
-    given = asdict(mapping)
+    given = asdict(options.columns)
     mapped = [column for column, name in given.items() if name]
     taken = {fold(given[column]) for column in mapped}
     picked = {}
@@ -103,7 +104,8 @@ def pick_columns(table: pd.DataFrame, mapping: Columns, origin: str, log: Log) -
         if given[column] is None and fold(cells.name) != column:
             if column == "id" and cells.duplicated().any() and "text" in {*map(fold, table), *mapped}:
                 continue  # The file that each passage came from does not identify the passage.
-            log.note(f"Column '{cells.name}' of '{origin}' gives the {column} (corpus.columns.{column}).")
+            key = f"{options.section}.columns.{column}"
+            log.note(f"Column '{cells.name}' of '{origin}' gives the {column} ({key}).")
         picked[column] = _texts(cells) if column == "text" else label_texts(cells)
     return pd.DataFrame(picked, index=range(len(table)), dtype=str)
 
@@ -125,10 +127,10 @@ def _first_column(table: pd.DataFrame, names: list[str], origin: str) -> pd.Seri
     return None
 
 
-def missing_column(column: str, table: pd.DataFrame, origin: str) -> InputError:
+def missing_column(column: str, table: pd.DataFrame, origin: str, section: str) -> InputError:
     return InputError(
         f"'{origin}' has no '{column}' column; it has {listing((str(name)[:40] for name in table), 12)}. "
-        f"Add one, or name it with corpus.columns.{column}=NAME."
+        f"Add one, or name it with {section}.columns.{column}=NAME."
     )
 
 
@@ -161,13 +163,15 @@ def resolve_ids(names: pd.Series, ids: pd.Series) -> pd.Series:
     return names.mask(unknown, names[unknown].map(resolve))
 
 
-def apply_metadata(texts: pd.DataFrame, metadata: pd.DataFrame, origin: str, log: Log) -> pd.DataFrame:
+def apply_metadata(
+    texts: pd.DataFrame, metadata: pd.DataFrame, origin: str, section: str, log: Log
+) -> pd.DataFrame:
     """Replace the labels of the texts that `metadata` lists by those in its columns."""
     labels = [label for label in LABELS if label in metadata]
     if not labels:
         raise InputError(
             f"'{origin}' has none of the columns {listing(LABELS, 6)}. "
-            "Add one, or name it as in corpus.columns.author=NAME."
+            f"Add one, or name it as in {section}.columns.author=NAME."
         )
     ids = resolve_ids(metadata["id"], texts["id"])
     check_ids(ids, origin)

@@ -1,14 +1,12 @@
-"""From a file's bytes to text, and the word count that reading and chunking share."""
+"""From a file's bytes to text."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 
-from charset_normalizer import from_bytes
-
 from stylescope.corpus import limits
-from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.errors import InputError
 from stylescope.text.normalising import as_written
 
 # Single-byte encodings cannot be told apart reliably, so only the commonest is a candidate.
@@ -17,23 +15,27 @@ _SLICE = 1 << 20
 
 
 class Decoder:
-    """Reads the files of one corpus, and remembers which of them were not Unicode."""
+    """Reads the files of one corpus, and remembers which of them were not Unicode.
 
-    def __init__(self, encoding: str | None) -> None:
+    Messages call the `encoding` by its key in the `section` of the settings.
+    """
+
+    def __init__(self, encoding: str | None, section: str = "corpus") -> None:
+        self._key = f"{section}.encoding"
         try:
             "".encode(encoding or "utf-8")
         except LookupError:
             raise InputError(
-                f"corpus.encoding={encoding} is not an encoding. Use a name such as utf-8 or cp1251."
+                f"{self._key}={encoding} is not an encoding. Use a name such as utf-8 or cp1251."
             ) from None
         self._encoding = encoding
-        self._legacy: dict[Path, str] = {}
+        self.windows_1252: dict[Path, str] = {}  # the names of the files that were guessed to be in it
 
     def read(self, path: Path) -> str:
         content = path.read_bytes()
         with self._explained(path):
             text = content.decode(self._encoding or self._detect(path, content))
-        return _without_nul(path, text).removeprefix("\ufeff")
+        return self._without_nul(path, text).removeprefix("\ufeff")
 
     def blocks(self, path: Path) -> Iterator[str]:
         """The text in runs of whole lines: one run, unless the file is large."""
@@ -46,7 +48,7 @@ class Decoder:
                 opening = file.read(1).removeprefix("\ufeff")
                 while text := opening + file.read(limits.BLOCK_BYTES) + file.readline(limits.TOTAL_BYTES):
                     opening = ""
-                    yield _without_nul(path, text)
+                    yield self._without_nul(path, text)
 
     @contextmanager
     def _explained(self, path: Path) -> Iterator[None]:
@@ -55,7 +57,7 @@ class Decoder:
         except UnicodeError:
             raise InputError(
                 f"'{path}' is not text in {self._encoding or 'UTF-8, UTF-16 with a BOM or Windows-1252'}. "
-                "Save it as UTF-8, or name its encoding with corpus.encoding."
+                f"Save it as UTF-8, or name its encoding with {self._key}."
             ) from None
 
     def _detect(self, path: Path, content: bytes) -> str:
@@ -63,6 +65,8 @@ class Decoder:
         with suppress(UnicodeError):
             content.decode()
             return "utf_8"
+        from charset_normalizer import from_bytes
+
         matches = from_bytes(
             content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
         )
@@ -70,14 +74,16 @@ class Decoder:
             raise UnicodeError
         encoding = min((match.encoding for match in matches), key=lambda name: name == "cp1252")
         if encoding == "cp1252":
-            self._legacy[path] = path.name
+            self.windows_1252[path] = path.name
         return encoding
 
-    def notes(self) -> list[str]:
-        if not self._legacy:
-            return []
-        names = listing(self._legacy.values())
-        return [f"Read {names} as Windows-1252. If letters look wrong, set corpus.encoding."]
+    def _without_nul(self, path: Path, text: str) -> str:
+        if "\0" in text:
+            raise InputError(
+                f"'{path}' holds NUL characters, as binary files and UTF-16 without a BOM do. "
+                f"Save it as UTF-8 without them, or name its encoding with {self._key}."
+            )
+        return text
 
 
 def _telling_lines(path: Path) -> bytes:
@@ -86,15 +92,6 @@ def _telling_lines(path: Path) -> bytes:
         while (lines := file.read(_SLICE) + file.readline(limits.TOTAL_BYTES)) and lines.isascii():
             continue
     return lines + bytes(-len(lines) % 4)
-
-
-def _without_nul(path: Path, text: str) -> str:
-    if "\0" in text:
-        raise InputError(
-            f"'{path}' holds NUL characters, as binary files and UTF-16 without a BOM do. "
-            "Save it as UTF-8 without them, or name its encoding with corpus.encoding."
-        )
-    return text
 
 
 def path_text(path: PurePath) -> str:

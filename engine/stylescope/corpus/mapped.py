@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from stylescope.corpus import limits
 from stylescope.runtime.scratch import temporary_space
@@ -53,6 +52,8 @@ class TextSpool:
 
     def add(self, texts: list[str] | pd.Series) -> None:
         """A block of strings. A null counts as an empty one."""
+        import pyarrow as pa
+
         block = pa.array(texts, pa.large_string()).fill_null("")
         for chunk in filter(len, pa.chunked_array([block]).chunks):
             _, offsets, content = chunk.buffers()
@@ -61,6 +62,8 @@ class TextSpool:
             self._lengths.append(np.diff(ends))
 
     def finish(self) -> pd.Series:
+        import pyarrow as pa
+
         offsets = np.concatenate(self._lengths).cumsum()
         buffers = pa.py_buffer(offsets), pa.py_buffer(self._spool.finish())
         return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers).to_pandas()

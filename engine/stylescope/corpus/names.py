@@ -17,24 +17,25 @@ _UNDERSCORE = "the name up to its first underscore"
 _OVERRIDE = "To group them otherwise, give --metadata or corpus.pattern."
 
 
-def labels_by_pattern(ids: list[str], pattern: str) -> list[dict[str, str]]:
+def labels_by_pattern(ids: list[str], pattern: str, section: str) -> list[dict[str, str]]:
     """Match the end of each path to `pattern`, or to the first of its alternatives that fits."""
-    choices = [_compile(choice, pattern) for choice in pattern.split("|")]
+    setting = f"{section}.pattern={pattern}"
+    choices = [_compile(choice, setting) for choice in pattern.split("|")]
     matches = [next(filter(None, (choice.search(path) for choice in choices)), None) for path in ids]
     if misfits := [path for path, match in zip(ids, matches, strict=True) if not match]:
         raise InputError(
-            f"{listing(misfits)} do not fit corpus.pattern={pattern}. Rename them, or add an "
+            f"{listing(misfits)} do not fit {setting}. Rename them, or add an "
             "alternative after a bar, as in generator_author_*|author_work."
         )
     return [match.groupdict() for match in matches if match]
 
 
-def _compile(choice: str, pattern: str) -> re.Pattern[str]:
+def _compile(choice: str, setting: str) -> re.Pattern[str]:
     pieces = _FIELD.split(re.sub(r"\.(txt|xml|tei)$", "", unicodedata.normalize("NFC", choice)))
     fields = pieces[1::2]
     if not fields or len(set(fields)) < len(fields) or re.search("[{}]", "".join(pieces)):
         raise InputError(
-            f"corpus.pattern={pattern} must name some of {listing(LABELS, 6)}, each once, "
+            f"{setting} must name some of {listing(LABELS, 6)}, each once, "
             "with * for a part to skip, as in generator_author_*."
         )
     pieces[::2] = ["[^/]*?".join(map(re.escape, re.split(r"\*+", literal))) for literal in pieces[::2]]

@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+
+from stylescope.corpus import limits
+from stylescope.runtime.options import setting
 
 LABELS = ("author", "generator", "strategy", "work", "source", "group")
 COLUMNS = ("id", "text", *LABELS)
@@ -40,23 +44,31 @@ class Corpus:
 class Columns:
     """What the user's table calls each column. None looks for the usual name; "" reads no column."""
 
-    id: str | None = None
-    text: str | None = None
-    author: str | None = None
-    generator: str | None = None
-    strategy: str | None = None
-    work: str | None = None
-    source: str | None = None
-    group: str | None = None
+    id: str | None = setting(None, "the column of ids")
+    text: str | None = setting(None, "the column of texts")
+    author: str | None = setting(None, "the column of who wrote each text, or is imitated")
+    generator: str | None = setting(None, "the column of LLMs' names")
+    strategy: str | None = setting(None, "the column of how each LLM was prompted")
+    work: str | None = setting(None, "the column of books or stories")
+    source: str | None = setting(None, "the column of the ids of rewritten texts")
+    group: str | None = setting(None, "the column of classes")
 
 
 @dataclass
-class CorpusOptions:
-    """The `corpus.*` config keys, described in docs/corpora.md."""
+class ReadingOptions:
+    """The keys that say how to read texts and their labels, described in docs/corpora.md."""
+
+    section: ClassVar[str] = "corpus"  # what messages put before the name of a key
 
     columns: Columns = field(default_factory=Columns)
-    pattern: str | None = None
-    encoding: str | None = None
-    sample: int | str | None = "auto"
-    seed: int = 0
-    max_texts: int = 5000
+    pattern: str | None = setting(None, "takes labels from paths or ids, as in generator_author_*")
+    encoding: str | None = setting(None, "the files' encoding, such as cp1251; by default it is detected")
+
+
+@dataclass
+class CorpusOptions(ReadingOptions):
+    """The `corpus.*` keys of a study, which can also draw a sample."""
+
+    sample: int | str | None = setting("auto", "texts to keep in each group: a number, auto, or null for all")
+    seed: int = setting(0, "the seed of every sample of texts")
+    max_texts: int = setting(5000, "the most texts that the classifiers read", ge=20, le=limits.TEXTS)

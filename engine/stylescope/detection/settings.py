@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from stylescope.corpus import Columns
+from stylescope.corpus import ReadingOptions
 from stylescope.embedding.options import EmbeddingOptions
 from stylescope.runtime.compose import Composer
 from stylescope.runtime.errors import InputError, check_choice, check_range
@@ -13,15 +13,6 @@ from stylescope.text.language import check_language
 from stylescope_kernels.selection import BACKENDS
 
 _USUAL_CALIBRATION = 200
-
-
-@dataclass
-class ReadingOptions:
-    """The `corpus.*` and `questioned.*` keys: those of docs/corpora.md that say how to read texts."""
-
-    columns: Columns = field(default_factory=Columns)
-    pattern: str | None = None
-    encoding: str | None = None
 
 
 @dataclass
