@@ -14,7 +14,7 @@ from stylescope.analysis.transfer import TransferOptions
 from stylescope.corpus import CorpusOptions
 from stylescope.corpus.limits import TEXTS
 from stylescope.embedding import EmbeddingOptions
-from stylescope.runtime.cluster import DaskOptions, check_dask
+from stylescope.runtime.cluster import DaskOptions
 from stylescope.runtime.compose import Composer
 from stylescope.runtime.errors import InputError, check_choice, check_range
 from stylescope.runtime.paths import default_cache
@@ -82,7 +82,6 @@ def _check(config: Config) -> None:
     check_choice("design", config.design, ("joint", "triplets"))
     check_choice("backend", config.backend, BACKENDS)
     check_choice("executor", config.executor, ("local", "dask"))
-    check_dask(config.dask)
     check_choice("long_texts", config.long_texts, ("window", "truncate"))
     check_choice("triplets.keep", config.triplets.keep, ("mean", "first"))
     check_choice("purity.classes", config.purity.classes, CLASSES)

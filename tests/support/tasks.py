@@ -8,35 +8,35 @@ import warnings
 from stylescope.runtime.errors import InputError
 
 
-def who(station, seconds=0.0):
+def who(state, seconds=0.0):
     start = time.time()
     time.sleep(seconds)
-    return os.getpid(), station.backend.name, station.backend.threads, start, time.time()
+    return os.getpid(), state.backend.name, state.backend.threads, start, time.time()
 
 
-def chatter(station):
-    station.log.note("a note")
-    station.log.warn("a warning")
+def chatter(state):
+    state.log.note("a note")
+    state.log.warn("a warning")
     warnings.warn("overflow", RuntimeWarning, stacklevel=1)
 
 
-def refuse(station):
+def refuse(state):
     raise InputError("x=1 is wrong.")
 
 
-def lose_file(station):
+def lose_file(state):
     raise FileNotFoundError("no such weights")
 
 
-def step_and_wait(station, file):
+def step_and_wait(state, file):
     """Report two steps, and a third only once the client has seen them."""
-    station.advance(2)
+    state.advance(2)
     deadline = time.monotonic() + 60
     while not file.exists() and time.monotonic() < deadline:
         time.sleep(0.01)
-    station.advance(1)
+    state.advance(1)
     return file.exists()
 
 
-def die(station):
+def die(state):
     os.kill(os.getpid(), signal.SIGKILL)

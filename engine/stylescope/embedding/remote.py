@@ -11,7 +11,7 @@ from stylescope.embedding.options import EmbeddingOptions
 from stylescope.embedding.pieces import TextVector
 from stylescope.embedding.revision import find_revision, model_files
 from stylescope.embedding.windows import blocks
-from stylescope.runtime.cluster import Executor, Station, Task
+from stylescope.runtime.cluster import Executor, Task, WorkerState
 from stylescope.text.lazy import batched
 
 # A worker tokenises a task's next block during this one, but a task in hand is lost with the run.
@@ -35,10 +35,10 @@ class RemoteEncoder:
     ) -> None:
         folder = Path(entry.id).expanduser()
         self._executor, self._model = executor, _Model(entry, revision, options, folder.is_dir())
-        self._parcel = None
+        self._upload = None
         if folder.is_dir():
-            self._parcel = executor.parcel(folder.resolve(), model_files(folder.resolve()))
-        loads = [Task(_load, (self._model,), self._parcel)] * executor.size
+            self._upload = executor.upload(folder.resolve(), model_files(folder.resolve()))
+        loads = [Task(_load, (self._model,), self._upload)] * executor.size
         found = [details for _, details in executor.finished(loads, depth=1)]
         self.details: dict[str, Any] = found[0]
         if any(
@@ -56,14 +56,14 @@ class RemoteEncoder:
             ):
                 positions[number] = [position for block in some for position in block]
                 work = [texts[position] for position in positions[number]], list(map(len, some)), window
-                yield Task(_embed, (self._model, self.details["precision"], *work), self._parcel)
+                yield Task(_embed, (self._model, self.details["precision"], *work), self._upload)
 
         with closing(executor.finished(tasks())) as results:
             for number, rows in results:
                 yield dict(zip(positions.pop(number), map(TextVector.from_bytes, rows), strict=True))
 
 
-def _encoder(station: Station, model: _Model, precision: str | None) -> Any:
+def _encoder(state: WorkerState, model: _Model, precision: str | None) -> Any:
     """The model, loaded once. If `auto` gives this worker another precision than the run's, it is forced."""
 
     def load(options: EmbeddingOptions) -> Any:
@@ -72,11 +72,11 @@ def _encoder(station: Station, model: _Model, precision: str | None) -> Any:
         entry = replace(model.entry, revision=model.revision)
         if not model.is_folder:
             find_revision(entry)  # It fetches the settings that the library would quietly do without.
-        folder = station.parcel if model.is_folder else None
-        device, threads = station.backend.torch_device, station.backend.threads
-        return load_encoder(entry, model.revision, options, device, station.log, folder, threads)
+        folder = state.upload if model.is_folder else None
+        device, threads = state.backend.torch_device, state.backend.threads
+        return load_encoder(entry, model.revision, options, device, state.log, folder, threads)
 
-    kept = station.keep(repr(model), dict[str, Any])
+    kept = state.keep(repr(model), dict[str, Any])
     if not kept:
         kept["encoder"] = load(model.options)
     if precision not in (None, kept["encoder"].details["precision"]):
@@ -85,16 +85,16 @@ def _encoder(station: Station, model: _Model, precision: str | None) -> Any:
     return kept["encoder"]
 
 
-def _load(station: Station, model: _Model) -> dict[str, Any]:
-    return _encoder(station, model, None).details
+def _load(state: WorkerState, model: _Model) -> dict[str, Any]:
+    return _encoder(state, model, None).details
 
 
 def _embed(
-    station: Station, model: _Model, precision: str, texts: list[str], sizes: list[int], window: bool
+    state: WorkerState, model: _Model, precision: str, texts: list[str], sizes: list[int], window: bool
 ) -> list[bytes]:
     positions = iter(range(len(texts)))
     parts = [[next(positions) for _ in range(size)] for size in sizes]
     rows: dict[int, TextVector] = {}
-    for batch in _encoder(station, model, precision).encode(texts, window, parts):
+    for batch in _encoder(state, model, precision).encode(texts, window, parts):
         rows |= batch
     return [rows[position].to_bytes() for position in range(len(texts))]

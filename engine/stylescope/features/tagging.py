@@ -19,7 +19,7 @@ from stylescope.features.measures import families_of
 from stylescope.features.pipelines import PipelineUnavailable, pipeline_folder
 from stylescope.features.syntax import count_syntax
 from stylescope.runtime.cache import Cache, digest
-from stylescope.runtime.cluster import Executor, Station, Task
+from stylescope.runtime.cluster import Executor, Task, WorkerState
 from stylescope.runtime.errors import InputError
 from stylescope.runtime.resources import Resources
 from stylescope.runtime.scratch import temporary_space
@@ -212,21 +212,21 @@ def _counted(
     processes = min(sum(map(len, texts)) // _CHARACTERS_PER_PROCESS + 1, cpu_count(), _MOST_PROCESSES)
     # A worker for each GPU may be fewer processes than this host's cores can keep busy.
     if executor and (not executor.on_this_host or executor.size >= processes):
-        parcel = executor.parcel(pipeline, filter(Path.is_file, pipeline.rglob("*")))
+        upload = executor.upload(pipeline, filter(Path.is_file, pipeline.rglob("*")))
         return executor.in_order(
-            Task(_count_on_worker, (batch, families, _spacy_version()), parcel) for batch in _batches(texts)
+            Task(_count_on_worker, (batch, families, _spacy_version()), upload) for batch in _batches(texts)
         )
     jobs = (delayed(_count_batch)(batch, families, pipeline) for batch in _batches(texts))
     return Parallel(n_jobs=processes, return_as="generator")(jobs)
 
 
-def _count_on_worker(station: Station, batch: Batch, families: tuple[str, ...], spacy: str) -> Counted:
+def _count_on_worker(state: WorkerState, batch: Batch, families: tuple[str, ...], spacy: str) -> Counted:
     if spacy != _spacy_version():  # The counts are cached under the client's version.
         raise InputError(
             f"A worker has spaCy {_spacy_version()}, and this machine has {spacy}. Install the same "
             "everywhere, and restart the cluster."
         )
-    return _count_batch(batch, families, station.parcel)
+    return _count_batch(batch, families, state.upload)
 
 
 def _batches(texts: Iterable[str]) -> Iterator[Batch]:

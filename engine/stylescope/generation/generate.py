@@ -14,7 +14,7 @@ from stylescope.generation.chat import Chat
 from stylescope.generation.files import check_writable, writing_to
 from stylescope.generation.folder import Folder, check_usable
 from stylescope.generation.job import Job
-from stylescope.generation.plan import Material, plan_calls
+from stylescope.generation.plan import Inputs, plan_calls
 from stylescope.generation.settings import GenerateConfig, ThemeConfig
 from stylescope.generation.sources import choose_authors, choose_reference, corpus_language, texts_to_rewrite
 from stylescope.generation.templates import Template, load_template
@@ -51,11 +51,11 @@ def open_job(
     )
     originals = _cut(corpus, long, config, log)
     sources = texts_to_rewrite(originals.table, reference).to_dict("records") if rewrites else []
-    material = Material(corpus.table, authors, sources, [], language)
+    inputs = Inputs(corpus.table, authors, sources, [], language)
 
     themed = any(template.uses("theme") for template in templates)
     if themed and config.themes:
-        material = replace(material, themes=read_themes(Path(config.themes).expanduser(), log))
+        inputs = replace(inputs, themes=read_themes(Path(config.themes).expanduser(), log))
     elif config.themes:
         log.warn(f"The themes are not used, since {listing(names)} has no {{theme}}. Choose another prompt=.")
     with writing_to(out):
@@ -69,8 +69,8 @@ def open_job(
             folder = Folder(out, originals, language, log)
         if themed and not config.themes:
             search = ThemeConfig(authors=list(authors) or None, language=language, cache=config.cache)
-            material = replace(material, themes=_own_themes(corpus, search, out, log, save=not dry_run))
-        yield Job(plan_calls(material, templates, config), chat, folder, language, config, log)
+            inputs = replace(inputs, themes=_own_themes(corpus, search, out, log, save=not dry_run))
+        yield Job(plan_calls(inputs, templates, config), chat, folder, language, config, log)
 
 
 def _templates(names: list[str], language: str, config_dir: Path | None, log: Log) -> list[Template]:

@@ -24,7 +24,7 @@ _TOKENS_PER_WORD, _SPARE_TOKENS = 3, 256
 
 
 @dataclass(frozen=True)
-class Material:
+class Inputs:
     """What prompts are made of. `table` has the texts whole, and `authors` each one's name in a prompt."""
 
     table: pd.DataFrame
@@ -91,19 +91,19 @@ def count_calls(number: int) -> str:
     return "1 call" if number == 1 else f"{number:,} calls"
 
 
-def plan_calls(material: Material, templates: Sequence[Template], config: GenerateConfig) -> list[Call]:
+def plan_calls(inputs: Inputs, templates: Sequence[Template], config: GenerateConfig) -> list[Call]:
     """Every call, ordered so that an interrupted run leaves the groups about equally full."""
-    spoken = language_name(material.language)
+    spoken = language_name(inputs.language)
     calls: list[tuple[int, Call]] = []
     for template in templates:
-        sources = material.sources if template.uses("text") else [{}]
-        topics = material.themes if template.uses("theme") else [""]
-        for author, name in material.authors.items() if template.uses("author", "excerpt") else [("", "")]:
+        sources = inputs.sources if template.uses("text") else [{}]
+        topics = inputs.themes if template.uses("theme") else [""]
+        for author, name in inputs.authors.items() if template.uses("author", "excerpt") else [("", "")]:
             if len(calls) + config.repeats * len(topics) * len(sources) > _MOST_CALLS:
                 raise InputError(
                     f"That makes over {_MOST_CALLS:,} calls, the limit. Lower repeats=, or split the work."
                 )
-            group = _group(material.table, author, name, template, config)
+            group = _group(inputs.table, author, name, template, config)
             for turn, (repeat, theme, source) in enumerate(product(range(config.repeats), topics, sources)):
                 words = config.words or (count_spaced_words(source["text"]) if source else STORY_WORDS)
                 most = config.generator.max_tokens or _TOKENS_PER_WORD * words + _SPARE_TOKENS

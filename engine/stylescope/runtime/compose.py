@@ -14,13 +14,6 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
 import yaml
-from hydra import compose, initialize_config_dir
-from hydra.core.config_store import ConfigStore
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.errors import HydraException
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import ConfigKeyError, OmegaConfBaseException
 
 from stylescope.runtime.errors import InputError, check_choice, suggestion
 from stylescope.runtime.options import check_settings
@@ -92,6 +85,8 @@ class Composer(Generic[Settings]):
 
     def sweep(self, overrides: Sequence[str]) -> list[tuple[str, ...]]:
         """Every combination of the values in overrides such as `design=joint,triplets`."""
+        from hydra.core.override_parser.overrides_parser import OverridesParser
+
         choices = []
         for override in overrides:
             key, _, value = override.partition("=")
@@ -118,6 +113,8 @@ class Composer(Generic[Settings]):
     def _build(
         self, overrides: list[str], typed: dict[str, Any], config_dir: Path | None, config_name: str | None
     ) -> Settings:
+        from omegaconf import OmegaConf
+
         if config_dir and not config_dir.is_dir():
             raise InputError(f"--config-dir '{config_dir}' is not a folder. Check the path.")
         folders = [*([config_dir.resolve()] if config_dir else []), packaged_conf()]
@@ -146,7 +143,12 @@ class Composer(Generic[Settings]):
         ):
             raise InputError(f"There is no key '{key}'. {suggestion(key, self._types)}")
 
-    def _compose(self, overrides: list[str], folders: list[Path], name: str) -> DictConfig:
+    def _compose(self, overrides: list[str], folders: list[Path], name: str) -> Any:
+        from hydra import compose, initialize_config_dir
+        from hydra.core.config_store import ConfigStore
+        from hydra.core.override_parser.types import Quote, QuotedString
+        from omegaconf import DictConfig, OmegaConf
+
         files = [file for folder in folders if (file := folder / f"{name}.yaml").is_file()]
         if not files:
             raise InputError(f"There is no config '{name}.yaml'. Name its folder with --config-dir.")
@@ -172,6 +174,9 @@ class Composer(Generic[Settings]):
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        from hydra.errors import HydraException
+        from omegaconf.errors import ConfigKeyError, OmegaConfBaseException
+
         try:
             yield
         except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeError, OSError) as error:
@@ -189,6 +194,8 @@ class Composer(Generic[Settings]):
 
 def as_yaml(settings: Any) -> str:
     """A config file that gives these settings back."""
+    from omegaconf import OmegaConf
+
     return OmegaConf.to_yaml(_escaped(asdict(settings)))
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from stylescope.runtime.cluster.executor import Executor, Task
-from stylescope.runtime.cluster.station import Station
+from stylescope.runtime.cluster.worker import WorkerState
 from stylescope.runtime.log import Advance
 from stylescope.runtime.scratch import temporary_space
 from stylescope_kernels.gpu import device_errors, to_host
@@ -36,14 +36,14 @@ def project_on(
 
     def tasks(folder: str) -> Iterator[Task]:
         for group in groups:
-            some, parcel = [np.asarray(datasets[number]) for number in group], None
+            some, upload = [np.asarray(datasets[number]) for number in group], None
             if some[0].nbytes > _TASK_BYTES:
                 file = Path(folder, f"{group[0]}.npy")
                 with temporary_space():
                     np.save(file, some.pop())
-                parcel = executor.parcel(file, [file])
+                upload = executor.upload(file, [file])
             for share in shares:
-                yield Task(_fit, (some, dims, [seeds[lane] for lane in share], options), parcel)
+                yield Task(_fit, (some, dims, [seeds[lane] for lane in share], options), upload)
 
     fits: dict[int, dict[int, Projection]] = {number: {} for number in range(len(datasets))}
     with (
@@ -79,13 +79,13 @@ def _joined(parts: Sequence[Projection]) -> Projection:
 
 
 def _fit(
-    station: Station,
+    state: WorkerState,
     datasets: Sequence[np.ndarray],
     dims: Sequence[int],
     seeds: Sequence[int],
     options: dict[str, Any],
 ) -> list[Projection]:
-    datasets = datasets or [np.load(station.parcel, mmap_mode="r")]
+    datasets = datasets or [np.load(state.upload, mmap_mode="r")]
     with device_errors():
-        fits = project(datasets, dims, seeds, backend=station.backend, advance=station.advance, **options)
+        fits = project(datasets, dims, seeds, backend=state.backend, advance=state.advance, **options)
         return [replace(fit, layouts={dim: to_host(own) for dim, own in fit.layouts.items()}) for fit in fits]

@@ -17,7 +17,7 @@ from stylescope.analysis.spaces import UmapOptions, place
 from stylescope.embedding import EmbeddingOptions, embed_texts
 from stylescope.features import tagging
 from stylescope.runtime.cache import Cache
-from stylescope.runtime.cluster import Task, connection, parcels
+from stylescope.runtime.cluster import Task, connection, uploads
 from stylescope.runtime.log import Log
 from stylescope.runtime.resources import Resources
 from stylescope.workspace import cluster_fits as fits
@@ -73,7 +73,7 @@ def test_progress_shows_while_a_task_runs(executor, tmp_path):
 def test_vectors_are_a_local_runs_and_each_worker_loads_its_own_copy_once(
     cluster, executor, model, monkeypatch
 ):
-    monkeypatch.setattr(parcels, "_PIECE_BYTES", 700)
+    monkeypatch.setattr(uploads, "_PIECE_BYTES", 700)
     texts = [*TEXTS, TEXTS[0]]
     found = embed_texts(texts, [model], Resources(executor=executor), options=EXACT)["letters"]
     local = embed_texts(texts, [model], Resources(), options=EXACT)["letters"]
@@ -142,11 +142,11 @@ def test_layouts_are_a_local_runs(executor, monkeypatch, sets, seeds, task_bytes
     for ours, local in zip(found, place(*study, Log()), strict=True):
         assert_array_equal(ours.points, local.points)
     assert (len(sent), sum(steps)) == (expected_tasks, sets * len(seeds))
-    assert bool(sent[0].parcel) == (task_bytes == 100)
+    assert bool(sent[0].upload) == (task_bytes == 100)
 
 
 def test_another_release_is_refused_at_the_start_and_in_a_late_worker(cluster, executor, monkeypatch):
-    executor.terms = replace(executor.terms, release="0.0.1")
+    executor.run = replace(executor.run, release="0.0.1")
     with pytest.raises(
         InputError, match=r"The worker tcp://127\S+ has stylescope .* this machine has 0\.0\.1"
     ):
@@ -160,7 +160,7 @@ def test_another_release_is_refused_at_the_start_and_in_a_late_worker(cluster, e
 
 
 def test_a_late_worker_with_other_hardware_is_refused(executor):
-    executor.terms = replace(executor.terms, choice="cpu with models on cuda")
+    executor.run = replace(executor.run, choice="cpu with models on cuda")
     with pytest.raises(InputError, match="models on cpu, and the others cpu with models on cuda"):
         list(executor.finished([Task(tasks.who, ())]))
 

@@ -5,8 +5,8 @@ Wherever an `executor` is optional, None means this process. Dask is imported on
 
 from stylescope.runtime.cluster.connection import open_executor
 from stylescope.runtime.cluster.executor import Executor, Task
-from stylescope.runtime.cluster.options import DaskOptions, check_dask
-from stylescope.runtime.cluster.parcels import Parcel
-from stylescope.runtime.cluster.station import Station
+from stylescope.runtime.cluster.options import DaskOptions
+from stylescope.runtime.cluster.uploads import Upload
+from stylescope.runtime.cluster.worker import WorkerState
 
-__all__ = ["DaskOptions", "Executor", "Parcel", "Station", "Task", "check_dask", "open_executor"]
+__all__ = ["DaskOptions", "Executor", "Task", "Upload", "WorkerState", "open_executor"]

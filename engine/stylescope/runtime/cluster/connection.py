@@ -17,7 +17,7 @@ from uuid import uuid4
 
 from stylescope.runtime.cluster.executor import Executor
 from stylescope.runtime.cluster.options import DaskOptions
-from stylescope.runtime.cluster.station import Terms, describe, other_release, release
+from stylescope.runtime.cluster.worker import RunInfo, describe, other_release, release
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
 from stylescope.runtime.versions import versions
@@ -52,7 +52,7 @@ def open_executor(options: DaskOptions, asked: str, here: "Backend", log: Log) -
             workers = _describe_workers(client, asked, log)
         executor = Executor(
             client,
-            Terms(uuid4().hex, asked, workers[0]["choice"], release() if options.address else None),
+            RunInfo(uuid4().hex, asked, workers[0]["choice"], release() if options.address else None),
             log,
             options.timeout,
             size=len(workers),

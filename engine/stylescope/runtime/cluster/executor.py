@@ -14,8 +14,8 @@ from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
-from stylescope.runtime.cluster.parcels import Parcel, cut
-from stylescope.runtime.cluster.station import PROGRESS, Reply, Terms, leave, perform
+from stylescope.runtime.cluster.uploads import Upload, cut
+from stylescope.runtime.cluster.worker import PROGRESS, Reply, RunInfo, leave, perform
 from stylescope.runtime.errors import InputError
 from stylescope.runtime.log import Advance, Log
 
@@ -27,11 +27,11 @@ _KEPT = "Finished embeddings and parses are in the cache, if there is one."
 
 
 class Task(NamedTuple):
-    """`work(station, *arguments)`, for a function that workers can import."""
+    """`work(state, *arguments)`, for a function that workers can import."""
 
     work: Callable[..., Any]
     arguments: tuple[Any, ...]
-    parcel: Parcel | None = None
+    upload: Upload | None = None
 
 
 class _Sent(NamedTuple):
@@ -46,7 +46,7 @@ class Executor:
     """A connection to a cluster, for one run. `record` describes the cluster for run.json."""
 
     client: Any
-    terms: Terms
+    run: RunInfo
     log: Log
     timeout: float
     size: int  # how many workers it had at the start
@@ -72,13 +72,13 @@ class Executor:
 
         self.client.subscribe_topic(PROGRESS, hear)
 
-    def parcel(self, path: Path, files: Iterable[Path]) -> Parcel:
+    def upload(self, path: Path, files: Iterable[Path]) -> Upload:
         """Make `files`, which lie at or under `path`, known to the tasks that are given the result."""
         if self.on_this_host:
-            return Parcel(path)
+            return Upload(path)
         with self._explained():
             # As tasks and not scattered, so that the scheduler can make a lost piece again.
-            return Parcel(path, [self.client.submit(tuple, piece, pure=False) for piece in cut(path, files)])
+            return Upload(path, [self.client.submit(tuple, piece, pure=False) for piece in cut(path, files)])
 
     def finished(
         self, tasks: Iterable[Task], *, depth: int = 2, advance: Advance = lambda steps: None
@@ -162,19 +162,19 @@ class Executor:
         """Have the workers drop this run's model and files."""
         if self.client.status == "running":
             with suppress(OSError, CancelledError):
-                self.client.run(leave, self.terms.run, on_error="ignore")
+                self.client.run(leave, self.run.id, on_error="ignore")
 
     def _submit(self, task: Task, worker: str) -> Any:
-        key, parcel = f"{task.work.__name__.strip('_')}-{uuid4().hex}", task.parcel or Parcel(Path())
+        key, upload = f"{task.work.__name__.strip('_')}-{uuid4().hex}", task.upload or Upload(Path())
         self._progress[key] = 0
         with self._explained():
             return self.client.submit(
                 perform,
-                self.terms,
+                self.run,
                 key.encode(),  # Dask would take a string that is a key for the result of its task.
                 pickle.dumps((task.work, task.arguments), pickle.HIGHEST_PROTOCOL),
-                f"{parcel.pieces[0].key}/" if parcel.pieces else str(parcel.path),
-                list(parcel.pieces),
+                f"{upload.pieces[0].key}/" if upload.pieces else str(upload.path),
+                list(upload.pieces),
                 key=key,
                 workers=[worker],
                 allow_other_workers=True,

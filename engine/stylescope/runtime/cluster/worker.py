@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import stylescope
 import stylescope_kernels
-from stylescope.runtime.cluster.parcels import join
+from stylescope.runtime.cluster.uploads import join
 from stylescope.runtime.errors import InputError
 from stylescope.runtime.log import Advance, Log
 from stylescope.runtime.paths import default_cache
@@ -34,14 +34,14 @@ PROGRESS = "stylescope-progress"
 
 # Thread counts, warning filters and a GPU belong to the whole process, so it runs one task at a time.
 _turn = threading.Lock()
-_stations: dict[str, "Station"] = {}
+_states: dict[str, "WorkerState"] = {}
 
 
 @dataclass(frozen=True)
-class Terms:
+class RunInfo:
     """What all tasks of a run share."""
 
-    run: str
+    id: str
     backend: str  # the name that the user gave
     choice: str  # what the workers made of it
     release: str | None  # None for workers that run the client's own files
@@ -55,12 +55,12 @@ class Reply:
     python_warnings: list[str]
 
 
-class Station:
+class WorkerState:
     """A run's place on one worker. It lasts from task to task, and is each task's first argument."""
 
     log: Log
     advance: Advance
-    parcel: Path  # This worker's copy of the task's parcel.
+    upload: Path  # This worker's copy of the task's upload.
 
     def __init__(self, backend: "Backend", scratch: str) -> None:
         self.backend = backend
@@ -132,15 +132,15 @@ def _select(name: str, worker: Any, log: Log) -> "Backend":
         raise InputError(f"On the worker {worker.address}: {error}") from None
 
 
-def perform(terms: Terms, key: bytes, task: bytes, parcel: str, pieces: Sequence[tuple[str, bytes]]) -> Reply:
+def perform(run: RunInfo, key: bytes, task: bytes, upload: str, pieces: Sequence[tuple[str, bytes]]) -> Reply:
     """Run a task. It comes pickled, so that the scheduler imports none of what it needs."""
     from distributed import get_worker
     from threadpoolctl import threadpool_limits
 
     worker, done = get_worker(), 0
     # A worker may have joined, or been restarted, since the run checked them all.
-    if terms.release and terms.release != release():
-        raise other_release(f"The worker {worker.address}", release(), terms.release)
+    if run.release and run.release != release():
+        raise other_release(f"The worker {worker.address}", release(), run.release)
 
     def advance(steps: int) -> None:
         nonlocal done
@@ -149,21 +149,19 @@ def perform(terms: Terms, key: bytes, task: bytes, parcel: str, pieces: Sequence
 
     with _turn, warnings.catch_warnings(record=True) as caught:
         log = Log()
-        if not (station := _stations.get(terms.run)):
-            _stations.clear()
-            station = _stations[terms.run] = Station(
-                _select(terms.backend, worker, log), worker.local_directory
-            )
-        if _choice(station.backend) != terms.choice:
+        if not (state := _states.get(run.id)):
+            _states.clear()
+            state = _states[run.id] = WorkerState(_select(run.backend, worker, log), worker.local_directory)
+        if _choice(state.backend) != run.choice:
             raise InputError(
-                f"The worker {worker.address} would use the back end {_choice(station.backend)}, and the "
-                f"others {terms.choice}. Remove it from the cluster, or set backend=cpu."
+                f"The worker {worker.address} would use the back end {_choice(state.backend)}, and the "
+                f"others {run.choice}. Remove it from the cluster, or set backend=cpu."
             )
-        station.log, station.advance = log, advance
-        station.parcel = station.unpack(parcel, pieces) if pieces else Path(parcel)
+        state.log, state.advance = log, advance
+        state.upload = state.unpack(upload, pieces) if pieces else Path(upload)
         work, arguments = pickle.loads(task)
-        with threadpool_limits(station.backend.threads, "blas"):
-            result = work(station, *arguments)
+        with threadpool_limits(state.backend.threads, "blas"):
+            result = work(state, *arguments)
     return Reply(
         result, done, log, [f"{said.category.__name__} on a worker: {said.message}" for said in caught]
     )
@@ -171,7 +169,7 @@ def perform(terms: Terms, key: bytes, task: bytes, parcel: str, pieces: Sequence
 
 async def leave(run: str) -> None:
     """Drop a run's model and files."""
-    if _stations.pop(run, None):
+    if _states.pop(run, None):
         await asyncio.to_thread(_free_memory)
 
 

@@ -9,10 +9,10 @@ _PIECE_BYTES = 1 << 25
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Upload:
     """A file or folder. Unless workers can read `path` itself, `pieces` are futures of its content.
 
-    The scheduler holds the pieces for as long as the parcel lives, so no worker's death loses them.
+    The scheduler holds the pieces for as long as the upload lives, so no worker's death loses them.
     """
 
     path: Path
