@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from stylescope.corpus import CorpusOptions, chunk_corpus, load_corpus, summary
 from stylescope.runtime.errors import InputError
-from stylescope.text import words as text
 
 
 def prose(words):
@@ -33,14 +32,6 @@ def test_chunks_hold_every_word_once_and_in_order(pieces, size):
     assert " ".join(chunks).split() == whole.split()
     assert len(chunks) == max(1, int(len(whole.split()) / size + 0.5))
     assert all(chunks)
-
-
-@given(st.text("ab \n", max_size=30))
-@settings(derandomize=True)
-def test_words_are_counted_across_slices(sample):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text, "_SLICE", 4)
-        assert text.count_spaced_words(sample) == len(sample.split())
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,7 @@ from collections import Counter
 from functools import cache
 from string import ascii_lowercase
 
-from stylescope.text.sentences import split_sentences
-from stylescope.text.words import split_tokens
+from stylescope.text.sentences import sentence_tokens
 
 _LETTER_COLUMNS = [*(f"letter_{letter}" for letter in ascii_lowercase), "letter_other"]
 
@@ -16,13 +15,10 @@ def count_surface(text: str, language: str) -> dict[str, float]:
     """Count a normalised text, a sentence at a time."""
     vocabulary: Counter[str] = Counter()
     sentences = marks = 0
-    for sentence in split_sentences(text):
-        words, punctuation = split_tokens(sentence, language)
-        # A row of asterisks between two scenes is no sentence.
-        if words:
-            vocabulary.update(words)
-            sentences += 1
-            marks += len(punctuation)
+    for words, punctuation in sentence_tokens(text, language):
+        vocabulary.update(words)
+        sentences += 1
+        marks += len(punctuation)
     total = vocabulary.total()
     return {
         "words": total,

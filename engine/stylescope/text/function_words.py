@@ -8,7 +8,7 @@ from stylescope.text.words import split_words
 
 
 def function_words(language: str) -> set[str]:
-    """Cut as `count_words` cuts, so "n't" gives "n" and "t". Empty for a language that has no list."""
+    """Return them as runs of letters, so "n't" gives "n" and "t". A language without a list has none."""
     folder = Path(str(distribution("spacy").locate_file("spacy/lang")))
     lists = {file.parent.name: file for file in folder.glob("*/stop_words.py")}
     listed = runpy.run_path(str(lists[language]))["STOP_WORDS"] if language in lists else ()

@@ -17,12 +17,13 @@ _SPACY_CODES = {"no": "nb"}
 
 
 def check_language(language: str | None) -> None:
+    """Refuse what cannot be a language's code."""
     if language is not None and not re.fullmatch("[a-z]{2,3}", language):
         raise InputError(f"language={language} is not an ISO 639 code. Give one such as en, fr or de.")
 
 
 def detect_language(texts: Sequence[str]) -> str:
-    """The ISO 639 code of the language that most of the corpus is in; "en" if it has no letters."""
+    """Return the ISO 639 code of the language that most of the corpus is in; "en" if it has no letters."""
     import py3langid
 
     written = np.flatnonzero(np.fromiter(map(bool, texts), bool, len(texts)))

@@ -36,7 +36,7 @@ class Texts(Sequence[str]):
 
 
 def _reader(source: Sequence[str]) -> Callable[[Any], str]:
-    """What gives a text by its position, also in a column of a table, which is indexed by label."""
+    """Return what reads a text by its position, even from a Series, which is indexed by label."""
     source = getattr(source, "array", source)
     if not isinstance(source, pd.arrays.ArrowExtensionArray):
         return source.__getitem__
@@ -57,11 +57,12 @@ class Distinct:
         self._starts = np.concatenate([[0], np.bincount(self.numbers).cumsum()])
 
     def rows(self, number: int) -> np.ndarray:
-        """Every row that holds this text."""
+        """Return every row that holds this text."""
         return self._rows[self._starts[number] : self._starts[number + 1]]
 
 
 def fingerprint(text: str) -> bytes:
+    """Return 16 bytes that no other text has."""
     return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
 
 
@@ -72,18 +73,22 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 def each(texts: pd.Series) -> Iterator[str]:
-    """The texts one by one, several times faster than a Series yields them."""
+    """Yield the texts one by one, several times faster than a Series does."""
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         block = texts.iloc[start : start + _TEXTS_AT_ONCE]
         yield from block if block.array.nbytes > _MOST_BYTES_AT_ONCE else block.tolist()
 
 
 def first_copies(texts: pd.Series, *, strip: bool = False) -> np.ndarray:
-    """For each text, the place of the first that equals it; its own if it is empty."""
-    firsts, filled, clean = np.arange(len(texts)), (texts != "").to_numpy(), str.strip if strip else str
-    if filled.any():
-        hashes = pd.Series(np.fromiter(map(hash, map(clean, each(texts))), np.int64, len(texts)))
-        if len(suspects := np.flatnonzero(hashes.duplicated(keep=False) & filled)):
-            distinct = Distinct(Texts(texts.array, suspects, clean))
-            firsts[suspects] = suspects[distinct.first[distinct.numbers]]
+    """Return for each text the row of the first that equals it, or its own row if it is empty."""
+    firsts = np.arange(len(texts))
+    filled = (texts != "").to_numpy()
+    if not filled.any():
+        return firsts
+    clean = str.strip if strip else str
+    # Python's own hash is several times faster than a fingerprint, and clears nearly all texts.
+    hashes = pd.Series(np.fromiter(map(hash, map(clean, each(texts))), np.int64, len(texts)))
+    suspects = np.flatnonzero(hashes.duplicated(keep=False) & filled)
+    distinct = Distinct(Texts(texts, suspects, clean))
+    firsts[suspects] = suspects[distinct.first[distinct.numbers]]
     return firsts

@@ -43,7 +43,7 @@ _LIGATURES = str.maketrans({"œ": "oe", "Œ": "Oe"})
 
 
 def level(text: str) -> str:
-    """The words and their punctuation on one line, the same however the text was typeset."""
+    """Return the words and their punctuation on one line, the same however the text was typeset."""
     text = unicodedata.normalize("NFKC", _APOSTROPHES.sub("'", html.unescape(text)))
     text = "\n".join(text.translate(_LIGATURES).splitlines())
     for pattern, replacement in _RULES:

@@ -13,12 +13,12 @@ _BLANK_LINE = regex.compile(r"\n[^\S\n]*+\n")
 
 
 def as_written(text: str) -> str:
-    """The text as written, but for a BOM, the kind of newline and how accents are composed."""
+    """Return the text as written, but for a BOM, the kind of newline and how accents are composed."""
     return unicodedata.normalize("NFC", text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def normalise(text: str) -> str:
-    """One spelling for all the ways to type or save a text: a paragraph to a line, single spaces."""
+    """Return one spelling for all ways to type or save a text: a paragraph to a line, single spaces."""
     text = _INVISIBLE.sub("", text)
     for plain, variants in _PLAIN.items():
         text = variants.sub(plain, text)

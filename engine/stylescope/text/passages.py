@@ -1,37 +1,38 @@
-"""Cuts levelled text into passages of one length, so that no measure can tell texts apart by theirs."""
+"""Two ways to cut a text.
+
+`split_text` makes a corpus's chunks, which hold every word once and end with a sentence where they can.
+`cut` makes the passages of `detect`, which may overlap so that all have exactly one length: no measure
+can then tell texts apart by theirs.
+"""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, islice, pairwise
 
-import regex
-
 from stylescope.text.sentences import sentence_starts, split_sentences
+from stylescope.text.words import PASSAGE_WORD
 
 _SLACK = 0.15  # How far a cut may move to reach the end of a sentence, as a share of a chunk.
 
-# Chinese and Japanese are written without spaces, so each of their characters stands for a word.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_WORD = regex.compile(rf"[{_UNSPACED}]\p{{P}}*+|[^ {_UNSPACED}]++")
-
 
 def word_count(text: str) -> int:
-    return len(_WORD.findall(text))
+    """Count the words of a levelled text."""
+    return len(PASSAGE_WORD.findall(text))
 
 
 def first_words(text: str, words: int) -> str:
-    """The text up to the end of so many words."""
-    return text[: max((word.end() for word in islice(_WORD.finditer(text), words)), default=0)]
+    """Return a levelled text up to the end of so many words."""
+    return text[: max((word.end() for word in islice(PASSAGE_WORD.finditer(text), words)), default=0)]
 
 
 def cut(text: str, words: int, least_tail: float = 0.5) -> Iterator[tuple[int, str]]:
-    """Each passage, with the number of words before it.
+    """Yield each passage of a levelled text, after the number of words before it.
 
     A passage starts with the sentence that the last one broke off, unless that would repeat half of it.
     A remainder under `least_tail` of a passage is left unread; a longer one gets a passage that overlaps.
     """
-    spans = [word.span() for word in _WORD.finditer(text)]
+    spans = [word.span() for word in PASSAGE_WORD.finditer(text)]
     sentences = list(accumulate(map(word_count, split_sentences(text)), initial=0))
     start, last = 0, len(spans) - words
     while start <= last:
@@ -56,6 +57,6 @@ def split_text(text: str, words: int, count: int) -> list[str]:
 
 
 def _nearest_end(text: str, before: int, cut: int, after: int) -> int:
-    """The start of the sentence nearest to `cut`, or `cut` itself if none is within reach."""
+    """Return the start of the sentence nearest to `cut`, or `cut` itself if none is within reach."""
     low, high = cut - int((cut - before) * _SLACK), cut + int((after - cut) * _SLACK)
     return min(sentence_starts(text, low, high), key=lambda start: abs(start - cut), default=cut)

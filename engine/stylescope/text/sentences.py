@@ -1,9 +1,15 @@
-"""Sentences, found by rule, so that the result never depends on a trained pipeline."""
+"""Sentences, found by rule, so that the result never depends on a trained pipeline.
+
+`split_sentences` reads normalised text, for the measures. `sentence_starts` finds places to cut a text as it
+was written. It knows fewer abbreviations, and stays so because chunks must not move: see `words`.
+"""
 
 import re
 from collections.abc import Iterator
 
 import regex
+
+from stylescope.text.words import split_tokens
 
 _STOP = regex.compile(
     r"""
@@ -25,7 +31,7 @@ _TITLE_BEFORE = re.compile(r"\b(?:[A-HJ-Z]|Mrs?|Ms|Dr|St|MM|Mme|Mlle|Messrs|Prof
 
 
 def split_sentences(text: str) -> Iterator[str]:
-    """The sentences of a normalised text. Nothing but the spaces between them is left out."""
+    """Yield the sentences of a normalised text. Nothing but the spaces between them is left out."""
     for paragraph in text.split("\n"):
         start = 0
         for stop in _STOP.finditer(paragraph):
@@ -33,6 +39,14 @@ def split_sentences(text: str) -> Iterator[str]:
                 yield paragraph[start : stop.end()].rstrip()
                 start = stop.end()
         yield paragraph[start:]
+
+
+def sentence_tokens(text: str, language: str) -> Iterator[tuple[list[str], list[str]]]:
+    """Yield the words and marks of each sentence. A row of asterisks between two scenes is no sentence."""
+    for sentence in split_sentences(text):
+        words, marks = split_tokens(sentence, language)
+        if words:
+            yield words, marks
 
 
 def _ends_sentence(paragraph: str, stop: regex.Match[str]) -> bool:
@@ -46,7 +60,7 @@ def _ends_sentence(paragraph: str, stop: regex.Match[str]) -> bool:
 
 
 def sentence_starts(text: str, low: int, high: int) -> list[int]:
-    """Where sentences start, after the first, from `low` to `high`, which lies before the last word's end."""
+    """Return where sentences but the first start, from `low` to `high`, which lies before the text's end."""
     return [
         match.end()
         for match in _SENTENCE_END.finditer(text, max(low - 8, 0), high + 1)

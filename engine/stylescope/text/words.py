@@ -1,7 +1,13 @@
-"""What a word is. Each rule has a name and a purpose."""
+"""What a word is. There are four rules, and each reads « Peut-être 3,5 l'an, 東京 » in its own way:
 
-from functools import lru_cache
-from itertools import repeat
+    letters   peut|être|l|an|東|京             split_words: Delta and the other counts of words, as in stylo
+    tokens    Peut-être|3,5|l'|an|東|京        split_tokens: the style features, lexicons and the profile
+    spaces    «|Peut-être|3,5|l'an,|東京|»     count_spaced_words: the length of a text, a chunk or a reply
+    passages  «|Peut-être|3,5|l'an,|東|京|»    PASSAGE_WORD: the length of the passages that `detect` reads
+
+The last two differ only in Chinese and Japanese. Chunks keep to spaces even there, because a chunk that
+moved would keep its name, such as `book#12`, and so be given the stored vectors and features of other words.
+"""
 
 import numpy as np
 import pandas as pd
@@ -12,54 +18,45 @@ from stylescope.text.normalising import normalise
 
 # Chinese and Japanese are written without spaces, so each of their characters stands for a word.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
-_RUN = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]*+"
-_WORD = regex.compile(rf"(?V1){_RUN}(?:(?:['\-]|(?<=\d)[.,](?=\d)){_RUN})*+|{_UNSPACED}")
-# Where an apostrophe marks elision it ends a word: "l'autobus" is two words, while "can't" is one.
-_ELIDED_WORD = regex.compile(rf"(?V1){_RUN}(?:(?:-|(?<=\d)[.,](?=\d)){_RUN})*+(?:'(?=\p{{L}}))?|{_UNSPACED}")
+
 _LETTERS = regex.compile(rf"(?V1)[\p{{L}}--{_UNSPACED}][[\p{{L}}\p{{M}}]--{_UNSPACED}]*+|{_UNSPACED}")
-_SLICE = 1 << 20
-_ELIDING = {"ca", "fr", "it"}
-_MARK = regex.compile(r"\.++|-++|\S")
-_TOKEN = [regex.compile(f"{word.pattern}|{_MARK.pattern}") for word in (_WORD, _ELIDED_WORD)]
 
+_RUN = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]*+"
+_JOINT = r"-|(?<=\d)[.,](?=\d)"
+_MARK = r"\.++|-++|\S"
+# A token is a word, in the first group, or a mark, in the second.
+_TOKEN = regex.compile(rf"(?V1)({_RUN}(?:(?:'|{_JOINT}){_RUN})*+|{_UNSPACED})|({_MARK})")
+# Where an apostrophe marks elision it ends a word: "l'autobus" is two words, while "can't" is one.
+_ELIDED_TOKEN = regex.compile(
+    rf"(?V1)({_RUN}(?:(?:{_JOINT}){_RUN})*+(?:'(?=\p{{L}}))?|{_UNSPACED})|({_MARK})"
+)
+_TOKEN_OF = dict.fromkeys(["ca", "fr", "it"], _ELIDED_TOKEN)
 
-def split_tokens(text: str, language: str) -> tuple[list[str], list[str]]:
-    """The words, in any script, and the marks between them. An ellipsis or a typed dash is one mark."""
-    words: list[str] = []
-    marks: list[str] = []
-    for found, between in map(_split_piece, text.split(" "), repeat(language in _ELIDING)):
-        words += found
-        marks += between
-    return words, marks
-
-
-@lru_cache(maxsize=1 << 17)
-def _split_piece(piece: str, eliding: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """No token spans a space, and most pieces between spaces have been seen before."""
-    word = _ELIDED_WORD if eliding else _WORD
-    return tuple(word.findall(piece)), tuple(_MARK.findall(word.sub(" ", piece)))
-
-
-def tokens_in_order(text: str, language: str) -> list[str]:
-    """The words and marks of `split_tokens` as one sequence."""
-    return _TOKEN[language in _ELIDING].findall(text)
+# For levelled text, which has no space but the plain one.
+PASSAGE_WORD = regex.compile(rf"(?V1){_UNSPACED}\p{{P}}*+|[^ {_UNSPACED}]++")
 
 
 def split_words(text: str, keep_case: bool = False) -> list[str]:
-    """The words that `count_words` counts, in order."""
+    """Return the runs of letters in a text, in order."""
     return [word if keep_case else word.lower() for word in _LETTERS.findall(normalise(text))]
 
 
+def split_tokens(text: str, language: str) -> tuple[list[str], list[str]]:
+    """Return the words, in any script, and the marks between them. An ellipsis or a dash is one mark."""
+    tokens = _TOKEN_OF.get(language, _TOKEN).findall(text)
+    return [word for word, _ in tokens if word], [mark for _, mark in tokens if mark]
+
+
+def tokens_in_order(text: str, language: str) -> list[str]:
+    """Return the words and marks of `split_tokens` as one sequence."""
+    return [word or mark for word, mark in _TOKEN_OF.get(language, _TOKEN).findall(text)]
+
+
 def count_spaced_words(text: str) -> int:
-    """Count runs of non-space characters, a slice at a time so that a novel is never one list."""
-    count = 0
-    for start in range(0, len(text), _SLICE):
-        count += len(text[start : start + _SLICE].split())
-        if start and not text[start - 1].isspace() and not text[start].isspace():
-            count -= 1
-    return count
+    """Count what stands between spaces, a line at a time so that a novel is never one list of words."""
+    return sum(map(len, map(str.split, text.splitlines())))
 
 
 def word_totals(texts: pd.Series) -> pd.Series:
-    """`count_spaced_words` of each text. `Series.map` would hold them all as Python strings at once."""
+    """Return `count_spaced_words` of each text. `Series.map` would hold them all as strings at once."""
     return pd.Series(np.fromiter(map(count_spaced_words, each(texts)), np.int64, len(texts)), texts.index)

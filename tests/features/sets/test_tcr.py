@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from stylescope.features import FAMILIES, MEASURES, SharedParse, pipelines
-from stylescope.features.sets import MEANINGS
+from stylescope.features.sets import MEANINGS, SHARES
 from stylescope.features.sets.meanings import GRAMMAR, READABILITY
 
 SYLLABIC = {column for column in MEANINGS if "syllables" in column}
@@ -23,6 +23,10 @@ def test_english_prose_has_every_measure_and_no_warning(tcr, installed, sample, 
     assert np.isfinite(table.to_numpy()).all()
     assert log.warnings == []
     assert MEANINGS.keys().isdisjoint(MEASURES)
+
+
+def test_the_shares_are_the_measures_that_are_explained_as_shares():
+    assert {column for column, meaning in MEANINGS.items() if meaning.startswith("share of")} == SHARES
 
 
 def test_without_a_pipeline_the_rest_still_comes(tcr, no_pipeline, sample, log):

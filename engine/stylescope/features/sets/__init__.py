@@ -7,7 +7,7 @@ the five families and TCR together, see `stylescope.features.SharedParse`.
 
 from stylescope.features.sets.dictionaries import check_lexicon
 from stylescope.features.sets.lexicon import category_meaning, lexicon_features
-from stylescope.features.sets.meanings import MEANINGS
+from stylescope.features.sets.meanings import MEANINGS, SHARES
 from stylescope.features.sets.tcr import tcr_features
 
-__all__ = ["MEANINGS", "category_meaning", "check_lexicon", "lexicon_features", "tcr_features"]
+__all__ = ["MEANINGS", "SHARES", "category_meaning", "check_lexicon", "lexicon_features", "tcr_features"]

@@ -92,3 +92,8 @@ GRAMMAR = {
     **PARTS_OF_SPEECH,
 }
 MEANINGS = LENGTHS | VOCABULARY | READABILITY | QUALITY | GRAMMAR
+
+# The measures that are shares from 0 to 1, and so may be shown as percentages.
+SHARES = {"polysyllables", "hapax_legomena", "ttr", "msttr", "mattr", "hdd"}
+SHARES |= QUALITY.keys() - {"hash_signs"}
+SHARES |= {"stop_words", "word_overlap", "adjacent_dependencies_mean", *PARTS_OF_SPEECH}

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stylescope.text.sentences import split_sentences
-from stylescope.text.words import split_tokens
+from stylescope.text.sentences import sentence_tokens
 
 
 @dataclass(frozen=True)
@@ -37,12 +36,10 @@ def read_prose(text: str, language: str) -> Prose:
     words: list[int] = []
     starts = []
     marks = 0
-    for sentence in split_sentences(text):
-        found, punctuation = split_tokens(sentence, language)
-        if found:
-            starts.append(len(words))
-            words += [places.setdefault(word.lower(), len(places)) for word in found]
-            marks += len(punctuation)
+    for found, punctuation in sentence_tokens(text, language):
+        starts.append(len(words))
+        words += [places.setdefault(word.lower(), len(places)) for word in found]
+        marks += len(punctuation)
     running = np.array(words, dtype=np.int64)
     letters = np.array([len(word) - sum(map(word.count, "'-.,")) for word in places], dtype=np.int64)
     return Prose(text, list(places), running, letters[running], np.array(starts, dtype=np.intp), marks)

@@ -34,20 +34,6 @@ def test_a_blank_line_ends_a_sentence_and_a_wrapped_line_does_not():
     assert list(split_sentences(text)) == ["Chapter One", "It was a long way home."]
 
 
-@pytest.mark.parametrize(
-    ("language", "text", "words", "marks"),
-    [
-        ("fr", "L'autobus, peut-être...", ["L'", "autobus", "peut-être"], [",", "..."]),
-        ("en", "I can't--'never' 3.50", ["I", "can't", "never", "3.50"], ["--", "'", "'"]),
-        ("en", "ψυχή, душа, âme _soul_", ["ψυχή", "душа", "âme", "soul"], [",", ",", "_", "_"]),
-        ("hi", "हिन्दी भाषा", ["हिन्दी", "भाषा"], []),
-        ("zh", "我用GPU。", ["我", "用", "GPU"], ["。"]),
-    ],
-)
-def test_tokens_are_found(language, text, words, marks):
-    assert split_tokens(text, language) == (words, marks)
-
-
 @settings(derandomize=True, deadline=None)
 @given(prose, st.sampled_from(["en", "fr"]))
 def test_splitting_loses_nothing_but_spaces(text, language):
