@@ -30,5 +30,7 @@ def test_tokens_are_found(language, text, words, marks):
 
 @settings(derandomize=True)
 @given(st.text("ab \n\r\x1c\x85\u00a0\u2028", max_size=30))
-def test_any_kind_of_space_parts_spaced_words(text):
-    assert count_spaced_words(text) == len(text.split())
+def test_spaced_words_are_counted_across_slices(text):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("stylescope.text.words.SLICE_CHARACTERS", 4)
+        assert count_spaced_words(text) == len(text.split())

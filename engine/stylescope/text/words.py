@@ -16,6 +16,8 @@ import regex
 from stylescope.text.lazy import each
 from stylescope.text.normalising import normalise
 
+SLICE_CHARACTERS = 1 << 20
+
 # Chinese and Japanese are written without spaces, so each of their characters stands for a word.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 
@@ -53,8 +55,13 @@ def tokens_in_order(text: str, language: str) -> list[str]:
 
 
 def count_spaced_words(text: str) -> int:
-    """Count what stands between spaces, a line at a time so that a novel is never one list of words."""
-    return sum(map(len, map(str.split, text.splitlines())))
+    """Count what stands between spaces, a slice at a time so that a novel is never one list of words."""
+    count = 0
+    for start in range(0, len(text), SLICE_CHARACTERS):
+        count += len(text[start : start + SLICE_CHARACTERS].split())
+        if start and not text[start - 1].isspace() and not text[start].isspace():
+            count -= 1  # Both slices have counted the word that spans them.
+    return count
 
 
 def word_totals(texts: pd.Series) -> pd.Series:
