@@ -90,7 +90,7 @@ def _cut(corpus: Corpus, long: bool, config: GenerateConfig, log: Log) -> Corpus
 
 
 def _open_chat(config: GenerateConfig, log: Log) -> Chat:
-    if config.generator.hosted:
+    if config.generator.vendor or config.generator.base_url:
         from stylescope.generation.hosted import HostedChat
 
         return HostedChat(config.generator, log)

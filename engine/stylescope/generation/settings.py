@@ -1,4 +1,4 @@
-"""The settings of `themes` and `generate`, and the checks on them. docs/generation.md describes the keys."""
+"""The settings of `themes` and `generate`. docs/generation.md describes the keys."""
 
 import json
 from dataclasses import dataclass, field
@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from stylescope.corpus import CorpusOptions
 from stylescope.runtime.compose import Composer
-from stylescope.runtime.errors import InputError, check_choice, check_range
+from stylescope.runtime.errors import InputError
+from stylescope.runtime.options import MOST_SEED, setting
 from stylescope.runtime.paths import default_cache
 from stylescope.text.language import check_language
 
@@ -17,120 +18,87 @@ KEEPABLE = ("refusal", "cut_off", "language", "copied")
 
 
 @dataclass
-class ThemeConfig:
-    authors: Any = None
-    topics: int = 20
-    words: int = 20
-    themes: int = 9
-    seed: int = 0
-    language: str | None = None
-    chunk_words: int = 200
-    cache: str | None = field(default_factory=lambda: str(default_cache()))
+class _CommonSettings:
+    language: str | None = setting(None, "the corpus's ISO 639 code; null detects it")
+    seed: int = setting(0, "the seed of the topic model, or of the calls", ge=0, le=MOST_SEED)
+    cache: str | None = setting(lambda: str(default_cache()), "the folder for lemmas; null keeps none")
     corpus: CorpusOptions = field(default_factory=CorpusOptions)
+
+    def check(self) -> None:
+        check_language(self.language)
+
+
+@dataclass
+class ThemeConfig(_CommonSettings):
+    authors: Any = setting(None, "whose themes must be shared; null for all authors")
+    topics: int = setting(20, "topics for each author", ge=1, le=200)
+    words: int = setting(20, "keywords for each topic", ge=1, le=200)
+    themes: int = setting(9, "how many of the best matches to keep", ge=1, le=200)
+    chunk_words: int | None = setting(200, "words in a passage; null keeps texts whole", ge=10, le=5000)
 
 
 @dataclass
 class GeneratorOptions:
     """The `generator.*` keys. With neither `vendor` nor `base_url`, the model runs on this machine."""
 
-    model: str = ""
-    name: str | None = None
-    vendor: str | None = None
-    base_url: str | None = None
-    api_key_env: str | None = None
-    temperature: float | None = None
-    top_p: float | None = None
-    max_tokens: int | None = None
-    context_tokens: int | None = None
-    extra: Any = None
-    concurrency: int = 8
-    requests_per_minute: int | None = None
-    tokens_per_minute: int | None = None
-    retries: int = 5
-    timeout: float = 600.0
-    device: str = "auto"
-
-    @property
-    def hosted(self) -> bool:
-        return bool(self.vendor or self.base_url)
+    model: str = setting("", "the server's name for the model, or a Hugging Face id or folder")
+    name: str | None = setting(None, "the generator's name in the corpus")
+    vendor: str | None = setting(None, "whose API to call", choices=CHAT_VENDORS)
+    base_url: str | None = setting(None, "the address of an OpenAI-compatible server")
+    api_key_env: str | None = setting(None, "the environment variable that holds the key")
+    temperature: float | None = setting(None, "the temperature of sampling", ge=0, le=10)
+    top_p: float | None = setting(None, "the share of probability to sample from", ge=0.001, le=1)
+    max_tokens: int | None = setting(None, "the limit of a reply", ge=1, le=10**9)
+    context_tokens: int | None = setting(None, "the limit of prompt and reply", ge=1, le=10**9)
+    extra: Any = setting(None, "further fields of a request, or arguments of transformers' generate")
+    concurrency: int = setting(8, "calls at a time, or the local batch size", ge=1, le=256)
+    requests_per_minute: int | None = setting(None, "a rate limit to stay within", ge=1, le=10**9)
+    tokens_per_minute: int | None = setting(None, "a rate limit to stay within", ge=1, le=10**9)
+    retries: int = setting(5, "further tries of a call", ge=0, le=100)
+    timeout: float = setting(600.0, "seconds to wait for a reply", ge=0.001, le=86_400)
+    device: str = setting("auto", "where a local model runs", choices=("auto", "cpu", "cuda"))
 
     @property
     def label(self) -> str:
         """The corpus's `generator`: by default the model without its publisher."""
         return (self.name or Path(self.model).name or Path(self.model).resolve().name).strip()
 
+    def check(self) -> None:
+        if not self.model.strip():
+            raise InputError("generator.model is empty. Name a model, or a preset, as in generator=local.")
+        if self.label in ("", "all"):
+            raise InputError(f"The generator cannot be called '{self.label}'. Set another generator.name.")
+        # The address and the variable's name are never quoted, since a key may have been pasted there.
+        if self.base_url and not _is_plain_address(self.base_url):
+            raise InputError(
+                "generator.base_url must be an address such as http://localhost:8000/v1, with no password or "
+                "query. Put a key in an environment variable, and name that with generator.api_key_env."
+            )
+        if self.api_key_env and not (self.api_key_env.isidentifier() and self.api_key_env.isupper()):
+            raise InputError(
+                "generator.api_key_env must name an environment variable in capitals, not hold the key."
+            )
+        if self.extra is not None and not _is_request_fields(self.extra):
+            raise InputError(
+                "generator.extra must hold further fields of a request, as in "
+                "generator.extra={reasoning_effort:low}, and none of model, messages, stream and n."
+            )
+
 
 @dataclass
-class GenerateConfig:
-    prompt: Any = None
-    themes: str | None = None
-    authors: Any = None
-    reference: str | None = None
-    words: int | None = None
-    excerpt_words: int | None = None
-    repeats: int = 1
-    attempts: int = 1
-    keep: Any = None
-    copy_words: int = 30
-    seed: int = 0
-    language: str | None = None
-    chunk_words: Any = "auto"
-    cache: str | None = field(default_factory=lambda: str(default_cache()))
+class GenerateConfig(_CommonSettings):
+    prompt: Any = setting(None, "the names or paths of prompt templates")
+    themes: str | None = setting(None, "a file of themes to write on")
+    authors: Any = setting(None, "whom to imitate; null for all but the reference")
+    reference: str | None = setting(None, "the group to rewrite")
+    words: int | None = setting(None, "the length to ask for", ge=10, le=1_000_000)
+    excerpt_words: int | None = setting(None, "the most words in an excerpt", ge=10, le=1_000_000)
+    repeats: int = setting(1, "texts for each prompt", ge=1, le=10_000)
+    attempts: int = setting(1, "how often to ask for a text whose replies are set aside", ge=1, le=100)
+    keep: Any = setting(None, "the faults to accept in a reply", choices=KEEPABLE)
+    copy_words: int = setting(30, "how many words in a row make a copy", ge=4, le=1_000_000)
+    chunk_words: Any = setting("auto", "the length to cut human texts to: a number, auto, or null")
     generator: GeneratorOptions = field(default_factory=GeneratorOptions)
-    corpus: CorpusOptions = field(default_factory=CorpusOptions)
-
-
-def _check_themes(config: ThemeConfig) -> None:
-    check_language(config.language)
-    check_range("topics", config.topics, 1, 200)
-    check_range("words", config.words, 1, 200)
-    check_range("themes", config.themes, 1, 200)
-    check_range("seed", config.seed, 0, 2**32 - 1)
-    check_range("chunk_words", config.chunk_words, 10, 5000)
-
-
-def _check_generate(config: GenerateConfig) -> None:
-    for fault in config.keep or ():
-        check_choice("keep", fault, KEEPABLE)
-    check_language(config.language)
-    check_range("repeats", config.repeats, 1, 10_000)
-    check_range("attempts", config.attempts, 1, 100)
-    check_range("copy_words", config.copy_words, 4, 1_000_000)
-    check_range("seed", config.seed, 0, 2**32 - 1)
-    for key, count in (("words", config.words), ("excerpt_words", config.excerpt_words)):
-        if count is not None:
-            check_range(key, count, 10, 1_000_000)
-    _check_generator(config.generator)
-
-
-def _check_generator(options: GeneratorOptions) -> None:
-    if not options.model.strip():
-        raise InputError("generator.model is empty. Name a model, or choose a preset, as in generator=local.")
-    if options.label in ("", "all"):
-        raise InputError(f"The generator cannot be called '{options.label}'. Set another generator.name.")
-    if options.vendor:
-        check_choice("generator.vendor", options.vendor, CHAT_VENDORS)
-    if options.base_url:
-        _check_address(options.base_url)
-    # This value and the address are never quoted, since a key may have been pasted there.
-    if options.api_key_env and not (options.api_key_env.isidentifier() and options.api_key_env.isupper()):
-        raise InputError(
-            "generator.api_key_env must name an environment variable in capitals, not hold the key."
-        )
-    check_choice("generator.device", options.device, ("auto", "cpu", "cuda"))
-    check_range("generator.concurrency", options.concurrency, 1, 256)
-    check_range("generator.retries", options.retries, 0, 100)
-    for key in ("max_tokens", "context_tokens", "requests_per_minute", "tokens_per_minute"):
-        if (count := getattr(options, key)) is not None:
-            check_range(f"generator.{key}", count, 1, 10**9)
-    for key, least, most in (("temperature", 0, 10), ("top_p", 0.001, 1), ("timeout", 0.001, 86_400)):
-        if (value := getattr(options, key)) is not None and not least <= value <= most:
-            raise InputError(f"generator.{key}={value} must lie between {least} and {most:,}.")
-    if options.extra is not None and not _is_request_fields(options.extra):
-        raise InputError(
-            "generator.extra must hold further fields of a request, as in "
-            "generator.extra={reasoning_effort:low}, and none of model, messages, stream and n."
-        )
 
 
 def _is_request_fields(extra: Any) -> bool:
@@ -141,26 +109,19 @@ def _is_request_fields(extra: Any) -> bool:
     return plain and isinstance(extra, dict) and not extra.keys() & {"model", "messages", "stream", "n"}
 
 
-def _check_address(url: str) -> None:
+def _is_plain_address(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        reachable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
-        sound = False
-    if not sound or "@" in parts.netloc or parts.query or len(url.split()) > 1:
-        raise InputError(
-            "generator.base_url must be an address such as http://localhost:8000/v1, with no password or "
-            "query. Put a key in an environment variable, and name that with generator.api_key_env."
-        )
+        return False
+    return reachable and "@" not in parts.netloc and not parts.query and len(url.split()) == 1
 
 
-THEME_SETTINGS = Composer(
-    ThemeConfig, primary="themes", preset=None, name_lists=("authors",), check=_check_themes
-)
+THEME_SETTINGS = Composer(ThemeConfig, primary="themes", preset=None, name_lists=("authors",))
 GENERATE_SETTINGS = Composer(
     GenerateConfig,
     primary="generate",
     preset=("generator", "local"),
     name_lists=("prompt", "authors", "keep"),
-    check=_check_generate,
 )

@@ -1,14 +1,16 @@
 """From presets, a user's config files and KEY=VALUE overrides to one checked config, through Hydra.
 
 Hydra's grammar rejects accents and brackets, reads `007` as a number and expands `${x}`. Overrides that
-hold names or paths therefore go around it, and are set as typed once the rest is composed.
+hold names or paths therefore go around it, as do all values from Python: they are set once the rest is
+composed.
 """
 
+import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, fields, is_dataclass
-from functools import reduce
+from dataclasses import asdict, is_dataclass
+from functools import cached_property, reduce
 from itertools import product
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
@@ -16,26 +18,13 @@ from typing import Any, Generic, TypeVar, cast
 import yaml
 
 from stylescope.runtime.errors import InputError, check_choice, suggestion
-from stylescope.runtime.options import check_settings
+from stylescope.runtime.options import check_settings, each_setting
 from stylescope.runtime.paths import packaged_conf
 
 Settings = TypeVar("Settings")
 
+# What lies between commas that are outside quotes and brackets.
 _ITEM = re.compile(r"""(?:"[^"]*"|'[^']*'|\[[^]]*]|[^,])+""")
-# Hydra's own settings, which take a third of its time to load and serve only programs that it launches.
-_WITHOUT_LAUNCHING = [
-    {f"override hydra/{group}": None}
-    for group in (
-        "output",
-        "launcher",
-        "sweeper",
-        "help",
-        "hydra_help",
-        "hydra_logging",
-        "job_logging",
-        "env",
-    )
-]
 
 
 class Composer(Generic[Settings]):
@@ -57,40 +46,43 @@ class Composer(Generic[Settings]):
     ) -> None:
         self._keys, self._primary, self._lists, self._check = keys, primary, name_lists, check
         self._group, self._default = preset or ("", "")
-        self._types = dict(_key_types(keys))
-        self._text = {key for key, kind in self._types.items() if kind in (str, str | None)} | {*name_lists}
-        self._text.discard(self._group)
+
+    @cached_property
+    def _types(self) -> dict[str, Any]:
+        return {key: declared.type for key, declared, _ in each_setting(self._keys())}
+
+    def _is_text(self, key: str) -> bool:
+        return key != self._group and (key in self._lists or self._types.get(key) in (str, str | None))
 
     def load(
         self, overrides: Sequence[str] = (), config_dir: Path | None = None, config_name: str | None = None
     ) -> Settings:
-        """The settings that a command line asks for."""
+        """Return the settings that a command line asks for."""
         typed, for_hydra = {}, []
         for override in overrides:
             key, _, value = override.partition("=")
-            if (name := key.lstrip("+")) in self._text:
-                typed[name] = self._as_typed(name, value)
+            key = key.lstrip("+")
+            if self._is_text(key):
+                typed[key] = self._as_typed(key, value)
             else:
                 for_hydra.append(override)
         return self._build(for_hydra, typed, config_dir, config_name)
 
     def from_python(self, settings: Mapping[str, Any], config_dir: Path | None = None) -> Settings:
-        """The settings that Python asks for: the same keys, with a dict for each section."""
-        flat = dict(_flatten(settings))
-        typed = {key: flat.pop(key) for key in flat.keys() & self._text}
-        typed |= {key: str(value) for key, value in typed.items() if not isinstance(value, list | None)}
-        return self._build(
-            [f"{key}={_for_hydra(value)}" for key, value in flat.items()], typed, config_dir, None
-        )
+        """Return the settings that Python asks for: the same keys, with a dict for each section."""
+        values, overrides = dict(settings), []
+        if isinstance(values.get(self._group), str):
+            overrides.append(f"{self._group}={values.pop(self._group)}")
+        return self._build(overrides, dict(self._flattened(values)), config_dir, None)
 
     def sweep(self, overrides: Sequence[str]) -> list[tuple[str, ...]]:
-        """Every combination of the values in overrides such as `design=joint,triplets`."""
+        """Return every combination of the values in overrides such as `design=joint,triplets`."""
         from hydra.core.override_parser.overrides_parser import OverridesParser
 
         choices = []
         for override in overrides:
             key, _, value = override.partition("=")
-            if key.lstrip("+") in self._text:
+            if self._is_text(key.lstrip("+")):
                 values = _ITEM.findall(value)
             else:
                 with self._explained():
@@ -99,12 +91,36 @@ class Composer(Generic[Settings]):
             choices.append([f"{key}={value}" for value in values] or [override])
         return list(product(*choices))
 
+    def _flattened(self, values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+        """Yield the dotted key and plain value of each setting from Python. Refuse one of the wrong type."""
+        from pydantic import JsonValue, TypeAdapter, ValidationError
+
+        for name, given in values.items():
+            key = f"{prefix}{name}"
+            if key not in self._types:
+                raise self._unknown(key)
+            kind = self._types[key]
+            if is_dataclass(kind) and isinstance(given, Mapping):
+                yield from self._flattened(given, f"{key}.")
+                continue
+            try:
+                adapter: TypeAdapter[Any] = TypeAdapter(JsonValue if kind is Any else kind)
+                value = adapter.validate_python(_plain(given), strict=True)
+            except (ValidationError, TypeError):
+                wanted = "a dict" if is_dataclass(kind) else getattr(kind, "__name__", kind)
+                remedy = "Give a number, a name or a list" if kind is Any else f"It takes {wanted}"
+                raise InputError(f"{key} cannot be of type {type(given).__name__}. {remedy}.") from None
+            looks_like_list = key in self._lists and isinstance(value, str) and re.search(r"[,[{]", value)
+            if looks_like_list and not os.path.lexists(value):
+                raise InputError(f"{key}={value} is ambiguous. Give a list, as in {key}=['first', 'second'].")
+            yield key, value
+
     def _as_typed(self, key: str, value: str) -> str | list[str] | None:
         if value == "null" and self._types[key] is not str:
             return None
         if key in self._lists and value.startswith("[") and value.endswith("]"):
             return [_unquoted(item.strip()) for item in _ITEM.findall(value[1:-1])]
-        if key in self._lists and "," in value and value == _unquoted(value) and not Path(value).exists():
+        if key in self._lists and "," in value and value == _unquoted(value) and not os.path.lexists(value):
             raise InputError(
                 f"{key}={value} is ambiguous. For a list write {key}=[{value}]; for a sweep add --multirun."
             )
@@ -134,14 +150,18 @@ class Composer(Generic[Settings]):
         return settings
 
     def _check_key(self, key: str, value: str, folders: list[Path]) -> None:
-        if key == self._group and "," not in value:
-            check_choice(
-                key, value, [file.stem for folder in folders for file in sorted(folder.glob(f"{key}/*.yaml"))]
-            )
+        if key == self._group:
+            if "," in value:
+                raise InputError(f"{key}={value} is ambiguous. Name one preset; for a sweep add --multirun.")
+            presets = [file.stem for folder in folders for file in sorted(folder.glob(f"{key}/*.yaml"))]
+            check_choice(key, value, presets)
         elif key not in self._types and not any(
             (own / key / f"{value}.yaml").is_file() for own in folders[:-1]
         ):
-            raise InputError(f"There is no key '{key}'. {suggestion(key, self._types)}")
+            raise self._unknown(key)
+
+    def _unknown(self, key: str) -> InputError:
+        return InputError(f"There is no key '{key}'. {suggestion(key, self._types)}")
 
     def _compose(self, overrides: list[str], folders: list[Path], name: str) -> Any:
         from hydra import compose, initialize_config_dir
@@ -166,7 +186,7 @@ class Composer(Generic[Settings]):
                 self._check_key(self._group, preset, folders)
                 defaults.insert(1, {self._group: preset})
             store.store("own_settings", own)
-        store.store("composer_root", {"defaults": [*defaults, *_WITHOUT_LAUNCHING]})
+        store.store("composer_root", {"defaults": defaults})
         # The user's folder comes first, or a file named like a packaged one would be ignored in silence.
         packaged = QuotedString(f"file://{packaged_conf()}", Quote.single).with_quotes()
         with initialize_config_dir(str(folders[0]), version_base="1.3"):
@@ -184,16 +204,16 @@ class Composer(Generic[Settings]):
             cause = inner if isinstance(inner, OmegaConfBaseException) else error
             key = getattr(cause, "full_key", None) or getattr(cause, "override", None)
             if key and isinstance(cause, ConfigKeyError):
-                raise InputError(f"There is no key '{key}'. {suggestion(key, self._types)}") from None
-            reason = " ".join(
-                re.split(r"\n\s*(?:full_key|Config search path|See https)", str(cause))[0].split()
-            )
+                raise self._unknown(key) from None
+            # Below the reason, Hydra lists its own state.
+            reason = re.split(r"\n\s*(?:full_key|Config search path|See https)", str(cause))[0]
+            reason = " ".join(reason.split()).rstrip(".")
             subject = f"The setting '{key}'" if key else "The settings"
-            raise InputError(f"{subject} cannot be used: {reason.rstrip('.')}. Correct the value.") from None
+            raise InputError(f"{subject} cannot be used: {reason}. Correct the value.") from None
 
 
 def as_yaml(settings: Any) -> str:
-    """A config file that gives these settings back."""
+    """Return a config file that gives these settings back."""
     from omegaconf import OmegaConf
 
     return OmegaConf.to_yaml(_escaped(asdict(settings)))
@@ -207,25 +227,15 @@ def _escaped(value: Any) -> Any:
     return value.replace("${", r"\${") if isinstance(value, str) else value
 
 
-def _key_types(section: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for field in fields(section):
-        yield prefix + field.name, field.type
-        if is_dataclass(field.type):
-            yield from _key_types(field.type, f"{prefix}{field.name}.")
-
-
-def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, list(value) if isinstance(value, tuple | range) else value
-
-
-def _for_hydra(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(_for_hydra, value))}]"
-    return "null" if value is None else str(value)
+def _plain(value: Any) -> Any:
+    """Return a value with Python's own numbers, strings and lists in place of NumPy's, paths and the like."""
+    if isinstance(value, set | frozenset):
+        value = sorted(value)
+    if isinstance(value, list | tuple | range | KeysView):
+        return [_plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return _plain(value.tolist()) if hasattr(value, "tolist") else value
 
 
 def _unquoted(value: str) -> str:
@@ -236,6 +246,6 @@ def _names(key: str, given: Any) -> list[str] | None:
     if given is None:
         return None
     names = given if isinstance(given, list) else [given]
-    if not names or not all(isinstance(name, str | Path) and name for name in names):
+    if not names or not all(isinstance(name, str) and name for name in names):
         raise InputError(f"{key}={given} must be a name or a list of names, as in {key}=[first,second].")
-    return list(dict.fromkeys(map(str, names)))
+    return list(dict.fromkeys(names))

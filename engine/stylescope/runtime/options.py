@@ -10,10 +10,15 @@ MOST_SEED = 2**32 - 1
 
 
 def setting(default: Any, meaning: str, *, choices: Collection[str] = (), **limits: float) -> Any:
-    """Return a dataclass field. `meaning` shows in `help()`; `limits` are pydantic's, such as ge and le."""
+    """Return a dataclass field. `meaning` shows in `help()`; `limits` are pydantic's, such as ge and le.
+
+    `default` may be a function, which is called for the value each time that settings are made.
+    """
     metadata = {"description": meaning, "choices": choices, **limits}
     if isinstance(default, list):
-        return field(default_factory=default.copy, metadata=metadata)
+        default = default.copy
+    if callable(default):
+        return field(default_factory=default, metadata=metadata)
     return field(default=default, metadata=metadata)
 
 
