@@ -92,7 +92,7 @@ def api(monkeypatch):
     for variable in [name for name in os.environ if name.startswith(("OPENAI_", "GEMINI_"))]:
         monkeypatch.delenv(variable)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(servers, "backoff", lambda attempt: 0.001)
+    monkeypatch.setattr(servers, "FIRST_WAIT_SECONDS", 0.001)
     with Api() as server:
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         for name, vendor in vendors.VENDORS.items():

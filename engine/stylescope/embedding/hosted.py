@@ -1,8 +1,7 @@
 """One client for the vendors' embedding APIs and any OpenAI-compatible server."""
 
-import time
-from collections import defaultdict, deque
-from collections.abc import Generator, Sequence
+import math
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,19 +10,20 @@ import openai
 from stylescope.embedding.catalogue import Entry
 from stylescope.embedding.options import EmbeddingOptions
 from stylescope.embedding.pieces import ModelError, TextVector, average
-from stylescope.runtime.servers import TooLargeError, check_key, connect, estimate_tokens, wait_or_fail
+from stylescope.runtime.servers import TooLargeError, check_key, connect, estimate_tokens, explain, retrying
 from stylescope.runtime.vendors import VENDORS, find_endpoint
 
 _SHORTEST_PIECE = 32
 
 
 class _Piece(NamedTuple):
-    position: int
+    position: int  # of the text that it is part of
     text: str
+    ends_text: bool
 
 
 def _cut(text: str, count: int) -> list[str]:
-    """`count` parts of nearly equal length that join up to the text, cut at spaces where there are any."""
+    """Return `count` parts of nearly equal length that join up to the text, cut at spaces if it has any."""
     parts, start = [], 0
     for left in range(count, 1, -1):
         end = start + (len(text) - start) // left
@@ -34,15 +34,29 @@ def _cut(text: str, count: int) -> list[str]:
     return [*parts, text[start:]]
 
 
-def _windows(text: str, limit: int) -> list[str]:
-    count = min(-(-estimate_tokens(text) // limit), len(text))
-    return [text] if count <= 1 else [piece for part in _cut(text, count) for piece in _windows(part, limit)]
+def windows(text: str, limit: int) -> list[str]:
+    """Return parts that join up to the text, each of at most `limit` estimated tokens."""
+    count = min(math.ceil(estimate_tokens(text) / limit), len(text))
+    if count <= 1:
+        return [text]
+    return [piece for part in _cut(text, count) for piece in windows(part, limit)]
 
 
 def _opening(text: str, limit: int) -> str:
     while (tokens := estimate_tokens(text)) > limit:
         text = text[: len(text) * limit // tokens]
     return text
+
+
+def _halves(batch: list[_Piece], window: bool) -> list[list[_Piece]]:
+    """Halve a batch, or the text of a single piece. Without `window`, a text's second half is dropped."""
+    if len(batch) > 1:
+        return [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+    position, text, ends_text = batch[0]
+    first, second = _cut(text, 2)
+    if not window:
+        return [[_Piece(position, first, True)]]
+    return [[_Piece(position, first, False)], [_Piece(position, second, ends_text)]]
 
 
 class HostedEncoder:
@@ -58,83 +72,60 @@ class HostedEncoder:
         self.details: dict[str, Any] = {"precision": "hosted", "max_tokens": limit}
 
     def encode(self, texts: Sequence[str], window: bool) -> Generator[dict[int, TextVector]]:
-        queue: deque[_Piece] = deque()
-        left: dict[int, int] = {}
-        unread = enumerate(texts)
-
-        def refill() -> bool:
-            """Keep a request's worth of pieces in the queue, and tell whether there are any."""
-            while len(queue) < self._entry.request_texts and (numbered := next(unread, None)):
-                position, text = numbered
-                parts = _windows(text, self._room) if window else [_opening(text, self._room)]
-                queue.extend(_Piece(position, part) for part in parts)
-                left[position] = len(parts)
-            return bool(queue)
-
-        started: dict[int, list[tuple[np.ndarray, int]]] = defaultdict(list)
+        """After each request, yield the vectors of the texts that it completed, by their position."""
+        vectors, lengths = [], []  # of the pieces of the text in hand
         with connect(self._endpoint, self._options.timeout) as client:
-            most = self._entry.request_texts
-            while refill():
-                batch = self._take(queue, most)
-                try:
-                    vectors = self._request(client, [self._prompt + piece.text for piece in batch])
-                except TooLargeError:
-                    if len(batch) == 1:
-                        position, text = batch[0]
-                        if len(text) < _SHORTEST_PIECE:
-                            raise
-                        batch = [_Piece(position, half) for half in _cut(text, 2)[: 2 if window else 1]]
-                        left[position] += len(batch) - 1
-                    queue.extendleft(reversed(batch))
-                    most = max(1, len(batch) // 2)
-                    continue
-                # The refusal may have been for one long text, so batches grow back.
-                most = min(most + 1 + most // 8, self._entry.request_texts)
+            for pieces, answers in self._answered(client, self._batches(texts, window), window):
                 finished = {}
-                for (position, text), vector in zip(batch, vectors, strict=True):
-                    started[position].append((vector, len(text)))
-                    left[position] -= 1
-                    if not left[position]:
-                        del left[position]
-                        parts, lengths = zip(*started.pop(position), strict=True)
-                        finished[position] = TextVector(
-                            average(parts, lengths), sum(lengths), len(texts[position])
-                        )
+                for piece, vector in zip(pieces, answers, strict=True):
+                    vectors.append(vector)
+                    lengths.append(len(piece.text))
+                    if piece.ends_text:
+                        whole = len(texts[piece.position])
+                        finished[piece.position] = TextVector(average(vectors, lengths), sum(lengths), whole)
+                        vectors, lengths = [], []
                 yield finished
 
-    def _take(self, queue: deque[_Piece], most: int) -> list[_Piece]:
+    def _batches(self, texts: Sequence[str], window: bool) -> Iterator[list[_Piece]]:
+        """Yield the texts' pieces in order, as many at a time as the model's entry allows a request."""
         batch: list[_Piece] = []
-        tokens = 0
-        while queue and len(batch) < most:
-            tokens += estimate_tokens(self._prompt + queue[0].text)
-            if batch and tokens > self._entry.request_tokens:
-                break
-            batch.append(queue.popleft())
-        return batch
+        filled = 0
+        for position, text in enumerate(texts):
+            parts = windows(text, self._room) if window else [_opening(text, self._room)]
+            for number, part in enumerate(parts, start=1):
+                tokens = estimate_tokens(self._prompt + part)
+                full = len(batch) == self._entry.request_texts or filled + tokens > self._entry.request_tokens
+                if batch and full:
+                    yield batch
+                    batch, filled = [], 0
+                batch.append(_Piece(position, part, number == len(parts)))
+                filled += tokens
+        if batch:
+            yield batch
 
-    def _request(self, client: openai.OpenAI, inputs: list[str]) -> np.ndarray:
-        extra = VENDORS[self._entry.vendor].extra_body if self._entry.vendor else None
-        attempt = 0
-        while True:
+    def _answered(
+        self, client: openai.OpenAI, batches: Iterable[list[_Piece]], window: bool
+    ) -> Iterator[tuple[list[_Piece], np.ndarray]]:
+        """Yield each batch with its vectors. One that the server finds too large is sent as two halves."""
+        for batch in batches:
             try:
-                # encoding_format stays unset: Voyage rejects "float".
-                return self._read(
-                    client.embeddings.create(model=self._entry.id, input=inputs, extra_body=extra), inputs
-                )
-            except openai.APIError as error:
-                time.sleep(
-                    wait_or_fail(
-                        error,
-                        attempt,
-                        endpoint=self._endpoint,
-                        model=self._entry.id,
-                        retries=self._options.retries,
-                        section="embedding",
-                    )
-                )
-                attempt += 1
-            except (ValueError, TypeError, AttributeError) as error:
-                raise ModelError("the server's reply does not hold vectors. Check base_url") from error
+                yield batch, retrying(self._options.retries)(self._request, client, batch)
+            except TooLargeError:
+                if len(batch) == 1 and len(batch[0].text) < _SHORTEST_PIECE:
+                    raise
+                yield from self._answered(client, _halves(batch, window), window)
+
+    def _request(self, client: openai.OpenAI, batch: list[_Piece]) -> np.ndarray:
+        inputs = [self._prompt + piece.text for piece in batch]
+        extra = VENDORS[self._entry.vendor].extra_body if self._entry.vendor else None
+        try:
+            # encoding_format stays unset: Voyage rejects "float".
+            reply = client.embeddings.create(model=self._entry.id, input=inputs, extra_body=extra)
+            return self._read(reply, inputs)
+        except openai.APIError as error:
+            raise explain(error, self._endpoint, self._entry.id, "embedding") from None
+        except (ValueError, TypeError, AttributeError) as error:
+            raise ModelError("the server's reply does not hold vectors. Check base_url") from error
 
     def _read(self, reply: Any, inputs: list[str]) -> np.ndarray:
         # Google leaves out an index of 0, and some servers leave out all.

@@ -15,13 +15,14 @@ class Pacer:
         self.stopped = threading.Event()
 
     def take_turn(self, tokens: int) -> bool:
-        """Wait until a request of this size may start. False if the run was stopped meanwhile."""
+        """Wait until a request of this size may start. Return False if the run was stopped meanwhile."""
         while not self.stopped.is_set():
             with self._lock:
-                if (wait := self._next - (now := time.monotonic())) <= 0:
+                now = time.monotonic()
+                if now >= self._next:
                     self._next = now + max(self._per_request, self._per_token * tokens)
                     return True
-            self.stopped.wait(wait)
+            self.stopped.wait(self._next - now)
         return False
 
     def hold(self, seconds: float) -> None:

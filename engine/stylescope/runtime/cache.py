@@ -15,12 +15,11 @@ from stylescope.runtime.errors import InputError
 
 FORMAT_VERSION = 1
 _SCHEMA = "CREATE TABLE IF NOT EXISTS entries (kind TEXT, key TEXT, value BLOB, PRIMARY KEY (kind, key))"
-_KEYS_PER_QUERY = 500
 _LOCK_WAIT_SECONDS = 120
 
 
 def digest(*parts: object) -> str:
-    """A key for all that decides an answer. Parts are JSON values; anything else is a TypeError."""
+    """Return a key for all that decides an answer. Parts are JSON values; anything else is a TypeError."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
@@ -32,15 +31,10 @@ class Cache:
         self._file = self.folder / f"cache-v{FORMAT_VERSION}.sqlite"
 
     def get(self, kind: str, keys: Sequence[str]) -> dict[str, bytes]:
-        """The entries that exist among `keys`."""
-        found: dict[str, bytes] = {}
+        """Return the entries that exist among `keys`."""
+        query = "SELECT key, value FROM entries WHERE kind = ? AND key IN (SELECT value FROM json_each(?))"
         with self._connect() as db:
-            for start in range(0, len(keys), _KEYS_PER_QUERY):
-                some = keys[start : start + _KEYS_PER_QUERY]
-                slots = ",".join("?" * len(some))
-                query = f"SELECT key, value FROM entries WHERE kind = ? AND key IN ({slots})"
-                found.update(db.execute(query, [kind, *some]))
-        return found
+            return dict(db.execute(query, (kind, json.dumps(list(keys)))))
 
     def put(self, kind: str, entries: Mapping[str, bytes]) -> None:
         """Store all of `entries`, or none."""
@@ -49,7 +43,7 @@ class Cache:
             db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
 
     def usage(self) -> dict[str, tuple[int, int]]:
-        """The number of entries and their bytes, by kind."""
+        """Return the number of entries and their bytes, by kind."""
         with self._connect() as db:
             rows = db.execute("SELECT kind, count(*), sum(length(value)) FROM entries GROUP BY kind")
             return {kind: (entries, size) for kind, entries, size in rows}

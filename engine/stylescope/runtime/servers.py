@@ -1,14 +1,17 @@
 """Talking to a hosted API, for embeddings and for chat: the connection, and what each failure calls for."""
 
+import math
 import os
 import re
 from contextlib import suppress
 from typing import Any
 
 import openai
+import tenacity
 
 from stylescope.runtime.vendors import Endpoint
 
+FIRST_WAIT_SECONDS = 1.0
 _LONGEST_WAIT_SECONDS = 120
 _TOO_LARGE = re.compile(
     r"\btokens\b|too (long|large|many|big)|batch|context (length|size)|\b3210\b|at most", re.I
@@ -23,7 +26,11 @@ class ServerError(Exception):
 
 
 class BusyError(ServerError):
-    """The server kept failing, but may answer another time."""
+    """The server failed, but may answer another time. `wait` is the seconds that it asked for, if any."""
+
+    def __init__(self, message: str, wait: float | None = None, status: int | None = None) -> None:
+        super().__init__(message)
+        self.wait, self.status = wait, status
 
 
 class TooLargeError(ServerError):
@@ -35,9 +42,9 @@ class ClosedError(ServerError):
 
 
 def estimate_tokens(text: str) -> int:
-    """A high guess, as vendors' tokenisers are not at hand: a token for 3 plain letters or 1 other sign."""
+    """Return a high guess, as vendors' tokenisers are not at hand: a token for 3 letters or 1 other sign."""
     others = len(_CHEAP_CHARACTERS.sub("", text))
-    return others + -(-(len(text) - others) // 3)
+    return others + math.ceil((len(text) - others) / 3)
 
 
 def check_key(endpoint: Endpoint) -> None:
@@ -54,10 +61,8 @@ def connect(endpoint: Endpoint, timeout: float) -> openai.OpenAI:
     key = endpoint.key or "none"
     headers: dict[str, Any] = {}
     if not endpoint.is_openai:
-        custom = [
-            line.split(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-        ]
-        names = {"OpenAI-Organization", "OpenAI-Project", *custom}
+        custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+        names = {"OpenAI-Organization", "OpenAI-Project", *(line.split(":")[0].strip() for line in custom)}
         headers = {name: openai.omit for name in names if name and name.lower() != "authorization"}
         headers["Authorization"] = f"Bearer {key}"
     return openai.OpenAI(
@@ -70,44 +75,48 @@ def connect(endpoint: Endpoint, timeout: float) -> openai.OpenAI:
     )
 
 
-def backoff(attempt: int) -> float:
-    """The seconds to wait after a failed attempt, counted from 0, when the server names none."""
-    return min(2.0**attempt, 30)
+def retrying(retries: int) -> tenacity.Retrying:
+    """Return a caller that tries a busy server again, after the wait it asks for or 1, 2, 4… seconds."""
+    doubling = tenacity.wait_exponential(FIRST_WAIT_SECONDS, max=30)
+
+    def may_heal(error: BaseException) -> bool:
+        return isinstance(error, BusyError) and (error.wait or 0) <= _LONGEST_WAIT_SECONDS
+
+    def wait(state: Any) -> float:
+        asked = state.outcome.exception().wait
+        return doubling(state) if asked is None else max(0, asked)
+
+    stop = tenacity.stop_after_attempt(retries + 1)
+    return tenacity.Retrying(retry=tenacity.retry_if_exception(may_heal), wait=wait, stop=stop, reraise=True)
 
 
-def wait_or_fail(
-    error: openai.APIError, attempt: int, *, endpoint: Endpoint, model: str, retries: int, section: str
-) -> float:
-    """The seconds to wait before trying again, unless waiting cannot help. `section` has the config keys."""
+def explain(error: openai.APIError, endpoint: Endpoint, model: str, section: str) -> ServerError:
+    """Return the kind of failure that a reply stands for. `section` is the one that has the key `retries`."""
     status = getattr(error, "status_code", None)
     said = f"HTTP {status}, {error.body}" if status else str(error)
     if endpoint.key:
         said = said.replace(endpoint.key, "[key]")
-    wait = _asked_wait(error)
     if status in (401, 403) or (status == 400 and "API key" in said):
         # Servers quote part of a key that they refuse, so their words are not passed on.
         where = " or ".join(endpoint.key_variables) or "the variable that api_key_env names"
-        raise ClosedError(f"the server refused access ({status}). Check the key in {where}") from None
+        return ClosedError(f"the server refused access ({status}). Check the key in {where}")
     too_large = _TOO_LARGE_AS_FAILURE if status == 500 else _TOO_LARGE
     if status == 413 or (status in (400, 422, 500) and too_large.search(said)):
-        raise TooLargeError(said) from None
+        return TooLargeError(said)
     if status == 404:
-        raise ClosedError(
+        return ClosedError(
             f"the server has no '{model}'. It may be retired or misspelt, or base_url may be wrong. {said}"
-        ) from None
+        )
     if "insufficient_quota" in said:
-        raise ClosedError("the account's credit is used up. Add some and run again") from None
+        return ClosedError("the account's credit is used up. Add some and run again")
     if status is None or status in (408, 409, 429) or status >= 500:
-        if attempt < retries and (wait or 0) <= _LONGEST_WAIT_SECONDS:
-            return backoff(attempt) if wait is None else max(0, wait)
-        raise BusyError(
-            f"the server is busy or out of reach. Run again later, or raise {section}.retries. {said}"
-        ) from None
-    raise ServerError(said) from None
+        message = f"the server is busy or out of reach. Run again later, or raise {section}.retries. {said}"
+        return BusyError(message, _asked_wait(error), status)
+    return ServerError(said)
 
 
 def _asked_wait(error: openai.APIError) -> float | None:
-    """The seconds that a server asks for: in a header or, at Google, in the body."""
+    """Return the seconds that a server asks for: in a header or, at Google, in the body."""
     if isinstance(error, openai.APIStatusError):
         with suppress(ValueError):
             return float(error.response.headers.get("retry-after", ""))
