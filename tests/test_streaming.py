@@ -18,7 +18,6 @@ from stylescope import InputError, inputs, run_study
 from stylescope.analysis import spaces
 from stylescope.embedding import embed_texts, store
 from stylescope.features import compute_features
-from stylescope.features import table as feature_table
 from stylescope.runtime import scratch
 from stylescope.runtime.cache import Cache
 from stylescope.runtime.log import Log
@@ -46,7 +45,6 @@ def go_large(monkeypatch):
         monkeypatch.setattr(scratch, "_MOST_BYTES_IN_MEMORY", 0)
         monkeypatch.setattr(scratch, "_BLOCK_BYTES", 100)
         monkeypatch.setattr(store, "_TEXTS_PER_LOOKUP", 7)
-        monkeypatch.setattr(feature_table, "_TEXTS_PER_BLOCK", 3)
 
     return patch
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from stylescope.features import compute_features, pipelines
+from stylescope.features import compute_features, parsing, pipelines
 from stylescope.runtime.log import Log
 from stylescope.runtime.resources import Resources
 
@@ -38,10 +38,24 @@ def installed():
     """Gives a pipeline's folder, or skips the test."""
 
     def folder(language):
-        name = pipelines._PIPELINES[language]
+        name = pipelines.PIPELINES[language]
         return pipelines.installed_folder(name) or pytest.skip(f"needs spaCy's {name} (docs/development.md)")
 
     return folder
+
+
+@pytest.fixture
+def batches(monkeypatch):
+    """What reaches spaCy: the pieces and the families of each batch."""
+    seen = []
+    count_batch = parsing.count_batch
+
+    def spy(batch, families, pipeline):
+        seen.append(([piece for _, piece in batch], families))
+        return count_batch(batch, families, pipeline)
+
+    monkeypatch.setattr(parsing, "count_batch", spy)
+    return seen
 
 
 @pytest.fixture

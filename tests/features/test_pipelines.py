@@ -31,7 +31,7 @@ def test_a_missing_pipeline_is_fetched_once(features, installed, uninstall, rele
     folder = installed("en")
     expected = features([TEXT], names=FAMILIES)
     files = {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-    monkeypatch.setitem(pipelines._SHA256, "en_core_web_sm", publish(releases, "en_core_web_sm", files))
+    monkeypatch.setitem(pipelines.SHA256, "en_core_web_sm", publish(releases, "en_core_web_sm", files))
     uninstall()
     for _ in range(2):
         assert_frame_equal(features([TEXT], names=FAMILIES), expected)
@@ -50,7 +50,7 @@ def test_a_failed_fetch_costs_only_tag_and_ner(
         publish(releases, "en_core_web_sm", {"meta.json": "{}"})
     if fault == "silent":
         releases.answering.clear()
-        monkeypatch.setattr(pipelines, "_TIMEOUT_SECONDS", 0.1)
+        monkeypatch.setattr(pipelines, "TIMEOUT_SECONDS", 0.1)
     assert_frame_equal(features([TEXT], names=FAMILIES), features([TEXT]))
     (warning,) = log.warnings
     for part in ("without TAG and NER", cause, "python -m spacy download en_core_web_sm"):

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 from collections import Counter
@@ -6,27 +5,13 @@ from collections import Counter
 import pytest
 from pandas.testing import assert_frame_equal
 
-from stylescope.features import FAMILIES, tagging
+from stylescope.features import FAMILIES, parsing, tagging
 from stylescope.runtime.cache import Cache
 
 TEXTS = {
     "en": "Mary Smith had a red car. She has driven it from London to Paris for Microsoft. I can't stop her.",
     "fr": "Marcel Proust aimait la vieille église. Il a quitté Paris pour l'Italie avec la SNCF. C'est loin.",
 }
-
-
-@pytest.fixture
-def batches(monkeypatch):
-    """What reaches spaCy: the pieces and the families of each batch."""
-    seen = []
-    count_batch = tagging._count_batch
-
-    def spy(batch, families, pipeline):
-        seen.append(([piece for _, piece in batch], families))
-        return count_batch(batch, families, pipeline)
-
-    monkeypatch.setattr(tagging, "_count_batch", spy)
-    return seen
 
 
 @pytest.mark.parametrize("language", TEXTS)
@@ -46,13 +31,6 @@ def test_curly_apostrophes_tag_alike_in_english(features, installed):
     installed("en")
     table = features([TEXTS["en"], TEXTS["en"].replace("'", "’")], names=FAMILIES)
     assert table.iloc[0].to_dict() == table.iloc[1].to_dict()
-
-
-def test_only_the_needed_components_are_loaded(installed):
-    assert tagging._load(installed("en"), ("NER",)).component_names == ["ner"]
-    assert tagging._load(installed("fr"), ("TAG",)).component_names == [
-        *("tok2vec", "morphologizer", "attribute_ruler")
-    ]
 
 
 def test_only_what_is_new_is_parsed(features, installed, batches, tmp_path):
@@ -95,10 +73,10 @@ print(table["TAG"][0], "spacy" in sys.modules)
 
 def test_an_interrupted_run_keeps_whole_texts_only(features, installed, monkeypatch, tmp_path):
     installed("en")
-    monkeypatch.setattr(tagging, "_PIECE_CHARACTERS", 60)
-    monkeypatch.setattr(tagging, "_BATCH_CHARACTERS", 80)
+    monkeypatch.setattr(parsing, "PIECE_CHARACTERS", 60)
+    monkeypatch.setattr(parsing, "BATCH_CHARACTERS", 80)
     texts, cache = ["Mary Smith lives in London.", TEXTS["en"]], Cache(tmp_path / "cache")
-    count_batch = tagging._count_batch
+    count_batch = parsing.count_batch
 
     def interrupt(batch, *rest):
         if "stop her" in batch[-1][1]:
@@ -106,38 +84,15 @@ def test_an_interrupted_run_keeps_whole_texts_only(features, installed, monkeypa
         return count_batch(batch, *rest)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(tagging, "_count_batch", interrupt)
+        patch.setattr(parsing, "count_batch", interrupt)
         features(texts, names=["NER"], cache=cache)
     assert cache.usage()["parses"][0] == 1
     assert (features(texts, names=["NER"], cache=cache)["NER"] * [1, 3]).tolist() == pytest.approx([2, 4])
 
 
-@pytest.mark.parametrize(
-    "unit", ["Mary Smith lives in London. ", "word ", "x"], ids=["prose", "no stops", "no spaces"]
-)
-def test_batches_are_bounded_and_lose_nothing(unit):
-    text = (unit * (1_100_000 // len(unit))).strip()
-    batches = ["".join(piece for _, piece in batch) for batch in tagging._batches([text])]
-    assert max(map(len, batches)) <= tagging._BATCH_CHARACTERS
-    assert "".join(batches).replace(" ", "") == text.replace(" ", "")
-
-
-@pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")
-def test_a_text_over_a_million_characters_is_analysed_whole_by_several_processes(features, installed):
+def test_counts_come_back_in_order_across_lookups(features, installed, monkeypatch):
     installed("en")
-    # Long words make the length at little cost in tokens.
-    filler = f"It was {'very' * 100} far. "
-    text = "Mary Smith left. " + filler * 2500 + "She came to London."
-    assert len(text) > 1_000_000
-    row = features([text], names=["NER"]).iloc[0]
-    assert row["words"] == 3 + 4 * 2500 + 4
-    assert (row[["persons", "places"]] * 2502).tolist() == pytest.approx([1, 1])
-
-
-def test_a_pipeline_that_knows_too_many_words_is_dropped(features, installed, monkeypatch):
-    installed("en")
-    before = features([TEXTS["en"]], names=["NER"])
-    monkeypatch.setattr(tagging, "_MOST_STRINGS", 0)
-    monkeypatch.setattr(tagging, "_TEXTS_PER_LOOKUP", 1)
-    assert_frame_equal(features([TEXTS["en"], "Rain.", TEXTS["en"]], names=["NER"])[2:], before.set_axis([2]))
-    assert tagging._load.cache_info().currsize == 0
+    texts = [TEXTS["en"], "Rain.", TEXTS["en"], "Mary Smith left."]
+    at_once = features(texts, names=["NER"])
+    monkeypatch.setattr(tagging, "TEXTS_PER_LOOKUP", 1)
+    assert_frame_equal(features(texts, names=["NER"]), at_once)

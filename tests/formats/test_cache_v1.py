@@ -18,9 +18,9 @@ def cache(tmp_path, monkeypatch):
     """The stored cache, in the surroundings that it was written in. A miss fails the test."""
     monkeypatch.setattr(embed, "find_revision", lambda entry: "abc123")
     monkeypatch.setattr(tagging, "pipeline_folder", lambda *_: Path("en_core_web_sm-3.8.0"))
-    monkeypatch.setattr(tagging, "_spacy_version", lambda: "3.8.21")
+    monkeypatch.setattr(tagging, "version", lambda package: "3.8.21")
     monkeypatch.setattr(embed, "_load", lambda *_: pytest.fail("the vector was not found"))
-    monkeypatch.setattr(tagging, "_parse", lambda *_: pytest.fail("the parse was not found"))
+    monkeypatch.setattr(tagging, "parse", lambda *_: pytest.fail("the parse was not found"))
     shutil.copy(Path(__file__).with_name("cache-v1.sqlite"), tmp_path)
     return Cache(tmp_path)
 

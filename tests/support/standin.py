@@ -15,7 +15,7 @@ import numpy as np
 
 from stylescope.embedding.pieces import ModelError, TextVector
 from stylescope.embedding.windows import blocks
-from stylescope.features import tagging
+from stylescope.features import parsing
 from stylescope.workspace import cluster_fits as fits
 
 LETTERS = "aeioubdgklmnrst;"
@@ -78,4 +78,4 @@ def _dying(step, work):
 def dask_setup(worker):
     sys.modules["stylescope.embedding.local"] = as_module()
     fits.project = _dying("sweep", fits.project)
-    tagging._count_batch = _dying("parsing", tagging._count_batch)
+    parsing.count_batch = _dying("parsing", parsing.count_batch)

@@ -1,9 +1,8 @@
 """Every feature column: its family, its meaning, and how it follows from a text's counts."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Mapping
 from string import ascii_lowercase
-
-import pandas as pd
 
 # A family's columns, itself first, with their meanings.
 COLUMNS = {
@@ -42,27 +41,28 @@ MEASURES = {"words": "the number of words"} | {
 
 # What a family's counts are divided by. The tagger splits words in its own way, so it brings its own total.
 _PER = {"TAG": "tagged_words", "Letters": "characters", "NER": "sentences"}
+# Letters is a mean of 26 shares and the capitals. Other letters join the sum, so that none is dropped.
+_TERMS = {"Structural": 2, "Letters": 27}
 
 
 def families_of(names: Collection[str]) -> list[str]:
-    """The families that have any of these columns."""
+    """Return the families that have any of these columns."""
     return [family for family in FAMILIES if not COLUMNS[family].keys().isdisjoint(names)]
 
 
-def measure_family(family: str, counts: pd.DataFrame) -> pd.DataFrame:
-    """A family's columns, from a table with a row of counts for each text."""
-    if family == "Entropy":
-        return counts[["Entropy"]]
-    if family == "Structural":
-        parts = pd.DataFrame(
-            {
+def measure(families: Collection[str], counts: Mapping[str, float]) -> dict[str, float]:
+    """Return all the columns of these families, from the counts of a text that has words."""
+    found: dict[str, float] = {}
+    for family in families:
+        if family == "Structural":
+            parts = {
                 "word_length": counts["word_characters"] / counts["words"],
                 "sentence_length": counts["tokens"] / counts["sentences"],
             }
-        )
-    else:
-        parts = counts[list(COLUMNS[family])[1:]].div(counts[_PER[family]], axis="index")
-    # Letters is a mean of 26 shares and the capitals. Other letters join the sum, so that none is dropped.
-    terms = {"Structural": 2, "Letters": 27}.get(family, 1)
-    parts.insert(0, family, parts.sum(axis="columns", skipna=False) / terms)
-    return parts
+        elif family == "Entropy":
+            parts = {"Entropy": counts["Entropy"]}
+        else:
+            total = counts[_PER[family]] or math.nan
+            parts = {column: counts[column] / total for column in COLUMNS[family] if column != family}
+        found |= parts | {family: sum(parts.values()) / _TERMS.get(family, 1)}
+    return found

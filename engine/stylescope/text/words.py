@@ -9,6 +9,8 @@ The last two differ only in Chinese and Japanese. Chunks keep to spaces even the
 moved would keep its name, such as `book#12`, and so be given the stored vectors and features of other words.
 """
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 import regex
@@ -45,8 +47,20 @@ def split_words(text: str, keep_case: bool = False) -> list[str]:
 
 def split_tokens(text: str, language: str) -> tuple[list[str], list[str]]:
     """Return the words, in any script, and the marks between them. An ellipsis or a dash is one mark."""
-    tokens = _TOKEN_OF.get(language, _TOKEN).findall(text)
-    return [word for word, _ in tokens if word], [mark for _, mark in tokens if mark]
+    words: list[str] = []
+    marks: list[str] = []
+    for piece in text.split(" "):
+        found, between = _split_piece(piece, language)
+        words += found
+        marks += between
+    return words, marks
+
+
+@lru_cache(maxsize=1 << 17)
+def _split_piece(piece: str, language: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """No token spans a space, and most pieces between spaces have been seen before."""
+    tokens = _TOKEN_OF.get(language, _TOKEN).findall(piece)
+    return tuple(word for word, _ in tokens if word), tuple(mark for _, mark in tokens if mark)
 
 
 def tokens_in_order(text: str, language: str) -> list[str]:

@@ -5,7 +5,7 @@ from statistics import pstdev
 import pytest
 from pandas.testing import assert_frame_equal
 
-from stylescope.features import FAMILIES, SharedParse, tagging
+from stylescope.features import FAMILIES, SharedParse, parsing
 from stylescope.features.sets.meanings import PARTS_OF_SPEECH
 from stylescope.runtime.cache import Cache
 
@@ -14,20 +14,6 @@ TEXTS = {
     "had left at dawn. She waited. An old man who mended nets told her that they would be back before dark.",
     "fr": "Quand la pluie cessa, Anne descendit vers le port. Le port était vide. Elle attendit à Brest.",
 }
-
-
-@pytest.fixture
-def passes(monkeypatch):
-    """The components that each batch goes through."""
-    seen = []
-    count_batch = tagging._count_batch
-
-    def spy(batch, families, pipeline):
-        seen.append(set(tagging._load(pipeline, families).pipe_names))
-        return count_batch(batch, families, pipeline)
-
-    monkeypatch.setattr(tagging, "_count_batch", spy)
-    return seen
 
 
 def test_agrees_with_textdescriptives(tcr, installed):
@@ -64,14 +50,14 @@ def test_the_rest_worked_by_hand(tcr, installed):
 
 def test_a_long_text_is_the_sum_of_its_pieces(tcr, installed, monkeypatch):
     installed("en")
-    monkeypatch.setattr(tagging, "_PIECE_CHARACTERS", len(TEXTS["en"]) + 1)
+    monkeypatch.setattr(parsing, "PIECE_CHARACTERS", len(TEXTS["en"]) + 1)
     table = tcr([TEXTS["en"], " ".join([TEXTS["en"]] * 3)]).filter(regex="pos_|depend|coherence|depth")
     assert table.iloc[1].to_dict() == pytest.approx(table.iloc[0].to_dict(), abs=1e-5)
 
 
 @pytest.mark.parametrize("tcr_first", [False, True])
 @pytest.mark.parametrize("language", TEXTS)
-def test_one_pass_serves_all_features_without_a_cache(tcr, features, installed, passes, language, tcr_first):
+def test_one_pass_serves_all_features_without_a_cache(tcr, features, installed, batches, language, tcr_first):
     installed(language)
     texts, shared = [TEXTS[language]], SharedParse(FAMILIES, tcr=True)
     calls = [
@@ -80,17 +66,17 @@ def test_one_pass_serves_all_features_without_a_cache(tcr, features, installed, 
     ]
     calls = calls[::-1] if tcr_first else calls
     together = [call(shared=shared) for call in calls]
-    assert len(passes) == 1
+    assert len(batches) == 1
     for call, table in zip(calls, together, strict=True):
         assert_frame_equal(call(), table)
 
 
-def test_tcr_alone_needs_no_entities_and_leaves_its_tags(tcr, features, installed, passes, tmp_path):
+def test_tcr_alone_needs_no_entities_and_leaves_its_tags(tcr, features, installed, batches, tmp_path):
     installed("fr")
     cache = Cache(tmp_path / "cache")
     tcr([TEXTS["fr"]], "fr", cache)
     features([TEXTS["fr"]], "fr", ["TAG"], cache)
-    assert passes == [{"tok2vec", "morphologizer", "parser", "attribute_ruler"}]
+    assert batches == [([TEXTS["fr"]], ("TAG", "syntax"))]
 
 
 def test_a_repeated_run_imports_no_language_tools(tcr, installed, tmp_path):

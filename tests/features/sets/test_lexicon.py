@@ -131,7 +131,7 @@ def test_missing_and_oversized_files(tmp_path):
     with pytest.raises(InputError, match="no lexicon file"):
         check_lexicon(tmp_path / "big.dic")
     with (tmp_path / "big.dic").open("wb") as file:
-        file.truncate(dictionaries._MOST_BYTES + 1_000_000)
+        file.truncate(dictionaries.MOST_BYTES + 1_000_000)
     with pytest.raises(InputError, match="over the limit"):
         check_lexicon(tmp_path / "big.dic")
 

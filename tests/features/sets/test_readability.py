@@ -91,8 +91,8 @@ def test_reading_ease_is_the_languages_own(language, sentence, expected):
 
 def test_regular_forms_of_familiar_words_are_familiar():
     familiar = "dogs boxes cried babies loved loving stopped bigger happiest slowly mother's doing mr 1820"
-    assert [word for word in familiar.split() if not readability._is_familiar(word)] == []
-    assert not any(map(readability._is_familiar, ["ass", "heed", "sublime", "endeavoured"]))
+    assert [word for word in familiar.split() if not readability.is_familiar(word)] == []
+    assert not any(map(readability.is_familiar, ["ass", "heed", "sublime", "endeavoured"]))
 
 
 def test_formulas_need_their_sample_size():
@@ -131,7 +131,9 @@ def test_elided_words_and_compounds():
 
 
 def test_the_spelling_rule_mostly_agrees_with_the_dictionary(sample):
-    words = set(split_tokens(normalise(" ".join(sample)).lower(), "en")[0]) & syllables._pronounced().keys()
+    words = (
+        set(split_tokens(normalise(" ".join(sample)).lower(), "en")[0]) & syllables.pronunciations().keys()
+    )
     right = sum(syllables.by_spelling(word, "en") == syllables.count_syllables(word, "en") for word in words)
     assert len(words) > 500
     assert right / len(words) > 0.92

@@ -15,7 +15,7 @@ from numpy.testing import assert_array_equal
 from stylescope import InputError, run_study
 from stylescope.analysis.spaces import UmapOptions, place
 from stylescope.embedding import EmbeddingOptions, embed_texts
-from stylescope.features import tagging
+from stylescope.features import parsing
 from stylescope.runtime.cache import Cache
 from stylescope.runtime.cluster import Task, connection, uploads
 from stylescope.runtime.log import Log
@@ -170,7 +170,7 @@ def test_other_versions_of_libraries_are_named(cluster, monkeypatch):
     with cluster.executor() as executor:
         assert f"'numpy {np.__version__}'" in executor.log.warnings[0]
         with pytest.raises(InputError, match=r"A worker has spaCy 3\.8\S+ and this machine has 3\.0"):
-            list(executor.finished([Task(tagging._count_on_worker, ([], (), "3.0"))]))
+            list(executor.finished([Task(parsing.count_on_worker, ([], (), "3.0"))]))
 
 
 def test_a_back_end_that_workers_lack_is_an_error(cluster):

@@ -16,7 +16,7 @@ from stylescope.features.sets.shipped import shipped_lines
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
 
-_MOST_BYTES = 50_000_000
+MOST_BYTES = 50_000_000
 _TABLES = (".csv", ".tsv", ".xlsx")
 _TERM_HEADERS = ("dicterm", "entry", "term", "word")
 _RULE = re.compile(r'[\s,;"]*%[\s,;"]*')
@@ -56,7 +56,7 @@ def read_lexicon(path: Path, log: Log) -> Lexicon:
     path = Path(path).expanduser()
     if not path.is_file():
         raise InputError(f"There is no lexicon file '{path}'. Give the path of a LIWC .dic or .dicx file.")
-    check_bytes(path, path.stat().st_size, _MOST_BYTES)
+    check_bytes(path, path.stat().st_size, MOST_BYTES)
     text = "" if path.suffix.lower() == ".xlsx" else _read_text(path)
     lines = text.splitlines()
     rules = [number for number, line in enumerate(lines) if _RULE.fullmatch(line)]

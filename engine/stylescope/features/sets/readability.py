@@ -79,7 +79,7 @@ def _formulas(prose: Prose, language: str, syllables: float, polysyllables: floa
     found: Measures = {"flesch_reading_ease": constant - per_word * length - per_syllable * syllables}
     if language != "en":
         return found
-    hard = 100 * np.array([not _is_familiar(word) for word in prose.vocabulary])[prose.words].mean()
+    hard = 100 * np.array([not is_familiar(word) for word in prose.vocabulary])[prose.words].mean()
     points = length * (1 + 2 * polysyllables)
     return found | {
         "flesch_kincaid_grade": 0.39 * length + 11.8 * syllables - 15.59,
@@ -95,7 +95,8 @@ def _formulas(prose: Prose, language: str, syllables: float, polysyllables: floa
 
 
 @lru_cache(maxsize=1 << 17)
-def _is_familiar(word: str) -> bool:
+def is_familiar(word: str) -> bool:
+    """Tell whether a lower-case word, or its stem, is on Dale and Chall's list."""
     stems = {word}
     for ending, lacking in _ENDINGS.items():
         stem = word.removesuffix(ending)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from stylescope.features.parsing import SYNTAX
 from stylescope.features.pipelines import PipelineUnavailable
 from stylescope.features.sets import grammar, readability
 from stylescope.features.sets.diversity import measure_diversity
@@ -19,7 +20,7 @@ from stylescope.features.sets.meanings import (
 )
 from stylescope.features.sets.prose import Measures, Unfit, read_prose
 from stylescope.features.sets.quality import measure_quality
-from stylescope.features.tagging import SYNTAX, SharedParse, count_tags
+from stylescope.features.tagging import SharedParse, count_tags
 from stylescope.runtime.errors import listing
 from stylescope.runtime.resources import Resources
 from stylescope.runtime.scratch import Matrix
