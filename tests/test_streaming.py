@@ -42,8 +42,8 @@ def go_large(monkeypatch):
     """From this call on, every matrix is mapped and every block is short."""
 
     def patch():
-        monkeypatch.setattr(scratch, "_MOST_BYTES_IN_MEMORY", 0)
-        monkeypatch.setattr(scratch, "_BLOCK_BYTES", 100)
+        monkeypatch.setattr(scratch, "LARGE_BYTES", 0)
+        monkeypatch.setattr(scratch, "BLOCK_BYTES", 100)
         monkeypatch.setattr(store, "_TEXTS_PER_LOOKUP", 7)
 
     return patch

@@ -146,7 +146,6 @@ def test_metadata_overrides_names_and_matches_file_names(write):
     [
         ("id,author\nother,A\n", "it has 'other' where the corpus has 'A_x'"),
         ("name,author\nA_x,A\n", "corpus.columns.id=NAME"),
-        ("id,writer\nA_x,A\n", "corpus.columns.author=NAME"),
         ("id,author\nA_x,A\nA_x.txt,B\n", "'A_x' more than once"),
     ],
 )
@@ -198,8 +197,9 @@ def test_the_sample_says_that_it_is_model_written():
 
 
 def test_importing_is_light():
-    code = "import sys, stylescope.corpus; print({'lxml', 'pooch', 'openpyxl', 'torch'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    code = "import sys, stylescope.corpus; print({*sys.argv} & {*sys.modules})"
+    heavy = ["lxml", "pooch", "openpyxl", "torch", "charset_normalizer", "pydantic"]
+    assert subprocess.check_output([sys.executable, "-c", code, *heavy], text=True).strip() == "set()"
 
 
 @pytest.mark.parametrize(

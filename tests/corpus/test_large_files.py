@@ -34,9 +34,8 @@ IDS = TABLE["id"].to_numpy(str)
 
 @pytest.fixture(autouse=True)
 def small_is_large(monkeypatch):
-    monkeypatch.setattr(limits, "LARGE_BYTES", 2000)
-    monkeypatch.setattr(limits, "BLOCK_BYTES", 500)
-    monkeypatch.setattr(scratch, "_MOST_BYTES_IN_MEMORY", 2000)
+    monkeypatch.setattr(scratch, "LARGE_BYTES", 2000)
+    monkeypatch.setattr(scratch, "BLOCK_BYTES", 500)
 
 
 def mapped_file(array):

@@ -63,7 +63,7 @@ def served(release, monkeypatch, tmp_path):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(download, "BASE_URL", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setattr(download, "checksums", lambda: sums)
-        monkeypatch.setattr(download, "_RETRIES", 0)
+        monkeypatch.setattr(download, "RETRIES", 0)
         monkeypatch.chdir(tmp_path)
         yield requested
         server.shutdown()

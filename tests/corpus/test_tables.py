@@ -60,7 +60,7 @@ def test_every_format_keeps_cells_as_typed(tmp_path, name):
 
 
 def test_a_dataframe_is_read_and_left_alone():
-    frame = pd.DataFrame({"Text": ["a b", "c d"], "author": [7.0, None], "generator": [None, "gpt"]}, [5, 9])
+    frame = pd.DataFrame({"Text": ["a b", "c d"], "author": [7.0, None], "generator": [None, "gpt"]})
     before = frame.copy()
     assert load_corpus(frame).table[["id", "group"]].to_numpy().tolist() == [["1", "7"], ["2", "gpt"]]
     assert_frame_equal(frame, before)

@@ -14,12 +14,13 @@ from stylescope.text.lazy import each, first_copies
 
 
 def complete(table: pd.DataFrame, origin: str) -> pd.DataFrame:
-    """Give the table every column, and each text its group."""
-    table = table.reindex(columns=list(COLUMNS), fill_value="").fillna("").astype(str)
+    """Return the table with every standard column, then its extra ones, and a group for each text."""
+    extra = table.drop(columns=list(COLUMNS), errors="ignore")
+    table = table.reindex(columns=list(COLUMNS), fill_value="").fillna("").astype(str).join(extra)
     check_ids(table["id"], origin)
-    parts = table[["author", "generator", "strategy"]]
-    kinds = pd.array(["_".join(filter(None, row)) for row in parts.drop_duplicates().to_numpy()], dtype=str)
-    joined = kinds[parts.groupby(list(parts), sort=False).ngroup().to_numpy()]
+    joined = table["author"]
+    for part in (table["generator"], table["strategy"]):
+        joined = (joined + "_").where((joined != "") & (part != ""), joined) + part
     table["group"] = table["group"].where(table["group"] != "", joined)
     # A table that has groups and nothing else is one of authors by another name.
     unattributed = (table["author"] == "") & (table["generator"] == "")

@@ -1,19 +1,21 @@
 """Cuts long texts into chunks of about equal length that end with a sentence."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
-from typing import Literal
+from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from stylescope.corpus import limits
+from stylescope.corpus.in_memory import as_options, check_corpus
 from stylescope.corpus.mapped import store_texts
 from stylescope.corpus.sampling import sample_corpus
 from stylescope.corpus.schema import Corpus, CorpusOptions
 from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
 from stylescope.text.passages import split_text
-from stylescope.text.words import count_spaced_words, word_totals
+from stylescope.text.words import word_totals
 
 LONG_TEXT = 3000
 USUAL_CHUNK = 500
@@ -21,51 +23,57 @@ _SHORTEST_CHUNK = 10
 
 
 def chunk_corpus(
-    corpus: Corpus, chunk_words: int | Literal["auto"] | None, options: CorpusOptions | None = None
+    corpus: Corpus,
+    chunk_words: int | Literal["auto"] | None = "auto",
+    options: CorpusOptions | Mapping[str, Any] | None = None,
 ) -> Corpus:
-    """Cut long texts into chunks and apply `options.sample`. What was chosen goes in the notes."""
-    options = options or CorpusOptions()
-    if chunk_words not in ("auto", None) and (type(chunk_words) is not int or chunk_words < _SHORTEST_CHUNK):
-        raise InputError(f"chunk_words={chunk_words} must be auto, null or at least {_SHORTEST_CHUNK} words.")
-    measured = bool(corpus.vectors) or corpus.features is not None
-    if measured and chunk_words == "auto" and not _has_long_text(corpus.table["text"]):
-        return sample_corpus(corpus, options, was_cut=False)
-    words = word_totals(corpus.table["text"])
-    size = _choose_size(words, corpus.table) if chunk_words == "auto" else chunk_words
-    pieces = ((words + size // 2) // size).clip(lower=1) if size else pd.Series(1, words.index)
-    cut = bool((pieces > 1).any())
+    """Return the corpus as a study sees it: long texts cut into chunks, and very many chunks sampled.
 
-    if cut and measured:
-        cut = False
+    Args:
+        corpus: What `load_corpus` returned. It is not changed.
+        chunk_words: The length of a chunk. "auto" cuts only a corpus of long texts, and None cuts nothing.
+        options: The `corpus.*` settings, of which `sample` and `seed` apply, as in {"sample": 100}.
+
+    Returns:
+        A corpus in which a chunk's id is its text's with `#1`, `#2`… Its notes tell what was chosen.
+
+    >>> chunks = chunk_corpus(load_corpus("novels/"), 1000, {"sample": None})
+    """
+    check_corpus(corpus)
+    check_chunk_words(chunk_words)
+    options, table, log = as_options(options), corpus.table, Log()
+    measured = bool(corpus.vectors) or corpus.features is not None
+    words = word_totals(table["text"])
+    size = _choose_size(words, table) if chunk_words == "auto" else chunk_words
+    pieces = ((words + size // 2) // size).clip(lower=1) if size else pd.Series(1, words.index)
+    long = pieces > 1
+
+    if long.any() and measured:
         reason = "Texts are kept whole, since their vectors or features were given for whole texts."
         if chunk_words == "auto":
-            corpus = replace(corpus, notes=(*corpus.notes, reason))
+            log.note(reason)
         else:
-            corpus = replace(corpus, warnings=(*corpus.warnings, f"chunk_words={size} is ignored. {reason}"))
-    elif cut and size:
+            log.warn(f"chunk_words={size} is ignored. {reason}")
+    elif long.any() and size:
         limits.check_count(f"{corpus.name} at chunk_words={size}", int(pieces.sum()))
-        note = (
-            f"Cut {(pieces > 1).sum():,} of {len(pieces):,} texts into {pieces[pieces > 1].sum():,} chunks "
-            f"of about {size} words. Set chunk_words to another length, or to null to keep texts whole."
+        log.note(
+            f"Cut {long.sum():,} of {len(pieces):,} texts into {pieces[long].sum():,} chunks of about "
+            f"{size} words. Set chunk_words to another length, or to null to keep texts whole."
         )
-        corpus = replace(
-            corpus,
-            table=_cut_table(corpus.table, words, pieces),
-            notes=(*corpus.notes, note),
-            warnings=(*corpus.warnings, *_length_warnings(words, corpus.table, size)),
-        )
+        _warn_of_lengths(words, table, size, log)
+        corpus = replace(corpus, table=_cut_table(table, words, pieces))
     elif chunk_words == "auto" and words.any() and not measured:
-        note = f"Kept texts whole (chunk_words=auto): the median is {words[words > 0].median():,.0f} words."
-        corpus = replace(corpus, notes=(*corpus.notes, note))
-    return sample_corpus(corpus, options, was_cut=cut)
+        log.note(
+            f"Kept texts whole (chunk_words=auto): the median is {words[words > 0].median():,.0f} words."
+        )
+    return sample_corpus(corpus.with_messages(log), options, was_cut=corpus.table is not table)
 
 
-def _has_long_text(texts: pd.Series) -> bool:
-    """A word and its space take two characters, so most texts need not be counted."""
-    return any(
-        count_spaced_words(texts.iloc[row]) > LONG_TEXT
-        for row in np.flatnonzero(texts.str.len() > 2 * LONG_TEXT)
-    )
+def check_chunk_words(chunk_words: object) -> None:
+    is_length = type(chunk_words) is int and chunk_words >= _SHORTEST_CHUNK
+    is_auto = isinstance(chunk_words, str) and chunk_words == "auto"
+    if not (is_length or is_auto or chunk_words is None):
+        raise InputError(f"chunk_words={chunk_words} must be auto, null or at least {_SHORTEST_CHUNK} words.")
 
 
 def _choose_size(words: pd.Series, table: pd.DataFrame) -> int | None:
@@ -85,15 +93,15 @@ def _matching_size(words: pd.Series) -> int:
     return min(max(round(words.median() / 50) * 50, 100), 1000)
 
 
-def _length_warnings(words: pd.Series, table: pd.DataFrame, size: int) -> list[str]:
+def _warn_of_lengths(words: pd.Series, table: pd.DataFrame, size: int, log: Log) -> None:
     """Most measures of style change with length, which would then tell imitations from originals."""
     generated = words[(table["generator"] != "") & (words > 0)]
-    if generated.empty or 2 * _matching_size(generated) > size:
-        return []
-    return [
-        f"The generated texts have about {generated.median():,.0f} words and the chunks {size:,}, so length "
-        f"alone can tell them apart. Set chunk_words={_matching_size(generated)}, or generate longer texts."
-    ]
+    if len(generated) and 2 * _matching_size(generated) <= size:
+        log.warn(
+            f"The generated texts have about {generated.median():,.0f} words and the chunks {size:,}, so "
+            f"length alone can tell them apart. Set chunk_words={_matching_size(generated)}, or generate "
+            "longer texts."
+        )
 
 
 def _cut_table(table: pd.DataFrame, words: pd.Series, pieces: pd.Series) -> pd.DataFrame:

@@ -1,16 +1,17 @@
 """Finds the corpus's columns in a user's table, and applies a metadata table."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import chain
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from stylescope.corpus.mapped import TextSpool, store_texts
+from stylescope.corpus import extras
+from stylescope.corpus.mapped import store_texts
 from stylescope.corpus.schema import COLUMNS, LABELS, Columns, ReadingOptions
 from stylescope.corpus.tables import cell_text, fold
 from stylescope.runtime.errors import InputError, listing, suggestion
@@ -20,21 +21,22 @@ from stylescope.text.normalising import as_written
 
 _OTHER_NAMES = {"id": ("filename", "file", "path"), "work": ("book", "title")}
 ID_HEADERS = ("id", *_OTHER_NAMES["id"])
+_PLAIN_LABEL = "(?:[!-~](?:[ -~]*[!-~])?)?"  # printable ASCII, with no space at either end
 
 
 def label_text(cell: Any) -> str:
-    """An id or name as typed, without the spaces around it."""
+    """Return an id or name as typed, without the spaces around it."""
     return as_written(cell_text(cell)).strip()
 
 
 def label_texts(cells: pd.Series) -> pd.Series:
-    """`label_text` of each cell, with an index from 0. Most are plain ASCII, and need no look at all."""
+    """Return `label_text` of each cell, with an index from 0. Most are plain, and need no look at all."""
     if not isinstance(cells.dtype, pd.StringDtype):
         return pd.Series([label_text(cell) for cell in cells], dtype=str)
     labels = cells.fillna("").astype(str).reset_index(drop=True)
-    codes, odd = pd.factorize(labels[(at := ~labels.str.fullmatch("(?:[!-~](?:[ -~]*[!-~])?)?"))])
-    if len(odd):
-        labels[at] = pd.array([label_text(cell) for cell in odd], dtype=str)[codes]
+    odd = ~labels.str.fullmatch(_PLAIN_LABEL)
+    if odd.any():
+        labels[odd] = labels[odd].map({cell: label_text(cell) for cell in labels[odd].unique()})
     return labels
 
 
@@ -47,91 +49,123 @@ def places(names: pd.Series, ids: pd.Series) -> np.ndarray:
     return rows[codes[len(ids) :]]
 
 
-def gather_columns(blocks: Iterator[pd.DataFrame], mapping: Columns, origin: str) -> pd.DataFrame:
-    """A table from its runs of rows. Of a large one, only the columns that a corpus may need keep cells."""
-    first, second = next(blocks), next(blocks, None)
-    if second is None:
-        return first
-    wanted = {*expected_headers(mapping), *_OTHER_NAMES["work"]}
-    spools: dict[Any, TextSpool] = {}
-    rows = 0
-    for block in chain([first, second], blocks):
-        for name in block:
-            if fold(name) in wanted and name not in spools:
-                spools.setdefault(name, TextSpool()).add([""] * rows)
-        for name, spool in spools.items():
-            cells = _scalars(block[name], origin) if name in block else pd.Series("", block.index)
-            spool.add(
-                cells if isinstance(cells.dtype, pd.StringDtype) else list(map(cell_text, cells.tolist()))
-            )
-        rows += len(block)
-    unread = dict.fromkeys(first, pd.Series("", range(rows)))
-    return pd.DataFrame(unread | {name: spool.finish() for name, spool in spools.items()})
-
-
-def _scalars(cells: pd.Series, origin: str) -> pd.Series:
-    if not isinstance(cells.dtype, pd.StringDtype) and not all(map(pd.api.types.is_scalar, cells)):
-        raise InputError(f"Column '{cells.name}' of '{origin}' holds lists. Give one string a cell.")
-    return cells
-
-
 def expected_headers(mapping: Columns) -> set[str]:
     return {*COLUMNS, *ID_HEADERS, *(fold(name) for name in asdict(mapping).values() if name)}
 
 
-def check_mapping(options: ReadingOptions, tables: list[pd.DataFrame]) -> None:
-    """Every column that the user named must be in the corpus's table or in its metadata."""
-    headers = [str(header) for table in tables for header in table.columns]
+class UserTable:
+    """A user's table of texts or of metadata, in which the corpus's columns are found by their headers.
+
+    It is a DataFrame, or a file's blocks of rows. `origin` is what errors call it.
+    """
+
+    def __init__(
+        self, rows: pd.DataFrame | Iterator[pd.DataFrame], origin: str, options: ReadingOptions
+    ) -> None:
+        self.origin, self._name, self._options = origin, PurePath(origin).name, options
+        self._from_file = not isinstance(rows, pd.DataFrame)
+        blocks = iter([rows]) if isinstance(rows, pd.DataFrame) else rows
+        first, second = next(blocks), next(blocks, None)
+        self.headers = dict.fromkeys(first)
+        self._cells = first if second is None else self._gather(chain([first, second], blocks))
+
+    def _gather(self, blocks: Iterable[pd.DataFrame]) -> pd.DataFrame:
+        """Return a large table, of which only the labels and the extra columns are held in memory."""
+        text_header = fold(self._options.columns.text or "text")
+        label_headers = {*expected_headers(self._options.columns), *_OTHER_NAMES["work"]} - {
+            "text",
+            text_header,
+        }
+        labels, extra = [], extras.Gatherer()
+
+        def read_texts() -> Iterator[str]:
+            rows = 0
+            for block in blocks:
+                self.headers |= dict.fromkeys(block)
+                folded = block.columns.map(fold)
+                labelled = block.loc[:, folded.isin(label_headers)].items()
+                labels.append(
+                    pd.DataFrame(
+                        {name: label_texts(self._single(cells)) for name, cells in labelled}, block.index
+                    )
+                )
+                extra.add(
+                    block.loc[:, ~folded.isin({*label_headers, text_header})].set_axis(block.index + rows)
+                )
+                rows += len(block)
+                cells = self._find(block, [text_header])
+                yield from [""] * len(block) if cells is None else map(cell_text, each(cells))
+
+        texts = store_texts(read_texts())
+        text_column = {name: texts for name in self.headers if fold(name) == text_header}
+        columns = dict(pd.concat(labels, ignore_index=True).items()) | extra.columns() | text_column
+        return pd.DataFrame({name: columns[name] for name in self.headers if name in columns}, texts.index)
+
+    def pick(self, log: Log) -> pd.DataFrame:
+        """Return those of the standard columns that the table has, as strings, and then its extra ones."""
+        given = asdict(self._options.columns)
+        taken = {fold(name) for name in given.values() if name}
+        has_texts = given["text"] or "text" in map(fold, self.headers)
+        picked, used = {}, set()
+        for column, header in given.items():
+            usual = [name for name in (column, *_OTHER_NAMES.get(column, ())) if name not in taken]
+            cells = (
+                None if header == "" else self._find(self._cells, [fold(header), *usual] if header else usual)
+            )
+            if cells is None:
+                continue
+            if header is None and fold(cells.name) != column:
+                if column == "id" and has_texts and cells.duplicated().any():
+                    continue  # The file that each passage came from does not identify the passage.
+                log.note(f"Column '{cells.name}' of '{self._name}' gives the {column} ({self.key(column)}).")
+            picked[column] = _texts(cells) if column == "text" else label_texts(cells)
+            used.add(cells.name)
+        others = [header for header in self.headers if header not in used]
+        extra = extras.pick(
+            self._cells.drop(columns=list(used)), others, self._name, log, from_file=self._from_file
+        )
+        return pd.DataFrame(picked, index=range(len(self._cells)), dtype=str).join(extra)
+
+    def _find(self, table: pd.DataFrame, names: list[str]) -> pd.Series | None:
+        """Return the column that has the first of these folded names to be found."""
+        for name in names:
+            found = [header for header in table.columns if fold(header) == name]
+            if len(found) > 1:
+                raise InputError(f"'{self._name}' has the columns {listing(found)}. Keep one of them.")
+            if found:
+                return self._single(table[found[0]])
+        return None
+
+    def _single(self, cells: pd.Series) -> pd.Series:
+        if not isinstance(cells.dtype, pd.StringDtype) and not all(map(pd.api.types.is_scalar, cells)):
+            raise InputError(f"Column '{cells.name}' of '{self._name}' holds lists. Give one string a cell.")
+        return cells
+
+    def key(self, column: str) -> str:
+        return f"{self._options.section}.columns.{column}"
+
+    def lacks(self, column: str) -> InputError:
+        headers = listing((str(name)[:40] for name in self.headers), 12)
+        return InputError(
+            f"'{self.origin}' has no '{column}' column; it has {headers}. "
+            f"Add one, or name it with {self.key(column)}=NAME."
+        )
+
+
+def check_mapping(options: ReadingOptions, tables: Iterable[UserTable | None]) -> None:
+    """Refuse a column that the user named, if it is in neither the corpus's table nor its metadata."""
+    headers = [str(header) for table in tables if table for header in table.headers]
     for column, name in asdict(options.columns).items():
         if name and fold(name) not in map(fold, headers):
             remedy = suggestion(name, headers) if headers else "It applies to tables and to --metadata."
             raise InputError(f"{options.section}.columns.{column}={name} names no column. {remedy}")
 
 
-def pick_columns(table: pd.DataFrame, options: ReadingOptions, origin: str, log: Log) -> pd.DataFrame:
-    """Those of the corpus's columns that the table has, as strings."""
-    given = asdict(options.columns)
-    mapped = [column for column, name in given.items() if name]
-    taken = {fold(given[column]) for column in mapped}
-    picked = {}
-    for column in COLUMNS:
-        usual = [name for name in (column, *_OTHER_NAMES.get(column, ())) if name not in taken]
-        names = usual if given[column] is None else [fold(given[column]), *usual] if given[column] else []
-        cells = _first_column(table, names, origin)
-        if cells is None:
-            continue
-        _scalars(cells, origin)
-        if given[column] is None and fold(cells.name) != column:
-            if column == "id" and cells.duplicated().any() and "text" in {*map(fold, table), *mapped}:
-                continue  # The file that each passage came from does not identify the passage.
-            key = f"{options.section}.columns.{column}"
-            log.note(f"Column '{cells.name}' of '{origin}' gives the {column} ({key}).")
-        picked[column] = _texts(cells) if column == "text" else label_texts(cells)
-    return pd.DataFrame(picked, index=range(len(table)), dtype=str)
-
-
 def _texts(cells: pd.Series) -> pd.Series:
-    """The cells as normalised strings. If they are that already, they stay where they are."""
+    """Return the cells as normalised strings. If they are that already, they stay where they are."""
     if cells.dtype == "str" and not cells.hasnans and all(as_written(text) == text for text in each(cells)):
         return cells.reset_index(drop=True)
     return store_texts(as_written(cell_text(cell)) for cell in each(cells))
-
-
-def _first_column(table: pd.DataFrame, names: list[str], origin: str) -> pd.Series | None:
-    for name in names:
-        found = [header for header in table.columns if fold(header) == name]
-        if len(found) > 1:
-            raise InputError(f"'{origin}' has the columns {listing(found)}. Keep one of them.")
-        if found:
-            return table[found[0]]
-    return None
-
-
-def missing_column(column: str, table: pd.DataFrame, origin: str, section: str) -> InputError:
-    return InputError(
-        f"'{origin}' has no '{column}' column; it has {listing((str(name)[:40] for name in table), 12)}. "
-        f"Add one, or name it with {section}.columns.{column}=NAME."
-    )
 
 
 def check_ids(ids: pd.Series, origin: str) -> None:
@@ -144,7 +178,7 @@ def check_ids(ids: pd.Series, origin: str) -> None:
 
 
 def resolve_ids(names: pd.Series, ids: pd.Series) -> pd.Series:
-    """The id that each name means: itself, or a file's path or unique name, with or without suffix."""
+    """Return the id that each name means: itself, or a file's path or unique name, with any suffix."""
     unknown = (names != "") & (places(names, ids) < 0)
     if not unknown.any():
         return names
@@ -163,16 +197,9 @@ def resolve_ids(names: pd.Series, ids: pd.Series) -> pd.Series:
     return names.mask(unknown, names[unknown].map(resolve))
 
 
-def apply_metadata(
-    texts: pd.DataFrame, metadata: pd.DataFrame, origin: str, section: str, log: Log
-) -> pd.DataFrame:
-    """Replace the labels of the texts that `metadata` lists by those in its columns."""
+def apply_metadata(texts: pd.DataFrame, metadata: pd.DataFrame, origin: str, log: Log) -> pd.DataFrame:
+    """Return the texts with the labels and extra columns that `metadata` gives to those that it lists."""
     labels = [label for label in LABELS if label in metadata]
-    if not labels:
-        raise InputError(
-            f"'{origin}' has none of the columns {listing(LABELS, 6)}. "
-            f"Add one, or name it as in {section}.columns.author=NAME."
-        )
     ids = resolve_ids(metadata["id"], texts["id"])
     check_ids(ids, origin)
     rows = places(texts["id"], ids)
@@ -187,7 +214,7 @@ def apply_metadata(
         log.warn(f"'{origin}' does not list {unlisted}, whose labels stay as read. Add their rows.")
     if len(unknown := ids[places(ids, texts["id"]) < 0]):
         log.warn(f"Ignored the rows of '{origin}' for {listing(unknown)}: there is no such text.")
-    labelled = texts.copy()
+    labelled = extras.from_metadata(texts, metadata, rows)
     for label in labels:
         given = metadata[label].iloc[rows].set_axis(texts.index)
         labelled[label] = given.where(listed, texts.get(label, ""))

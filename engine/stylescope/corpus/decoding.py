@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 
 from stylescope.corpus import limits
+from stylescope.runtime import scratch
 from stylescope.runtime.errors import InputError
 from stylescope.text.normalising import as_written
 
@@ -39,14 +40,14 @@ class Decoder:
 
     def blocks(self, path: Path) -> Iterator[str]:
         """The text in runs of whole lines: one run, unless the file is large."""
-        if path.stat().st_size <= limits.LARGE_BYTES:
+        if path.stat().st_size <= scratch.LARGE_BYTES:
             yield self.read(path)
             return
         with self._explained(path):
             encoding = self._encoding or self._detect(path, _telling_lines(path))
             with path.open(encoding=encoding, newline="") as file:
                 opening = file.read(1).removeprefix("\ufeff")
-                while text := opening + file.read(limits.BLOCK_BYTES) + file.readline(limits.TOTAL_BYTES):
+                while text := opening + file.read(scratch.BLOCK_BYTES) + file.readline(limits.TOTAL_BYTES):
                     opening = ""
                     yield self._without_nul(path, text)
 

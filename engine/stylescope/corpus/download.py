@@ -16,11 +16,11 @@ REPOSITORY = "sma-libra/style-embedding-sensitivity"
 COMMIT = "835417d"
 BASE_URL = f"https://raw.githubusercontent.com/{REPOSITORY}/{COMMIT}/"
 _CONNECTIONS = 8
-_RETRIES = 2
+RETRIES = 2
 
 
 def checksums() -> dict[str, str]:
-    """SHA-256 by path. The manifest lists folders and names once, and a checksum for each pairing."""
+    """Return each file's SHA-256. The manifest lists folders and names once, and a sum for each pairing."""
     manifest = json.loads(Path(__file__).with_name("stylogen.json").read_text(encoding="utf-8"))
     return {
         f"{folder}/{name}": checksum
@@ -50,22 +50,19 @@ def download_stylogen(cache: Path, log: Log) -> Path:
     for parent in {(folder / name).parent for name in wanted}:
         parent.mkdir(parents=True, exist_ok=True)
     pooch.get_logger().setLevel(logging.WARNING)
-    store = pooch.Pooch(folder, BASE_URL, registry, retry_if_failed=_RETRIES)
+    store = pooch.Pooch(folder, BASE_URL, registry, retry_if_failed=RETRIES)
 
     def fetch(name: str) -> None:
         try:
             store.fetch(name)
         except (OSError, ValueError) as error:
-            cause = "its checksum is wrong" if "SHA256" in str(error) else error
+            cause = error if isinstance(error, OSError) else "its checksum is wrong"
             raise InputError(
                 f"Could not download '{name}' of StyloGen: {cause}. Run again to resume, or clone "
                 f"github.com/{REPOSITORY} at {COMMIT} and give that folder as the corpus."
             ) from None
 
     with log.stage("download", len(wanted)) as advance, ThreadPoolExecutor(_CONNECTIONS) as pool:
-        try:
-            for _ in pool.map(fetch, wanted):
-                advance(1)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        for _ in pool.map(fetch, wanted):  # A failure cancels the files that have not begun.
+            advance(1)
     return folder

@@ -26,7 +26,7 @@ _NOT_TEXTS = re.compile(r"readme|licen[cs]e|copying|stylo_config|wordlist|table_
 
 
 def own_metadata(folder: Path) -> Path | None:
-    """The table called `metadata` at the top of a folder, if there is one."""
+    """Return the table called `metadata` at the top of a folder, if there is one."""
     named = (path for path in folder.iterdir() if path.stem.lower() == "metadata")
     return min((path for path in named if path.suffix.lower() in TABLE_SUFFIXES), default=None)
 
@@ -34,10 +34,13 @@ def own_metadata(folder: Path) -> Path | None:
 def read_documents(
     source: Path, inputs: set[Path], decoder: Decoder, log: Log
 ) -> tuple[dict[str, Document], pd.Series]:
-    """Every document by its id, in order, and apart from them their texts.
+    """Return every document by its id, in order, and apart from them their texts.
 
     `inputs` are the user's tables, which are not strays.
     """
+    if not source.is_dir() and source.suffix.lower() not in DOCUMENT_SUFFIXES:
+        kinds = ", ".join((*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES))
+        raise InputError(f"'{source}' is not a kind of file that is read. Give a folder, or one of {kinds}.")
     if source.name.lower() == "table_with_frequencies.txt":
         raise InputError(
             f"'{source}' is stylo's table, not a text. Give the folder of its texts, and the table as "
@@ -98,7 +101,7 @@ def _is_document(path: Path) -> bool:
 
 
 def _walk(folder: Path, seen: set[Path], depth: int) -> Iterator[Path]:
-    """Every file, and every folder that is not entered: hidden, or reached before through a link."""
+    """Yield every file, and every folder that is not entered: hidden, or reached before through a link."""
     if depth > limits.FOLDER_DEPTH:
         raise InputError(f"'{folder}' is over {limits.FOLDER_DEPTH} folders deep, the limit. Move it up.")
     with os.scandir(folder) as listed:

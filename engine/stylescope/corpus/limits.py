@@ -11,11 +11,8 @@ STREAMED_BYTES = 64_000_000_000  # of a folder, or a file that is read in blocks
 TEXTS = 2_000_000
 FOLDER_DEPTH = 20
 
-LARGE_BYTES = 64_000_000  # More than this is read in blocks, and kept in a mapped file.
-BLOCK_BYTES = 8_000_000
 
-
-def check_bytes(path: Path, size: int, limit: int) -> None:
+def check_bytes(path: Path | str, size: int, limit: int) -> None:
     if size > limit:
         raise InputError(
             f"'{path}' holds {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB. "

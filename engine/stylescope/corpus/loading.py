@@ -1,26 +1,32 @@
 """Chooses the reader for a source, then adds metadata, features and vectors to what it read."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from stylescope.corpus import checks, columns, limits, names, numeric
-from stylescope.corpus.chunking import chunk_corpus
+from stylescope.corpus import checks, columns, in_memory, limits, names, numeric
+from stylescope.corpus.chunking import check_chunk_words, chunk_corpus
 from stylescope.corpus.decoding import Decoder, path_text
-from stylescope.corpus.folders import DOCUMENT_SUFFIXES, own_metadata, read_documents
+from stylescope.corpus.folders import own_metadata, read_documents
 from stylescope.corpus.generated import Manifest, read_manifest
+from stylescope.corpus.in_memory import PATHS, check_type
 from stylescope.corpus.mapped import keep_rows
-from stylescope.corpus.schema import Corpus, CorpusOptions, ReadingOptions
+from stylescope.corpus.npz import read_npz
+from stylescope.corpus.schema import COLUMNS, LABELS, Corpus, CorpusOptions, ReadingOptions
 from stylescope.corpus.stylogen import is_stylogen, read_stylogen
-from stylescope.corpus.tables import TABLE_SUFFIXES, read_blocks, with_index
+from stylescope.corpus.tables import TABLE_SUFFIXES, read_blocks, read_table, with_index
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
 from stylescope.runtime.paths import default_cache
-from stylescope.runtime.scratch import take
+
+Source: TypeAlias = str | Path | pd.DataFrame | pd.Series | Sequence[str] | Mapping[Any, Any]
+Numbers: TypeAlias = str | Path | pd.DataFrame | ArrayLike
 
 _SAMPLE = Path(__file__).parent / "sample" / "texts.jsonl"
 _SAMPLE_DESCRIPTION = (
@@ -30,66 +36,85 @@ _SAMPLE_DESCRIPTION = (
 
 
 def load_corpus(
-    source: str | Path | pd.DataFrame | None = None,
+    source: Source | None = None,
     *,
-    metadata: str | Path | None = None,
-    features: str | Path | None = None,
-    vectors: Mapping[str, str | Path] | None = None,
-    options: CorpusOptions | None = None,
-    cache: Path | None = None,
+    metadata: str | Path | pd.DataFrame | None = None,
+    features: Numbers | None = None,
+    vectors: Mapping[str, Numbers] | None = None,
+    options: ReadingOptions | Mapping[str, Any] | None = None,
+    cache: str | Path | None = None,
     log: Log | None = None,
     chunk_words: int | Literal["auto"] | None = "auto",
 ) -> Corpus:
-    """Read a folder, a file or a DataFrame; None is the bundled sample and "stylogen" a download.
+    """Read texts and their labels, and join your own features and vectors to them.
 
-    `features` and `vectors` replace any that the corpus ships. Texts stay whole unless those files
-    name chunks, as a study of novels writes them: then the texts are cut by `chunk_words` to match.
-    `log` shows a download's terms and progress; notes and warnings are on the corpus returned.
+    A DataFrame has its ids in an `id` column or in its index, and is joined on them. An array has one
+    row for each text, in the corpus's order. Nothing that is given is changed.
+
+    Args:
+        source: A folder, a file, a DataFrame with `text` and `author`, {author: text or list of texts},
+            or a list or Series of texts that `metadata` labels. None is the bundled sample, and
+            "stylogen" a download.
+        metadata: A table of ids and labels, which replace those that `source` gives.
+        features: A table or array of numbers, a column for each feature. They replace any in the corpus.
+        vectors: For each model's name, its vectors: a table, an .npz file or an array. They do too.
+        options: The `corpus.*` settings, as in {"columns": {"author": "writer"}, "encoding": "cp1251"}.
+        cache: The folder for a download; by default, the user's cache.
+        log: Shows a download's terms and progress.
+        chunk_words: Texts stay whole unless `features` or `vectors` name chunks, as a study of novels
+            writes them. Then they are cut to match, as by `chunk_corpus`.
+
+    Returns:
+        The corpus, whose `notes` and `warnings` tell how it was read.
+
+    Raises:
+        InputError: If anything that was given cannot be used. It says what to do.
+
+    >>> corpus = load_corpus("novels/", metadata="books.csv")
+    >>> corpus = load_corpus({"Austen": [emma, persuasion], "Shelley": frankenstein})
+    >>> corpus = load_corpus(frame, vectors={"mine": model.encode(list(frame["text"]))})
     """
-    options = options or CorpusOptions()
+    options = in_memory.as_options(options)
+    check_type("metadata", metadata, (*PATHS, pd.DataFrame | None), "a path or a DataFrame")
+    check_type("vectors", vectors, Mapping | None, "a dict such as {'mine': array}")
+    for name in vectors or {}:
+        check_type("A name in vectors", name, str, "a string")
+    check_type("cache", cache, (*PATHS, type(None)), "a path")
+    check_type("log", log, Log | None, "a stylescope Log")
+    check_chunk_words(chunk_words)
+    if in_memory.is_text(source):
+        raise InputError("The corpus is one string, which names no file. Give a path, or {author: texts}.")
     with _explained(source):
-        if isinstance(source, str | Path) and str(source) == "stylogen" and not Path(source).exists():
+        if isinstance(source, PATHS) and str(source) == "stylogen" and not Path(source).exists():
             from stylescope.corpus.download import download_stylogen
 
-            source = download_stylogen(cache or default_cache(), log or Log())
-        numbers = _Numbers(
-            _path(features) if features else None,
-            {name: _path(path) for name, path in (vectors or {}).items()},
-        )
-        given = source if isinstance(source, pd.DataFrame) else _path(_SAMPLE if source is None else source)
-        reader = _Reader(given, options, _path(metadata) if metadata else None, numbers)
-        corpus = reader.read()
-        corpus = _add_numbers(reader, corpus, chunk_words, options)
+            source = download_stylogen(Path(cache or default_cache()).expanduser(), log or Log())
+        reader = _Reader(options, metadata, features, vectors or {})
+        corpus = reader.read(_SAMPLE if source is None else source)
+        corpus = reader.with_numbers(corpus, chunk_words, options)
     if source is None:
         return replace(corpus, name="Bundled sample", description=_SAMPLE_DESCRIPTION, language="en")
     return corpus
 
 
-def load_questioned(source: str | Path | pd.DataFrame, options: ReadingOptions | None = None) -> Corpus:
-    """Read the texts that `detect` judges. They are read as a corpus is, but need no author."""
-    options = _QuestionedOptions(**vars(options or ReadingOptions()))
+def load_questioned(source: Source, options: ReadingOptions | Mapping[str, Any] | None = None) -> Corpus:
+    """Read the texts that `detect` judges. They are read as a corpus is, but need no author.
+
+    `source` can also be one text, a list or Series of texts, or {id: text}.
+    """
+    checked = in_memory.as_options(options, _QuestionedOptions.section)
+    reader = _Reader(_QuestionedOptions(checked.columns, checked.pattern, checked.encoding))
+    if in_memory.is_text(source) or not isinstance(source, (*PATHS, pd.DataFrame)):
+        source = in_memory.questioned_table(source, checked)
     with _explained(source):
-        given = source if isinstance(source, pd.DataFrame) else _path(source)
-        reader = _Reader(given, options, None, _Numbers(None, {}))
-        corpus = reader.read()
-    if reader.is_table:  # Each row gets a verdict, even an empty one.
-        return reader.with_messages(corpus)
-    table = checks.drop_empty(corpus.table, reader.origin, "Add texts.", reader.log)
-    table = checks.check_sources(table, reader.log)
-    checks.warn_of_odd_texts(table, reader.log)
-    return reader.with_messages(replace(corpus, table=table))
+        corpus = reader.read(source)
+    if not _is_table(source):  # Each row of a table gets a verdict, even an empty one.
+        corpus = replace(corpus, table=reader.checked(corpus))
+    return reader.with_messages(corpus)
 
 
 class _QuestionedOptions(ReadingOptions):
     section = "questioned"
-
-
-@dataclass
-class _Numbers:
-    """The features and vectors that the user gave."""
-
-    features: Path | None
-    vectors: dict[str, Path]
 
 
 @contextmanager
@@ -107,57 +132,138 @@ def _explained(source: object) -> Iterator[None]:
         ) from None
 
 
-def _path(given: str | Path) -> Path:
-    path = Path(given).expanduser()
-    if not path.exists():
+def _located(given: Any) -> Any:
+    """Return a path as a Path that exists, and anything else as it is."""
+    if not isinstance(given, PATHS):
+        return given
+    path = Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib raises for an unknown user)
+    if given == "" or not path.exists():
         raise InputError(f"There is no file or folder '{given}'. Check the path.")
     return path
 
 
+def _is_table(source: Any) -> bool:
+    source = _located(source)
+    return not isinstance(source, Path) or (source.is_file() and source.suffix.lower() in TABLE_SUFFIXES)
+
+
 class _Reader:
-    """One reading of texts and their labels, and the notes and warnings that gather on the way."""
+    """One reading of a corpus, and the notes and warnings that gather on the way."""
 
     def __init__(
-        self, source: Path | pd.DataFrame, options: ReadingOptions, metadata: Path | None, numbers: _Numbers
+        self,
+        options: ReadingOptions,
+        metadata: Any = None,
+        features: Any = None,
+        vectors: Mapping[str, Any] | None = None,
     ) -> None:
-        self.source, self.options, self.metadata, self.numbers = source, options, metadata, numbers
-        self.questioned = isinstance(options, _QuestionedOptions)
-        self.decoder = Decoder(options.encoding, options.section)
-        self.log = Log()
-        if isinstance(source, pd.DataFrame):
-            self.is_table = True
-            self.origin = "the questioned DataFrame" if self.questioned else "the DataFrame"
-            self.name = "Questioned texts" if self.questioned else "Corpus"
-        else:
-            self.is_table = source.is_file() and source.suffix.lower() in TABLE_SUFFIXES
-            self.origin = str(source)
-            self.name = path_text(Path(source.resolve().name if source.is_dir() else source.stem))
+        self.options, self.questioned = options, isinstance(options, _QuestionedOptions)
+        self.metadata, self.features = _located(metadata), _located(features)
+        self.vectors = {name: _located(given) for name, given in (vectors or {}).items()}
+        self.decoder, self.log = Decoder(options.encoding, options.section), Log()
+        self._headers = columns.expected_headers(options.columns)
+        self.origin = "the questioned DataFrame" if self.questioned else "the DataFrame"
 
-    def read(self) -> Corpus:
+    def read(self, source: Any) -> Corpus:
         """Return the texts and their labels, with the metadata applied."""
-        source, section = self.source, self.options.section
-        if isinstance(source, Path) and source.is_dir() and not self.metadata:
-            self.metadata = own_metadata(source)
-            if self.metadata:
-                self.log.note(f"Labels come from '{self.metadata.name}' in the corpus's folder.")
-        extra = [self._table(self.metadata)] if self.metadata else []
-        own = [self._table(source)] if self.is_table else []
-        columns.check_mapping(self.options, own + extra)
-        labels = None
-        if self.metadata:
-            labels = columns.pick_columns(extra[0], self.options, self.metadata.name, self.log)
-            if "id" not in labels:
-                raise columns.missing_column("id", extra[0], str(self.metadata), section)
-        if isinstance(source, pd.DataFrame) or self.is_table:
-            corpus = Corpus(self._from_table(own[0]), self.name)
-        elif is_stylogen(source):
-            corpus = read_stylogen(source, self.log)
+        source = _located(source)
+        if isinstance(source, Path):
+            self.origin = str(source)
+            if source.is_dir() and self.metadata is None:
+                self.metadata = own_metadata(source)
+                if self.metadata:
+                    self.log.note(f"Labels come from '{self.metadata.name}' in the corpus's folder.")
+        elif not isinstance(source, pd.DataFrame):
+            source = self._from_python(source)
+        metadata = None if self.metadata is None else self._open(self.metadata, "the metadata")
+        texts = self._open(source, self.origin) if _is_table(source) else None
+        columns.check_mapping(self.options, [texts, metadata])
+        labels = metadata.pick(self.log) if metadata else pd.DataFrame()
+
+        if texts:
+            corpus = self._from_table(source, texts)
         else:
-            corpus = self._from_files(source, labels)
-        table = corpus.table
-        if labels is not None:
-            table = columns.apply_metadata(table, labels, str(self.metadata), section, self.log)
+            corpus = self._from_folder(source, has_authors="author" in labels)
+            self.rows = in_memory.GivenRows(source, corpus.table["id"], self.options)
+        table = self._with_labels(corpus.table, labels, metadata) if metadata else corpus.table
         return replace(corpus, table=checks.complete(table, self.origin))
+
+    def _from_python(self, source: Any) -> pd.DataFrame:
+        metadata = self.metadata
+        if isinstance(metadata, Path):
+            metadata = read_table(metadata, self._headers, self.decoder, self.log)
+        table = in_memory.corpus_table(source, metadata, self.options)
+        if metadata is not None and in_memory.goes_by_row(source, metadata):
+            self.metadata = None  # The table holds it now.
+        self.origin = "the corpus"
+        return table
+
+    def _open(self, source: Path | pd.DataFrame, origin: str) -> columns.UserTable:
+        if isinstance(source, Path):
+            blocks = read_blocks(source, self._headers, self.decoder, self.log)
+            return columns.UserTable(blocks, str(source), self.options)
+        limits.check_count(origin, len(source))
+        table = with_index(source) if source is self.metadata else in_memory.with_ids(source, self.options)
+        return columns.UserTable(table, origin, self.options)
+
+    def _from_table(self, source: Path | pd.DataFrame, texts: columns.UserTable) -> Corpus:
+        table, pattern = texts.pick(self.log), self.options.pattern
+        if "text" not in table and not self.vectors:
+            raise texts.lacks("text")
+        filled = (table.filter(COLUMNS) != "").any(axis=1).to_numpy()
+        if not filled.any():
+            raise InputError(f"There is no text in '{self.origin}'. Add a row for each text.")
+        table = keep_rows(table, filled)
+        if "id" not in table:
+            table["id"] = [str(row + 1) for row in range(len(table))]
+            self.log.note(
+                "The questioned texts have no id column, so they are numbered from 1."
+                if self.questioned
+                else "The table has no id column, so its texts are numbered from 1."
+            )
+        self.rows = in_memory.GivenRows(source, table["id"], self.options, filled)
+        labelled = self.metadata is not None or {"author", "generator", "group"} & set(table)
+        if pattern:
+            labels = names.labels_by_pattern(list(table["id"]), pattern, self.options.section)
+            table = table.assign(**pd.DataFrame(labels))
+        elif not (labelled or self.questioned):
+            raise texts.lacks("author")
+        if isinstance(source, Path):
+            return Corpus(table, path_text(Path(source.stem)))
+        return Corpus(table, "Questioned texts" if self.questioned else "Corpus")
+
+    def _from_folder(self, source: Path, *, has_authors: bool) -> Corpus:
+        """Return the corpus in a folder, or in one document."""
+        if is_stylogen(source):
+            return read_stylogen(source, self.log)
+        manifest = read_manifest(source) or Manifest()
+        tables = (self.metadata, self.features, *self.vectors.values())
+        inputs = {path.resolve() for path in tables if isinstance(path, Path)}
+        documents, texts = read_documents(source, inputs, self.decoder, self.log)
+        if self.options.pattern:
+            labels = names.labels_by_pattern(list(documents), self.options.pattern, self.options.section)
+        else:
+            # How a name was taken for an author is not worth telling if it is replaced, or may be nobody's.
+            labels = names.labels_by_layout(documents, Log() if has_authors or self.questioned else self.log)
+        if manifest.unfinished:
+            self.log.warn(f"The generation of '{source}' is unfinished. To finish it, repeat its command.")
+        table = pd.DataFrame(labels).assign(id=list(documents), text=texts)
+        name = path_text(Path(source.resolve().name if source.is_dir() else source.stem))
+        return Corpus(table, name, manifest.description, manifest.language or None)
+
+    def _with_labels(
+        self, table: pd.DataFrame, labels: pd.DataFrame, metadata: columns.UserTable
+    ) -> pd.DataFrame:
+        if "id" not in labels and isinstance(self.metadata, Path):
+            raise metadata.lacks("id")
+        if "id" not in labels:
+            labels = self.rows.by_index(labels.set_axis(self.metadata.index), metadata.origin)
+        if not set(LABELS) & set(labels):
+            self.log.warn(
+                f"'{metadata.origin}' has none of the columns {listing(LABELS, 6)}, so it changes no label. "
+                f"If it should, add one, or name it as in {metadata.key('author')}=NAME."
+            )
+        return columns.apply_metadata(table, labels, metadata.origin, self.log)
 
     def with_messages(self, corpus: Corpus) -> Corpus:
         """Return the corpus with the notes and warnings of this reading."""
@@ -166,91 +272,50 @@ class _Reader:
                 f"Read {listing(self.decoder.windows_1252.values())} as Windows-1252. "
                 f"If letters look wrong, set {self.options.section}.encoding."
             )
-        return replace(corpus, notes=tuple(self.log.notes), warnings=tuple(self.log.warnings))
+        return corpus.with_messages(self.log)
 
-    def _table(self, source: Path | pd.DataFrame) -> pd.DataFrame:
-        if isinstance(source, pd.DataFrame):
-            limits.check_count(self.origin, len(source))
-            return with_index(source)
-        blocks = read_blocks(source, columns.expected_headers(self.options.columns), self.decoder, self.log)
-        return columns.gather_columns(blocks, self.options.columns, source.name)
-
-    def _from_table(self, raw: pd.DataFrame) -> pd.DataFrame:
-        pattern, section = self.options.pattern, self.options.section
-        table = columns.pick_columns(raw, self.options, Path(self.origin).name, self.log)
-        if "text" not in table and not self.numbers.vectors:
-            raise columns.missing_column("text", raw, self.origin, section)
-        table = keep_rows(table, (table != "").any(axis=1))
-        if len(table) == 0:
-            raise InputError(f"There is no text in '{self.origin}'. Add a row for each text.")
-        if "id" not in table:
-            table["id"] = [str(row + 1) for row in range(len(table))]
-            self.log.note(
-                "The questioned texts have no id column, so they are numbered from 1."
-                if self.questioned
-                else "The table has no id column, so its texts are numbered from 1."
-            )
-        if pattern:
-            return table.assign(**pd.DataFrame(names.labels_by_pattern(list(table["id"]), pattern, section)))
-        if not (self.questioned or self.metadata or {"author", "generator", "group"} & set(table)):
-            raise columns.missing_column("author", raw, self.origin, section)
+    def checked(self, corpus: Corpus) -> pd.DataFrame:
+        """Return a corpus's table without its empty texts, unless numbers stand for them."""
+        table, log = corpus.table, self.log
+        if corpus.vectors or (self.vectors and (self.features is not None or (table["text"] == "").all())):
+            table = checks.keep_withheld(table, log)
+        else:
+            remedy = "Add texts." if self.questioned else "Add texts, or give --vectors and --features."
+            table = checks.drop_empty(table, self.origin, remedy, log)
+        if not self.questioned:
+            checks.check_groups(table, self.origin, log)
+        table = checks.check_sources(table, log)
+        checks.warn_of_odd_texts(table, log)
         return table
 
-    def _from_files(self, source: Path, metadata: pd.DataFrame | None) -> Corpus:
-        if not source.is_dir() and source.suffix.lower() not in DOCUMENT_SUFFIXES:
-            kinds = ", ".join((*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES))
-            raise InputError(
-                f"'{source}' is not a kind of file that is read. Give a folder, or one of {kinds}."
-            )
-        manifest = read_manifest(source) or Manifest()
-        tables = (self.metadata, self.numbers.features, *self.numbers.vectors.values())
-        inputs = {path.resolve() for path in tables if path}
-        documents, texts = read_documents(source, inputs, self.decoder, self.log)
-        if self.options.pattern:
-            labels = names.labels_by_pattern(list(documents), self.options.pattern, self.options.section)
-        else:
-            # How a name was taken for an author is not worth telling if it may be nobody's, or is replaced.
-            quiet = self.questioned or (metadata is not None and "author" in metadata)
-            labels = names.labels_by_layout(documents, Log() if quiet else self.log)
-        if manifest.unfinished:
-            self.log.warn(f"The generation of '{source}' is unfinished. To finish it, repeat its command.")
-        table = pd.DataFrame(labels).assign(id=list(documents), text=texts)
-        return Corpus(table, self.name, manifest.description, manifest.language or None)
+    def with_numbers(
+        self, corpus: Corpus, chunk_words: int | Literal["auto"] | None, options: CorpusOptions
+    ) -> Corpus:
+        """Return the corpus checked and with its features and vectors, and cut if those name chunks."""
+        table = self.checked(corpus)
+        empty = corpus.table["id"][checks.is_empty(corpus.table["text"])]
+        vectors = {name: self._read_vectors(name, table["id"]) for name in self.vectors}
+        features = [] if self.features is None else [self._read_features(table["id"])]
+        corpus = self.with_messages(replace(corpus, table=table))
+        if any(given.names_chunks_of(table["id"]) for given in (*vectors.values(), *features)):
+            corpus = chunk_corpus(corpus, chunk_words, options)
+        ids = corpus.table["id"]
+        for given in features:
+            corpus = replace(corpus, features=given.features(ids, empty))
+        joined = {name: given.vectors(ids, empty) for name, given in vectors.items()}
+        return replace(corpus, vectors=joined or corpus.vectors)
 
+    def _read_vectors(self, name: str, ids: pd.Series) -> numeric.ById:
+        given = self.vectors[name]
+        if not isinstance(given, Path):
+            return self.rows.vectors(given, ids, f"vectors[{name}]", self.log)
+        if given.suffix.lower() == ".npz":
+            return numeric.ById(read_npz(given), str(given))
+        blocks = read_blocks(given, columns.ID_HEADERS, self.decoder, self.log)
+        return numeric.read_vectors(blocks, str(given), self.log)
 
-def _add_numbers(
-    reader: _Reader, corpus: Corpus, chunk_words: int | Literal["auto"] | None, options: CorpusOptions
-) -> Corpus:
-    numbers, log, whole = reader.numbers, reader.log, corpus.table
-    no_texts = (whole["text"] == "").all()
-    if corpus.vectors or corpus.features is not None or (numbers.vectors and (numbers.features or no_texts)):
-        table = checks.keep_withheld(whole, log)
-    else:
-        table = checks.drop_empty(whole, reader.origin, "Add texts, or give --vectors and --features.", log)
-    checks.check_groups(table, reader.origin, log)
-    table = checks.check_sources(table, log)
-    checks.warn_of_odd_texts(table, log)
-    left_out = whole["id"][checks.is_empty(whole["text"])] if len(table) < len(whole) else whole["id"][:0]
-    read = {path: numeric.read_vectors(path, reader.decoder, log) for path in numbers.vectors.values()}
-    features = numeric.read_features(numbers.features, reader.decoder, log) if numbers.features else None
-    given = [ids for ids, _ in read.values()] + ([] if features is None else [pd.Series(features.index)])
-    corpus = reader.with_messages(replace(corpus, table=table))
-    if any(_names_chunks(ids, corpus.table["id"]) for ids in given):
-        corpus = chunk_corpus(corpus, chunk_words, options)
-    ids = corpus.table["id"]
-    if numbers.features and features is not None:
-        rows = numeric.align(given[-1], ids, numbers.features, left_out)
-        corpus = replace(corpus, features=features.iloc[rows].reset_index(drop=True))
-    vectors = {
-        name: take(read[path][1], numeric.align(read[path][0], ids, path, left_out))
-        for name, path in numbers.vectors.items()
-    }
-    return replace(corpus, vectors=vectors or corpus.vectors)
-
-
-def _names_chunks(given: pd.Series, ids: pd.Series) -> bool:
-    marked = given[given.str.contains("#", regex=False)]
-    if marked.empty:
-        return False
-    wholes = marked[columns.places(marked, ids) < 0].str.replace("#[^#]*$", "", regex=True)
-    return bool((columns.places(wholes, ids) >= 0).any())
+    def _read_features(self, ids: pd.Series) -> numeric.ById:
+        if not isinstance(self.features, Path):
+            return self.rows.features(self.features, ids, self.log)
+        blocks = read_blocks(self.features, columns.ID_HEADERS, self.decoder, self.log)
+        return numeric.read_features(blocks, str(self.features), self.log)

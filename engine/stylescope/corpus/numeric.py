@@ -1,8 +1,9 @@
 """Reads the user's own features and vectors, and lines them up with the corpus by id."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,9 @@ import pandas as pd
 
 from stylescope.corpus import limits
 from stylescope.corpus.columns import ID_HEADERS, check_ids, label_text, label_texts, places, resolve_ids
-from stylescope.corpus.decoding import Decoder
-from stylescope.corpus.mapped import Spool, row_blocks
-from stylescope.corpus.npz import read_npz
 from stylescope.corpus.schema import COLUMNS
-from stylescope.corpus.tables import cell_text, fold, read_blocks
+from stylescope.corpus.tables import cell_text, fold, is_unnamed
+from stylescope.runtime import scratch
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
 
@@ -23,144 +22,169 @@ _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
-def read_features(path: Path, decoder: Decoder, log: Log) -> pd.DataFrame:
-    """Features indexed by id. An empty cell becomes NaN."""
+@dataclass(frozen=True)
+class ById:
+    """Features or vectors in the order in which they were given. `origin` is what errors call them."""
+
+    numbers: pd.DataFrame  # indexed by id
+    origin: str
+
+    def names_chunks_of(self, ids: pd.Series) -> bool:
+        """Return whether some rows are for chunks of these texts, as `Emma#2` is for one of `Emma`."""
+        given = pd.Series(self.numbers.index)
+        marked = given[given.str.contains("#", regex=False)]
+        if marked.empty:
+            return False
+        wholes = marked[places(marked, ids) < 0].str.replace("#[^#]*$", "", regex=True)
+        return bool((places(wholes, ids) >= 0).any())
+
+    def features(self, ids: pd.Series, empty: pd.Series) -> pd.DataFrame:
+        """Return a row for each of the `ids`. The `empty` texts that were left out may have rows too."""
+        return self.numbers.iloc[self._rows(ids, empty)].reset_index(drop=True)
+
+    def vectors(self, ids: pd.Series, empty: pd.Series) -> np.ndarray:
+        """Return those rows as finite floats. Large ones keep a narrow type, and are read-only."""
+        matrix, rows = self.numbers.to_numpy(), self._rows(ids, empty)
+        stored = matrix.dtype.newbyteorder("=")
+        if matrix.nbytes <= scratch.LARGE_BYTES:
+            vectors = np.ascontiguousarray(matrix[rows], stored if matrix.dtype == np.float32 else np.float64)
+        elif stored in (np.float16, np.float32):
+            vectors = scratch.take(matrix, rows, stored)
+        else:
+            vectors = scratch.take(matrix, rows, np.float32 if stored.itemsize <= 2 else np.float64)
+        check_finite(vectors, pd.Index(ids), self.origin)
+        return vectors
+
+    def _rows(self, ids: pd.Series, empty: pd.Series) -> np.ndarray:
+        given = pd.Series(self.numbers.index)
+        if given.equals(ids):
+            return np.arange(len(ids))
+        known = pd.concat([ids, empty], ignore_index=True)
+        given = resolve_ids(given, known)
+        check_ids(given, self.origin)
+        rows = places(ids, given)
+        missing, extra = ids[rows < 0], given[places(given, known) < 0]
+        faults = [f"no row for {listing(missing)}"] if len(missing) else []
+        faults += [f"rows for {listing(extra)}, which the corpus lacks"] if len(extra) else []
+        if faults:
+            raise InputError(
+                f"'{self.origin}' has {', and '.join(faults)}. Give one row for each id that `stylescope "
+                "inspect --csv` lists; rows for chunks need the chunk_words and corpus.sample that made them."
+            )
+        return rows
+
+
+def read_features(tables: Iterable[pd.DataFrame], origin: str, log: Log) -> ById:
+    """Return the features in a table's blocks of rows. An empty cell becomes NaN."""
     blocks, cells = [], 0
-    for block in _blocks(path, decoder, log):
-        limits.check_bytes(path, 8 * (cells := cells + block.size), limits.TOTAL_BYTES)
-        blocks.append(_numbers(block, path))
+    for table in tables:
+        block = _by_id(table, origin)
+        cells += block.size
+        limits.check_bytes(origin, 8 * cells, limits.TOTAL_BYTES)
+        blocks.append(_numbers(block, origin))
     features = pd.concat(blocks)
     # A column of labels is no feature, even if a run of its rows is all numbers.
     labels = [name for name in features if fold(name) in (*COLUMNS, *ID_HEADERS)]
     features = features.drop(columns=[name for name in labels if any(name not in part for part in blocks)])
-    _refuse(np.isinf(features), path, "an infinite value", "Correct it, or leave the cell empty.")
+    _refuse(np.isinf(features), origin, "an infinite value", "Correct it, or leave the cell empty.")
     gaps = features.isna()
     if gaps.any(axis=None):
         log.warn(
-            f"'{path.name}' has no value of {listing(features.columns[gaps.any()])} for "
+            f"'{Path(origin).name}' has no value of {listing(features.columns[gaps.any()])} for "
             f"{listing(features.index[gaps.any(axis=1)])}. Those cells stay empty."
         )
-    return features
+    return ById(features, origin)
 
 
-def read_vectors(path: Path, decoder: Decoder, log: Log) -> tuple[pd.Series, np.ndarray]:
-    """The ids and their vectors, in the file's order."""
-    if path.suffix.lower() != ".npz":
-        return _tabled_vectors(path, decoder, log)
-    ids, vectors = read_npz(path)
-    for rows in row_blocks(vectors):
-        if not _usable(vectors[rows]).all():
-            check_finite(pd.DataFrame(vectors[rows], ids[rows]), path)
-    return ids, vectors
-
-
-def _tabled_vectors(path: Path, decoder: Decoder, log: Log) -> tuple[pd.Series, np.ndarray]:
-    spool = Spool()
+def read_vectors(tables: Iterable[pd.DataFrame], origin: str, log: Log) -> ById:
+    """Return the vectors in a table's blocks of rows, mapped if they are large."""
     ids: list[pd.Series] = []
-    for block in _blocks(path, decoder, log):
-        cells = _spread_lists(block, path, Log() if ids else log)
-        floats = all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in set(cells.dtypes))
-        cells = cells if floats else _numbers(cells, path)
+    for table in tables:
+        cells = vector_cells(table, origin, Log() if ids else log)
         if not ids:
-            columns, dtype = cells.columns, np.result_type(*set(cells.dtypes))
+            columns = cells.columns
+            gathered = scratch.Matrix(0, len(columns), np.result_type(*cells.dtypes))
         if set(cells) != set(columns):
             raise InputError(
-                f"In '{path}', the first vectors have {len(columns)} numbers, but other ones are among those "
-                f"of {listing(cells.index)}. Give every text a full vector from one model."
+                f"In '{origin}', the first vectors have {len(columns)} numbers, but other ones are among "
+                f"those of {listing(cells.index)}. Give every text a full vector from one model."
             )
-        check_finite(cells, path)
-        spool.add((cells if cells.columns.equals(columns) else cells[columns]).to_numpy(dtype).ravel())
+        gathered.append(cells[columns].to_numpy())
         ids.append(cells.index.to_series())
-    vectors = spool.finish().view(dtype).reshape(-1, len(columns))
-    large = vectors.nbytes > limits.LARGE_BYTES
-    return pd.concat(ids, ignore_index=True), vectors if large else vectors.astype(np.float64, copy=False)
+    vectors = gathered.array()
+    if vectors.nbytes <= scratch.LARGE_BYTES:
+        vectors = vectors.astype(np.float64)
+    return ById(pd.DataFrame(vectors, pd.concat(ids), copy=False), origin)
 
 
-def _spread_lists(cells: pd.DataFrame, path: Path, log: Log) -> pd.DataFrame:
-    """A column of lists, if there is one, as a column for each place in them."""
+def vector_cells(table: pd.DataFrame, origin: str, log: Log) -> pd.DataFrame:
+    """Return a table's vectors, indexed by id: its column of lists if it has one, or else its columns."""
+    cells = _by_id(table, origin)
     lists = [
         name
         for name, column in cells.items()
-        if column.dtype == object and pd.api.types.is_list_like(next(iter(column.dropna()), None))
+        if column.dtype.kind == "O" and pd.api.types.is_list_like(next(iter(column.dropna()), None))
     ]
-    if not lists:
-        return cells
     if len(lists) > 1:
-        raise InputError(f"'{path}' has lists in the columns {listing(lists)}. Give each a file of its own.")
-    if others := [name for name in cells if name not in lists]:
-        log.note(f"The vectors of '{path.name}' are its column '{lists[0]}', without {listing(others)}.")
+        raise InputError(
+            f"'{origin}' has lists in the columns {listing(lists)}. Give each a file of its own."
+        )
+    if lists:
+        if others := listing(cells.columns.drop(lists)):
+            log.note(f"The vectors of '{Path(origin).name}' are its column '{lists[0]}', without {others}.")
+        cells = _spread(cells[lists[0]])
+    floats = all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in set(cells.dtypes))
+    return cells if floats else _numbers(cells, origin)
+
+
+def _spread(lists: pd.Series) -> pd.DataFrame:
+    """Return a column for each place in the lists. The shorter ones end in gaps."""
     with suppress(ValueError):
-        if isinstance(cells[lists[0]].iloc[0], np.ndarray):
-            return pd.DataFrame(np.stack(cells[lists[0]].tolist()), cells.index, copy=False)
-    rows = [list(cell) if pd.api.types.is_list_like(cell) else [] for cell in cells[lists[0]]]
+        if isinstance(lists.iloc[0], np.ndarray):
+            return pd.DataFrame(np.stack(lists.tolist()), lists.index, copy=False)
+    rows = [list(cell) if pd.api.types.is_list_like(cell) else [] for cell in lists]
     width = max(map(len, rows))
-    return pd.DataFrame([row + [None] * (width - len(row)) for row in rows], index=cells.index)
+    return pd.DataFrame([row + [None] * (width - len(row)) for row in rows], lists.index)
 
 
-def _usable(values: np.ndarray) -> np.ndarray:
-    """Finite, and small enough for float32, so that squares stay finite in float64."""
-    return np.abs(values) <= np.finfo(np.float32).max
-
-
-def check_finite(vectors: pd.DataFrame, path: Path) -> None:
-    finite = _usable(vectors.to_numpy())
-    if finite.all():
+def check_finite(vectors: np.ndarray, ids: pd.Index, origin: str) -> None:
+    """Refuse a gap, and a number too large for float32, whose square might not be finite in float64."""
+    most, blocks = np.finfo(np.float32).max, scratch.row_blocks(len(vectors), vectors[:1].nbytes)
+    if all((np.abs(vectors[block]) <= most).all() for block in blocks):
         return
+    finite = np.concatenate([np.abs(vectors[block]) <= most for block in blocks])
     widths = finite.sum(axis=1)
-    padded = (np.isnan(vectors.to_numpy()) == (np.arange(finite.shape[1]) >= widths[:, None])).all()
+    padded = (np.isnan(vectors) == (np.arange(finite.shape[1]) >= widths[:, None])).all()
     if padded and widths.min() and len(set(widths)) > 1:
         usual = np.bincount(widths).argmax()
         raise InputError(
-            f"In '{path}', most vectors have {usual} numbers, but not those of "
-            f"{listing(vectors.index[widths != usual])}. Give every text a full vector from one model."
+            f"In '{origin}', most vectors have {usual} numbers, but not those of "
+            f"{listing(ids[widths != usual])}. Give every text a full vector from one model."
         )
     raise InputError(
-        f"In '{path}', the vector of {listing(vectors.index[~finite.all(axis=1)])} has a missing, NaN or "
+        f"In '{origin}', the vector of {listing(ids[~finite.all(axis=1)])} has a missing, NaN or "
         "infinite value, or one over 3e38. Compute it again, or remove that text."
     )
 
 
-def align(given: pd.Series, ids: pd.Series, path: Path, left_out: pd.Series) -> np.ndarray:
-    """The row of `given` for each of the `ids`. Rows for texts that were `left_out` may remain."""
-    if given.equals(ids):
-        return np.arange(len(ids))
-    known = pd.concat([ids, left_out], ignore_index=True)
-    given = resolve_ids(given, known)
-    check_ids(given, str(path))
-    rows = places(ids, given)
-    missing, extra = ids[rows < 0], given[places(given, known) < 0]
-    faults = [f"no row for {listing(missing)}"] if len(missing) else []
-    faults += [f"rows for {listing(extra)}, which the corpus lacks"] if len(extra) else []
-    if faults:
-        raise InputError(
-            f"'{path}' has {', and '.join(faults)}. Give one row for each id that `stylescope inspect --csv` "
-            "lists; rows for chunks need the chunk_words and corpus.sample that made them."
-        )
-    return rows
-
-
-def _blocks(path: Path, decoder: Decoder, log: Log) -> Iterator[pd.DataFrame]:
-    return (_by_id(table, path) for table in read_blocks(path, ID_HEADERS, decoder, log))
-
-
-def _by_id(table: pd.DataFrame, path: Path) -> pd.DataFrame:
-    """A table's cells indexed by id, without labels and unnamed columns of row numbers."""
+def _by_id(table: pd.DataFrame, origin: str) -> pd.DataFrame:
+    """Return a table's cells indexed by id, without labels and unnamed columns of row numbers."""
     headers = [fold(header) for header in table.columns]
     key = next((headers.index(name) for name in ID_HEADERS if name in headers), None)
     # R and stylo put the names first, under any header or none.
     if key is None and headers[0] and _is_numeric(table.iloc[:, 0]).any():
         raise InputError(
-            f"'{path}' has no 'id' column. Add one with the ids that `stylescope inspect` shows."
+            f"'{origin}' has no 'id' column. Add one with the ids that `stylescope inspect` shows."
         )
     kept = [
         place
         for place, header in enumerate(headers)
         if place != (key or 0)
-        and header not in ("", "unnamed:0")
+        and not is_unnamed(header)
         and (header not in (*COLUMNS, *ID_HEADERS) or _is_numeric(table.iloc[:, place]).all())
     ]
     if not kept:
-        raise InputError(f"'{path}' has no columns of numbers. Add them beside its ids.")
+        raise InputError(f"'{origin}' has no columns of numbers. Add them beside its ids.")
     ids = pd.Index(label_texts(table.iloc[:, key or 0])).rename(None)
     return table.iloc[:, kept].set_axis(ids).rename(columns=label_text)
 
@@ -169,7 +193,7 @@ def _is_numeric(cells: pd.Series) -> pd.Series:
     return cells.map(lambda cell: _number(cell_text(cell).replace(",", "."))).notna()
 
 
-def _numbers(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
+def _numbers(cells: pd.DataFrame, origin: str) -> pd.DataFrame:
     # NumPy would turn a date into a number.
     if not any(dtype.kind in "mM" for dtype in cells.dtypes):
         with suppress(TypeError, ValueError):
@@ -185,7 +209,7 @@ def _numbers(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
     if unread.any(axis=None):
         example = words.to_numpy()[unread.to_numpy()][0][:40]
         remedy = "Write numbers as 1234.5, without units or thousands separators, or remove the column."
-        _refuse(unread, path, f"a value such as '{example}' that is not plainly a number", remedy)
+        _refuse(unread, origin, f"a value such as '{example}' that is not plainly a number", remedy)
     return numbers
 
 
@@ -196,9 +220,9 @@ def _number(word: str) -> float:
         return np.nan
 
 
-def _refuse(faulty: pd.DataFrame, path: Path, fault: str, remedy: str) -> None:
+def _refuse(faulty: pd.DataFrame, origin: str, fault: str, remedy: str) -> None:
     if faulty.any(axis=None):
         raise InputError(
-            f"'{path}' has {fault} in column {listing(faulty.columns[faulty.any()])}, for "
+            f"'{origin}' has {fault} in column {listing(faulty.columns[faulty.any()])}, for "
             f"{listing(faulty.index[faulty.any(axis=1)])}. {remedy}"
         )

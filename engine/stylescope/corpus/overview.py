@@ -2,13 +2,25 @@
 
 import pandas as pd
 
-from stylescope.corpus.schema import Corpus
+from stylescope.corpus.in_memory import check_corpus
+from stylescope.corpus.schema import LABELS, Corpus
 from stylescope.text.words import word_totals
 
 
 def summary(corpus: Corpus) -> pd.DataFrame:
-    """One row a group: `group, author, generator, strategy, texts, works, words, example`."""
-    table = corpus.table.drop(columns="text").assign(words=word_totals(corpus.table["text"]))
+    """Return what a corpus holds, as `stylescope inspect` shows it.
+
+    Args:
+        corpus: What `load_corpus` or `chunk_corpus` returned.
+
+    Returns:
+        One row a group: `group, author, generator, strategy`, its numbers of `texts, works, words`, and
+        the id of an `example`.
+
+    >>> summary(load_corpus("novels/"))
+    """
+    check_corpus(corpus)
+    table = corpus.table[["id", *LABELS]].assign(words=word_totals(corpus.table["text"]))
     return table.groupby("group", sort=False, as_index=False).agg(
         author=("author", "first"),
         generator=("generator", "first"),

@@ -1,13 +1,15 @@
 """The corpus, and the settings that say how to read one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from stylescope.corpus import limits
+from stylescope.runtime.errors import listing
+from stylescope.runtime.log import Log
 from stylescope.runtime.options import setting
 
 LABELS = ("author", "generator", "strategy", "work", "source", "group")
@@ -22,11 +24,25 @@ class Sample:
     of: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Corpus:
-    """Texts and what is known of them. The rows of `vectors` and `features` follow those of `table`.
+    """Texts and what is known of them, as `load_corpus` and `chunk_corpus` return them.
 
-    `table` has the string columns in `COLUMNS`, with "" for a missing label or a withheld text.
+    Attributes:
+        table: One row a text. It has the string columns `id, text, author, generator, strategy, work,
+            source, group`, with "" for a missing label or a withheld text, and then the `extra_columns`.
+        name: What reports call the corpus.
+        description: A sentence or two about it, such as its terms of use.
+        language: Its ISO 639-1 code, if the corpus says so itself.
+        vectors: For each model's name, an array `(texts, dims)` whose rows follow those of `table`.
+        features: The features that were given, one row for each of `table`'s; or None.
+        notes: Sentences that tell what was chosen in reading and cutting.
+        warnings: Sentences that tell what was odd or left out.
+        sample: How many texts were drawn of how many, if `corpus.sample` left some out.
+
+    >>> corpus = load_corpus("novels/")
+    >>> corpus.table[["id", "author", "work"]]
+    >>> print(*corpus.notes, *corpus.warnings, sep="\\n")
     """
 
     table: pd.DataFrame
@@ -37,7 +53,30 @@ class Corpus:
     features: pd.DataFrame | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    sample: Sample | None = None  # set if `corpus.sample` left texts out
+    sample: Sample | None = None
+
+    @property
+    def extra_columns(self) -> list[str]:
+        """The names of the user's own columns, such as a year or a genre, which no analysis reads."""
+        return [name for name in self.table if name not in COLUMNS]
+
+    def with_messages(self, log: Log) -> "Corpus":
+        """Return this corpus with the notes and warnings of `log` after its own."""
+        return replace(self, notes=(*self.notes, *log.notes), warnings=(*self.warnings, *log.warnings))
+
+    def __repr__(self) -> str:
+        parts = [f"{len(self.table):,} texts in {self.table['group'].nunique():,} groups"]
+        features = () if self.features is None else self.features
+        for kind, names in (
+            ("extra columns", self.extra_columns),
+            ("vectors", self.vectors),
+            ("features", features),
+        ):
+            if len(names):
+                parts.append(f"{kind} {listing(names, 3)}")
+        if self.warnings:
+            parts.append(f"warnings: {len(self.warnings)}")
+        return f"<Corpus '{self.name}': {'; '.join(parts)}>"
 
 
 @dataclass

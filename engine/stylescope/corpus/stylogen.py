@@ -40,7 +40,7 @@ def is_stylogen(folder: Path) -> bool:
 
 
 def read_stylogen(root: Path, log: Log) -> Corpus:
-    """The corpus with its released vectors and features. Its table still lacks the groups."""
+    """Return the corpus with its released vectors and features. Its table still lacks the groups."""
     sheet = read_table(root / _SHEET, {"genai"}, Decoder(None), log)
     if missing := [name for name in ("id", "author", "genAI", "text_id", *_FEATURES) if name not in sheet]:
         raise InputError(f"'{root / _SHEET}' lacks the column {listing(missing)}. Download it again.")
@@ -87,6 +87,6 @@ def _vectors(root: Path, name: str, ids: dict[str, list[str]]) -> np.ndarray:
         expected = (len(members), (blocks[0] if blocks else block).shape[1])
         if block.shape != expected:
             raise InputError(f"'{path}' has the shape {block.shape}, not {expected}. Download it again.")
-        check_finite(pd.DataFrame(block, members, copy=False), path)
+        check_finite(block, pd.Index(members), str(path))
         blocks.append(block)
     return np.concatenate(blocks, dtype=np.float64)

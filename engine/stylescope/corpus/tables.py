@@ -5,19 +5,18 @@ import io
 import json
 import re
 import warnings
-import zlib
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from stylescope.corpus import limits
 from stylescope.corpus.decoding import Decoder
 from stylescope.corpus.schema import COLUMNS
+from stylescope.runtime import scratch
 from stylescope.runtime.cells import unguard
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
@@ -31,12 +30,17 @@ Row = Sequence[Any]
 
 
 def fold(header: object) -> str:
-    """A header without the differences that do not matter: case, spaces and underscores."""
+    """Return a header without the differences that do not matter: case, spaces and underscores."""
     return re.sub(r"[\s_]+", "", as_written(str(header))).casefold()
 
 
+def is_unnamed(header: object) -> bool:
+    """Return whether a column has no header, as the row numbers that pandas and R write have none."""
+    return fold(header) in ("", "unnamed:0")
+
+
 def cell_text(cell: Any) -> str:
-    """A cell as its user sees it: nothing for a null, and 7 where a spreadsheet stored 7.0."""
+    """Return a cell as its user sees it: nothing for a null, and 7 where a spreadsheet stored 7.0."""
     if isinstance(cell, str):
         return cell
     if isinstance(cell, bytes):  # Some Parquet writers do not mark their strings as such.
@@ -50,12 +54,11 @@ def read_table(path: Path, expected: Collection[str], decoder: Decoder, log: Log
     """Read a table. `expected` are folded column names, any of which marks a row as the header."""
     if path.is_file():
         limits.check_bytes(path, path.stat().st_size, limits.TOTAL_BYTES)
-    first, *others = read_blocks(path, expected, decoder, log)
-    return pd.concat([first, *others], ignore_index=True) if others else first
+    return pd.concat(read_blocks(path, expected, decoder, log), ignore_index=True)
 
 
 def read_blocks(path: Path, expected: Collection[str], decoder: Decoder, log: Log) -> Iterator[pd.DataFrame]:
-    """`read_table` in runs of rows, each with an index from 0: one run, unless the file is large."""
+    """Yield a table in blocks of rows, each with an index from 0: one block, unless the file is large."""
     suffix = path.suffix.lower()
     if not path.is_file():
         raise InputError(f"There is no file '{path}'. Check the path.")
@@ -63,7 +66,8 @@ def read_blocks(path: Path, expected: Collection[str], decoder: Decoder, log: Lo
         raise InputError(f"'{path}' is not a kind of table that is read. Save it as CSV, xlsx or Parquet.")
     limits.check_bytes(path, path.stat().st_size, limits.STREAMED_BYTES)
     in_lines = suffix in (".jsonl", ".ndjson") and _OBJECT_LINE.match(next(decoder.blocks(path)))
-    if whole := suffix == ".xlsx" or ("json" in suffix and not in_lines):
+    whole = suffix == ".xlsx" or ("json" in suffix and not in_lines)
+    if whole:
         limits.check_bytes(path, path.stat().st_size, limits.TOTAL_BYTES)
     frames: Iterable[pd.DataFrame]
     if suffix == ".xlsx":
@@ -73,11 +77,12 @@ def read_blocks(path: Path, expected: Collection[str], decoder: Decoder, log: Lo
     elif "json" in suffix:
         frames = _read_json(path, [decoder.read(path)] if whole else decoder.blocks(path))
     else:
-        frames = _read_delimited(path, decoder, expected)
+        frames = read_delimited(path, decoder, expected)
     rows = 0
     for frame in frames:
         if not frame.empty:
-            limits.check_count(path, rows := rows + len(frame))
+            rows += len(frame)
+            limits.check_count(path, rows)
             yield frame
     if not rows:
         raise InputError(f"'{path}' has no rows of data. It needs a header, then one row a text.")
@@ -87,32 +92,30 @@ def _filled(row: Row) -> list[str]:
     return [text for text in map(cell_text, row) if text.strip()]
 
 
-def _header_score(row: Row, expected: Collection[str]) -> tuple[int, int]:
-    """How many expected names a row holds, and how many columns it would head."""
-    cells = _filled(row)
-    unnamed_index = len(row) == 2 and len(cells) == 1 and row[0] in ("", None)
-    return len({fold(cell) for cell in cells if len(cell) < 200} & set(expected)), len(cells) + unnamed_index
+class _Header(NamedTuple):
+    place: int
+    names: int  # how many of the expected ones it holds
+    width: int  # how many columns it would head
 
 
-def _find_header(rows: Iterable[Row], expected: Collection[str]) -> tuple[tuple[int, int], int]:
-    """The score and place of the likeliest header among the first rows."""
-    scores = [_header_score(row, expected) for row in islice(rows, _ROWS_ABOVE_HEADER + 1)]
-    if not scores:
-        return (0, 0), 0
-    # Data may hold a column's name or be wider than its header, so the first plausible row wins.
-    plausible = [place for place, (named, cells) in enumerate(scores) if named and cells > 1]
-    plausible = plausible or [place for place, (_, cells) in enumerate(scores) if cells > 1]
-    plausible = plausible or [place for place, (_, cells) in enumerate(scores) if cells] or [0]
-    best = max(plausible, key=lambda place: scores[place][0])
-    return scores[best], best
+def _find_header(rows: Iterable[Row], expected: Collection[str]) -> _Header:
+    """Return the likeliest header among the first rows."""
+    headers = []
+    for place, row in enumerate(islice(rows, _ROWS_ABOVE_HEADER + 1)):
+        cells = _filled(row)
+        names = {fold(cell) for cell in cells if len(cell) < 200} & set(expected)
+        unnamed_index = len(row) == 2 and len(cells) == 1 and row[0] in ("", None)
+        headers.append(_Header(place, len(names), len(cells) + unnamed_index))
+    # Data may hold a column's name or be wider than its header, so the first of equal rows wins.
+    return max(headers, key=lambda row: (min(row.width, 2), row.names), default=_Header(0, 0, 0))
 
 
 def _frames(path: Path, runs: Iterable[list[Row]], expected: Collection[str]) -> Iterator[pd.DataFrame]:
-    """The rows under the header, which the first run holds, without empty ones and repeats of the header."""
+    """Yield the rows under the header, which the first run holds, without empty ones or its repeats."""
     number, heading = 0, None
     for rows in filter(None, runs):
         if heading is None:
-            number = _find_header(rows, expected)[1] + 1
+            number = _find_header(rows, expected).place + 1
             heading, rows = rows[number - 1], rows[number:]
         header = [cell_text(cell).strip() for cell in heading]
         if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
@@ -132,21 +135,23 @@ def _frames(path: Path, runs: Iterable[list[Row]], expected: Collection[str]) ->
         yield frame.iloc[:, [at for at, name in enumerate(header) if name or _filled(frame.iloc[:, at])]]
 
 
-def _read_delimited(path: Path, decoder: Decoder, expected: Collection[str]) -> Iterator[pd.DataFrame]:
+def read_delimited(path: Path, decoder: Decoder, expected: Collection[str]) -> Iterator[pd.DataFrame]:
+    """Yield a CSV or TSV file in blocks of rows, split at the separator that shows the best header."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.TOTAL_BYTES))
     opening = [next(decoder.blocks(path))[:1_000_000]]
 
     def fit(separator: str) -> tuple[int, int, int]:
-        (named, cells), place = _find_header(_split(opening, separator), expected)
-        return named, cells > 1, -place
+        header = _find_header(_split(opening, separator), expected)
+        return header.names, header.width > 1, -header.place
 
     separator = max("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|", key=fit)
     top = list(islice(_split(opening, separator), _ROWS_ABOVE_HEADER + 1))
-    spaced = bool(top) and all(cell.startswith(" ") for cell in top[_find_header(top, expected)[1]][1:])
+    spaced = bool(top) and all(cell.startswith(" ") for cell in top[_find_header(top, expected).place][1:])
     dialect: dict[str, Any] = {"strict": True, "skipinitialspace": spaced}
     if separator == "\t":
         try:
-            deque(islice(_split(decoder.blocks(path), separator, **dialect), _most_rows()), maxlen=0)
+            for _ in islice(_split(decoder.blocks(path), separator, **dialect), limits.TEXTS + len(top)):
+                continue
         except csv.Error:
             # Tab-separated files often have no quoting at all, and dialogue starts with a quotation mark.
             dialect = {"quoting": csv.QUOTE_NONE}
@@ -160,24 +165,17 @@ def _read_delimited(path: Path, decoder: Decoder, expected: Collection[str]) -> 
         yield frame
 
 
-def _most_rows() -> int:
-    return limits.TEXTS + _ROWS_ABOVE_HEADER + 1
-
-
 def _runs(path: Path, rows: Iterator[Row]) -> Iterator[list[Row]]:
-    """The rows in runs of a block's length if the file is large, and otherwise in one."""
-    large = path.stat().st_size > limits.LARGE_BYTES
+    """Yield the rows in runs of a block's length if the file is large, and otherwise in one."""
+    large = path.stat().st_size > scratch.LARGE_BYTES
     run: list[Row] = []
     number = size = 0
     try:
         for number, row in enumerate(rows, 1):
             limits.check_count(path, number - _ROWS_ABOVE_HEADER - 1)
             run.append(row)
-            if (
-                large
-                and (size := size + sum(map(len, row))) > limits.BLOCK_BYTES
-                and number > _ROWS_ABOVE_HEADER
-            ):
+            size += sum(map(len, row))
+            if large and size > scratch.BLOCK_BYTES and number > _ROWS_ABOVE_HEADER:
                 yield run
                 run, size = [], 0
     except csv.Error:
@@ -204,19 +202,11 @@ def _read_workbook(path: Path, expected: Collection[str], log: Log) -> pd.DataFr
                     [typed if result is None else result for result, typed in zip(*pair, strict=True)]
                     for pair in zip(rows, sheets[name], strict=True)
                 ]
-    except InputError:
+    except (InputError, OSError):
         raise
-    except (
-        BadZipFile,
-        EOFError,
-        KeyError,
-        NotImplementedError,
-        SyntaxError,
-        ValueError,
-        zlib.error,
-    ) as error:
+    except Exception as error:  # A damaged archive can raise nearly any kind of exception.
         raise InputError(f"'{path}' is not a readable workbook ({error}). Save it again as xlsx.") from None
-    fitting = [name for name, rows in sheets.items() if _find_header(rows, expected)[0][0]]
+    fitting = [name for name, rows in sheets.items() if _find_header(rows, expected).names]
     first, *others = fitting or [next((name for name, rows in sheets.items() if rows), "")]
     if others:
         log.warn(f"Read sheet '{first}' of '{path.name}', not {listing(others)}. Merge them to use all.")
@@ -224,7 +214,7 @@ def _read_workbook(path: Path, expected: Collection[str], log: Log) -> pd.DataFr
 
 
 def _sheets(path: Path, *, results: bool) -> dict[str, list[Row]]:
-    """The cells of each visible sheet, with formulas as typed or as their saved results."""
+    """Return the cells of each visible sheet, with formulas as typed or as their saved results."""
     from openpyxl import load_workbook
     from openpyxl.utils.escape import unescape
 
@@ -247,23 +237,17 @@ def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
             limits.check_count(path, about.num_rows)
             unpacked = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
             limits.check_bytes(path, unpacked, limits.STREAMED_BYTES)
-            if unpacked <= limits.LARGE_BYTES:
-                yield with_index(file.read().flatten().to_pandas(integer_object_nulls=True))
-                return
-            index, done = _consecutive_index(file.schema_arrow.pandas_metadata or {}), 0
-            for batch in file.iter_batches(max(1, 4 * limits.BLOCK_BYTES * about.num_rows // unpacked)):
+            rows_at_once = about.num_rows
+            if unpacked > scratch.LARGE_BYTES:
+                rows_at_once = 4 * scratch.BLOCK_BYTES * about.num_rows // unpacked
+            # Arrow restores an index of consecutive numbers for a whole table only.
+            index = file.read(columns=[], use_pandas_metadata=True).to_pandas().index
+            for batch in file.iter_batches(max(1, rows_at_once)):
                 frame = Table.from_batches([batch]).flatten().to_pandas(integer_object_nulls=True)
-                if len(index) == about.num_rows:
-                    frame.index = index[done : (done := done + len(frame))]
-                yield with_index(frame)
+                yield with_index(frame.set_axis(index[: len(frame)]) if len(index) else frame)
+                index = index[len(frame) :]
     except (ArrowException, OSError) as error:
         raise InputError(f"'{path}' is not a readable Parquet file ({error}). Write it again.") from None
-
-
-def _consecutive_index(metadata: dict[str, Any]) -> pd.RangeIndex:
-    """pandas stores such an index as its ends, and Arrow restores it for a whole table only."""
-    stored = next((index for index in metadata.get("index_columns", ()) if isinstance(index, dict)), {})
-    return pd.RangeIndex(*(stored.get(end, 1) for end in ("start", "stop", "step")), name=stored.get("name"))
 
 
 def with_index(frame: pd.DataFrame) -> pd.DataFrame:
@@ -302,7 +286,7 @@ def _read_json(path: Path, texts: Iterable[str]) -> Iterator[pd.DataFrame]:
 
 
 def _records(value: Any) -> list[Any]:
-    """The records in a list, in an object that wraps one, or in an object of columns or of ids."""
+    """Return the records in a list, in an object that wraps one, or in an object of columns or of ids."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
     lists = [part for part in value.values() if isinstance(part, list) and part and isinstance(part[0], dict)]

@@ -3,13 +3,11 @@
 from pathlib import Path
 from typing import TypeAlias
 
-import pandas as pd
-
-from stylescope.corpus import Corpus, CorpusOptions, load_corpus, load_questioned
+from stylescope.corpus import Corpus, load_corpus, load_questioned, loading
 from stylescope.detection.settings import DetectConfig
 from stylescope.runtime.log import Log
 
-Source: TypeAlias = Corpus | str | Path | pd.DataFrame
+Source: TypeAlias = Corpus | loading.Source
 
 
 def read_both(
@@ -20,9 +18,8 @@ def read_both(
         if not isinstance(questioned, Corpus):
             questioned = load_questioned(questioned, config.questioned)
         if not isinstance(corpus, Corpus):
-            options = CorpusOptions(**vars(config.corpus))
             corpus = load_corpus(
-                corpus, metadata=metadata, options=options, cache=config.cache_folder, log=log
+                corpus, metadata=metadata, options=config.corpus, cache=config.cache_folder, log=log
             )
     log.adopt(corpus)
     log.adopt(questioned)

@@ -1,4 +1,4 @@
-"""Matrices that are filled row by row, and that live in a temporary file when they are large."""
+"""The one way to spill to disk: matrices that live in a mapped temporary file when they are large."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -10,55 +10,71 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from stylescope.runtime.errors import InputError
 
-_MOST_BYTES_IN_MEMORY = 1 << 26
-_BLOCK_BYTES = 1 << 24
+LARGE_BYTES = 64_000_000  # More than this is read in blocks, and kept in a mapped file.
+BLOCK_BYTES = 8_000_000
 
 
 class Matrix:
-    """Every row must be written once. The file has no name, so it goes with the array or the process.
+    """A matrix of `rows` that are each written once, in any order, and to which more can be appended.
 
-    Rows are written, not mapped: a full disk is then an error and not a crash.
+    Its file has no name, so it goes with the array or the process. Rows are written, not mapped: a full
+    disk is then an error and not a crash.
     """
 
     def __init__(self, rows: int, width: int, dtype: DTypeLike) -> None:
-        self.width, self._shape, self._dtype = width, (rows, width), np.dtype(dtype)
-        self._array = None
-        if rows * width * self._dtype.itemsize <= _MOST_BYTES_IN_MEMORY:
-            self._array = np.empty(self._shape, dtype)
-        else:
-            with temporary_space():
-                self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self.rows, self.width, self._dtype = rows, width, np.dtype(dtype)
+        self._row_bytes = width * self._dtype.itemsize
+        self._file = tempfile.SpooledTemporaryFile(LARGE_BYTES)  # noqa: SIM115
+        self._array: np.ndarray | None = None
+        with temporary_space():
+            self._file.truncate(rows * self._row_bytes)
+
+    def __del__(self) -> None:
+        self._file.close()
 
     def write(self, start: int, values: ArrayLike) -> None:
         """Set one row, or a block of rows from `start` on."""
         block = np.ascontiguousarray(values, self._dtype).reshape(-1, self.width)
-        if self._array is not None:
-            self._array[start : start + len(block)] = block
-            return
+        self.rows = max(self.rows, int(start) + len(block))
         with temporary_space():
-            self._file.seek(int(start) * self.width * self._dtype.itemsize)
+            self._file.seek(int(start) * self._row_bytes)
             self._file.write(block.data)
 
+    def append(self, values: ArrayLike) -> None:
+        self.write(self.rows, values)
+
     def array(self, writable: bool = False) -> np.ndarray:
-        """The finished matrix. A mapped one is read-only, unless changes to it may be kept in memory."""
+        """Return the finished matrix. A mapped one is read-only, unless changes may be kept in memory."""
+        shape = (self.rows, self.width)
         if self._array is None:
-            with temporary_space(), self._file:
-                self._file.flush()
-                self._array = np.memmap(self._file, self._dtype, "c" if writable else "r", shape=self._shape)
+            with temporary_space(), self._file as file:
+                file.seek(0)
+                if self.rows * self._row_bytes > LARGE_BYTES:
+                    self._array = np.memmap(file, self._dtype, "c" if writable else "r", shape=shape)
+                else:
+                    self._array = np.empty(shape, self._dtype)
+                    file.readinto(self._array.data)
         return self._array
 
     def table(self, columns: Sequence[str]) -> pd.DataFrame:
         return pd.DataFrame(np.asarray(self.array(writable=True)), columns=list(columns), copy=False)
 
 
-def take(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`matrix[rows]`, without a copy if that is all of it, and on disk if it is large."""
-    if np.array_equal(rows, np.arange(len(matrix))):
+def take(matrix: np.ndarray, rows: np.ndarray, dtype: DTypeLike | None = None) -> np.ndarray:
+    """Return `matrix[rows]` in C order: on disk if it is large, and without a copy if it is that already."""
+    dtype = matrix.dtype if dtype is None else dtype
+    if dtype == matrix.dtype and matrix.flags.c_contiguous and np.array_equal(rows, np.arange(len(matrix))):
         return matrix
-    taken, step = Matrix(len(rows), matrix.shape[1], matrix.dtype), _BLOCK_BYTES // matrix[0].nbytes + 1
-    for start in range(0, len(rows), step):
-        taken.write(start, matrix[rows[start : start + step]])
+    taken = Matrix(len(rows), matrix.shape[1], dtype)
+    for block in row_blocks(len(rows), matrix[:1].nbytes):
+        taken.write(block.start, matrix[rows[block]])
     return taken.array()
+
+
+def row_blocks(rows: int, row_bytes: int) -> list[slice]:
+    """Return slices that divide so many rows into blocks of about `BLOCK_BYTES`."""
+    step = BLOCK_BYTES // max(row_bytes, 1) + 1
+    return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 @contextmanager

@@ -10,8 +10,7 @@ import pandas as pd
 
 from stylescope.corpus.decoding import Decoder
 from stylescope.corpus.limits import check_bytes
-from stylescope.corpus.tables import _read_delimited as read_delimited
-from stylescope.corpus.tables import cell_text, fold, read_table
+from stylescope.corpus.tables import cell_text, fold, read_delimited, read_table
 from stylescope.features.sets.shipped import shipped_lines
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
