@@ -56,7 +56,7 @@ class Folder:
                 f"language={self._manifest.language}, or choose another folder with --out."
             )
         self._manifest.description = corpus.description
-        self._originals = corpus.table
+        self._originals = corpus.table[list(COLUMNS)]
         self._add_originals()
         self.journal = Journal(path / _JOURNAL)
 
