@@ -121,7 +121,7 @@ def test_a_full_temporary_folder_is_explained(model, go_large, monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
 
     go_large()
-    monkeypatch.setattr(scratch.tempfile, "TemporaryFile", Full)
+    monkeypatch.setattr(scratch.tempfile, "TemporaryFile", lambda **options: Full())
     with pytest.raises(InputError, match=r"No space left.*TMPDIR"):
         embed_texts(["a"], [model], Resources())
 

@@ -34,6 +34,18 @@ def check_corpus(corpus: object) -> None:
     check_type("corpus", corpus, Corpus, "the Corpus that load_corpus returns")
 
 
+def check_arguments(source: object, metadata: object, vectors: Any, cache: object, log: object) -> None:
+    """Refuse those arguments of `load_corpus` that can be judged before anything is read."""
+    if is_text(source):
+        raise InputError("The corpus is one string, which names no file. Give a path, or {author: texts}.")
+    check_type("metadata", metadata, (*PATHS, pd.DataFrame | None), "a path or a DataFrame")
+    check_type("vectors", vectors, Mapping | None, "a dict such as {'mine': array}")
+    for name in vectors or {}:
+        check_type("A name in vectors", name, str, "a string")
+    check_type("cache", cache, (*PATHS, type(None)), "a path")
+    check_type("log", log, Log | None, "a stylescope Log")
+
+
 def as_options(given: ReadingOptions | Mapping[str, Any] | None, section: str = "corpus") -> CorpusOptions:
     """Return the options that an `options=` argument stands for."""
     check_type("options", given, ReadingOptions | Mapping | None, "a dict such as {'sample': 100}")
@@ -185,12 +197,12 @@ def _has_ids(frame: pd.DataFrame, options: ReadingOptions) -> bool:
     return any(fold(name) in _id_headers(options) for name in (*frame.columns, *frame.index.names))
 
 
-def with_ids(frame: pd.DataFrame, options: ReadingOptions) -> pd.DataFrame:
-    """Return a corpus's DataFrame with its index as a column: that of the ids, if it has no other."""
-    is_label = fold(frame.index.name) in expected_headers(options.columns)
-    if _has_ids(frame, options) or is_label or options.columns.id == "" or not _names_rows(frame.index):
-        return with_index(frame)
-    return frame.rename_axis(index="id").reset_index()
+def with_ids(source: Path | pd.DataFrame, options: ReadingOptions) -> Path | pd.DataFrame:
+    """Return a corpus's DataFrame with its index named `id`, if that is where its ids are."""
+    if isinstance(source, Path) or _has_ids(source, options) or options.columns.id == "":
+        return source
+    is_label = fold(source.index.name) in expected_headers(options.columns)
+    return source.rename_axis(index="id") if _names_rows(source.index) and not is_label else source
 
 
 class GivenRows:

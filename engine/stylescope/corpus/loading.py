@@ -15,7 +15,7 @@ from stylescope.corpus.chunking import check_chunk_words, chunk_corpus
 from stylescope.corpus.decoding import Decoder, path_text
 from stylescope.corpus.folders import own_metadata, read_documents
 from stylescope.corpus.generated import Manifest, read_manifest
-from stylescope.corpus.in_memory import PATHS, check_type
+from stylescope.corpus.in_memory import PATHS
 from stylescope.corpus.mapped import keep_rows
 from stylescope.corpus.npz import read_npz
 from stylescope.corpus.schema import COLUMNS, LABELS, Corpus, CorpusOptions, ReadingOptions
@@ -75,21 +75,14 @@ def load_corpus(
     >>> corpus = load_corpus(frame, vectors={"mine": model.encode(list(frame["text"]))})
     """
     options = in_memory.as_options(options)
-    check_type("metadata", metadata, (*PATHS, pd.DataFrame | None), "a path or a DataFrame")
-    check_type("vectors", vectors, Mapping | None, "a dict such as {'mine': array}")
-    for name in vectors or {}:
-        check_type("A name in vectors", name, str, "a string")
-    check_type("cache", cache, (*PATHS, type(None)), "a path")
-    check_type("log", log, Log | None, "a stylescope Log")
+    in_memory.check_arguments(source, metadata, vectors, cache, log)
     check_chunk_words(chunk_words)
-    if in_memory.is_text(source):
-        raise InputError("The corpus is one string, which names no file. Give a path, or {author: texts}.")
     with _explained(source):
         if isinstance(source, PATHS) and str(source) == "stylogen" and not Path(source).exists():
             from stylescope.corpus.download import download_stylogen
 
             source = download_stylogen(Path(cache or default_cache()).expanduser(), log or Log())
-        reader = _Reader(options, metadata, features, vectors or {})
+        reader = _Reader(options, metadata, features, vectors)
         corpus = reader.read(_SAMPLE if source is None else source)
         corpus = reader.with_numbers(corpus, chunk_words, options)
     if source is None:
@@ -176,7 +169,9 @@ class _Reader:
         elif not isinstance(source, pd.DataFrame):
             source = self._from_python(source)
         metadata = None if self.metadata is None else self._open(self.metadata, "the metadata")
-        texts = self._open(source, self.origin) if _is_table(source) else None
+        texts = (
+            self._open(in_memory.with_ids(source, self.options), self.origin) if _is_table(source) else None
+        )
         columns.check_mapping(self.options, [texts, metadata])
         labels = metadata.pick(self.log) if metadata else pd.DataFrame()
 
@@ -199,12 +194,11 @@ class _Reader:
         return table
 
     def _open(self, source: Path | pd.DataFrame, origin: str) -> columns.UserTable:
-        if isinstance(source, Path):
-            blocks = read_blocks(source, self._headers, self.decoder, self.log)
-            return columns.UserTable(blocks, str(source), self.options)
-        limits.check_count(origin, len(source))
-        table = with_index(source) if source is self.metadata else in_memory.with_ids(source, self.options)
-        return columns.UserTable(table, origin, self.options)
+        if isinstance(source, pd.DataFrame):
+            limits.check_count(origin, len(source))
+            return columns.UserTable(with_index(source), origin, self.options)
+        blocks = read_blocks(source, self._headers, self.decoder, self.log)
+        return columns.UserTable(blocks, str(source), self.options)
 
     def _from_table(self, source: Path | pd.DataFrame, texts: columns.UserTable) -> Corpus:
         table, pattern = texts.pick(self.log), self.options.pattern
@@ -295,13 +289,13 @@ class _Reader:
         table = self.checked(corpus)
         empty = corpus.table["id"][checks.is_empty(corpus.table["text"])]
         vectors = {name: self._read_vectors(name, table["id"]) for name in self.vectors}
-        features = [] if self.features is None else [self._read_features(table["id"])]
+        features = None if self.features is None else self._read_features(table["id"])
         corpus = self.with_messages(replace(corpus, table=table))
-        if any(given.names_chunks_of(table["id"]) for given in (*vectors.values(), *features)):
+        if any(given.names_chunks_of(table["id"]) for given in (*vectors.values(), features) if given):
             corpus = chunk_corpus(corpus, chunk_words, options)
         ids = corpus.table["id"]
-        for given in features:
-            corpus = replace(corpus, features=given.features(ids, empty))
+        if features:
+            corpus = replace(corpus, features=features.features(ids, empty))
         joined = {name: given.vectors(ids, empty) for name, given in vectors.items()}
         return replace(corpus, vectors=joined or corpus.vectors)
 
