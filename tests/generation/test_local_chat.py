@@ -72,7 +72,7 @@ def test_a_text_depends_on_the_seed_and_not_on_its_batch(ask, records):
 def test_tokens_are_drawn_as_transformers_would_draw_them():
     scores = torch.tensor([[0.5, 2.0, -9.0, 1.5, -1.0, 1.0]])
     warped = transformers.TopPLogitsWarper(0.9)(None, transformers.TemperatureLogitsWarper(0.7)(None, scores))
-    drawn = local._Sampler(list(range(4000)), 0.7, 0.9)(None, scores.repeat(4000, 1)).argmax(dim=1)
+    drawn = local.SeededSampler(list(range(4000)), 0.7, 0.9)(None, scores.repeat(4000, 1)).argmax(dim=1)
     torch.testing.assert_close(drawn.bincount(minlength=6) / 4000, warped.softmax(1)[0], atol=0.02, rtol=0)
 
 
@@ -82,14 +82,14 @@ def test_the_excerpt_leaves_room_for_the_reply(ask, records):
 
 
 def test_a_batch_that_does_not_fit_in_memory_is_halved(ask, records, monkeypatch):
-    generate = local.LocalChat._generate
+    generate = transformers.LlamaForCausalLM.generate
 
-    def cramped(chat, batch):
-        if len(batch) > 1:
+    def cramped(network, input_ids, **options):
+        if len(input_ids) > 1:
             raise torch.OutOfMemoryError
-        return generate(chat, batch)
+        return generate(network, input_ids, **options)
 
-    monkeypatch.setattr(local.LocalChat, "_generate", cramped)
+    monkeypatch.setattr(transformers.LlamaForCausalLM, "generate", cramped)
     assert (ask().status, len(records())) == (0, 4)
 
 

@@ -12,6 +12,7 @@ from stylescope.generation.topics import match_topics
 from stylescope.runtime.cache import Cache
 from stylescope.runtime.errors import InputError
 from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 
 TOPICS = {
     "sea": "ship sail wave harbour anchor sailor storm island",
@@ -107,7 +108,7 @@ def test_content_words_are_lemmas_and_are_cached(tmp_path, pipeline, text, lemma
         pytest.skip(f"needs spaCy's {pipeline} (docs/development.md)")
     for cached in (False, True):
         log = Log()
-        found = content_words([text], pipeline[:2], cache=Cache(tmp_path), download_dir=tmp_path, log=log)
+        found = content_words([text], pipeline[:2], Resources(log, Cache(tmp_path)))
         assert (found, not log.seconds) == ([lemmas.split()], cached)
 
 

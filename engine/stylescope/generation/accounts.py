@@ -16,13 +16,13 @@ _Counts = dict[str, Counter[str]]
 
 
 def estimate(job: Job) -> pd.DataFrame:
-    """By group: the calls that are finished and those to make, and the tokens that these will take."""
+    """Return, by group, the calls that are finished, those to make, and the tokens that these will take."""
     counts: _Counts = defaultdict(Counter)
     for call in job.calls:
         own = counts[call.group.name]
-        own["calls" if call in job.fitted else "finished"] += 1
-        if call in job.fitted:
-            own["tokens in"] += job.fitted[call][1]
+        own["calls" if call in job.requests else "finished"] += 1
+        if call in job.requests:
+            own["tokens in"] += job.requests[call].tokens
             own["tokens out"] += min(round(call.words * _REPLY_TOKENS_PER_WORD), call.max_tokens)
     return _table(counts, ["finished", "calls", "tokens in", "tokens out"])
 
@@ -39,7 +39,7 @@ def headline(job: Job, estimate: pd.DataFrame) -> str:
 
 
 def outcome(job: Job) -> pd.DataFrame:
-    """By group: the texts kept, the replies set aside by their gravest fault, and the calls left to make."""
+    """Return, by group, the texts kept, the replies set aside by their gravest fault, and the calls left."""
     counts: _Counts = defaultdict(Counter)
     pending = set(job.pending())
     for call in job.calls:
@@ -56,30 +56,32 @@ def _table(counts: _Counts, columns: list[str]) -> pd.DataFrame:
 
 
 def warnings(job: Job) -> Iterator[str]:
-    """What is missing from the corpus, and what in it is not as was asked."""
+    """Yield what is missing from the corpus, and what in it is not as was asked."""
     pending, texts = set(job.pending()), {call: job.folder.kept(call.key) for call in job.calls}
     if pending:
         yield f"The run ended with {count_calls(len(pending))} unfinished. Repeat the command to finish."
-    if lost := [call for call, text in texts.items() if not text and call not in pending]:
+    lost = [call for call, text in texts.items() if not text and call not in pending]
+    if lost:
         cut_off = any("cut_off" in job.folder.faults(job.replies(call)[-1]) for call in lost)
+        remedy = f"attempts={job.config.attempts + 1}{' or a higher generator.max_tokens' if cut_off else ''}"
         yield (
             f"{count_calls(len(lost))} gave no text. The replies are set aside in "
-            f"'{job.folder.journal.path}'. "
-            f"Ask again with attempts={job.config.attempts + 1}"
-            f"{' or a higher generator.max_tokens' if cut_off else ''}, or accept a fault with keep=."
+            f"'{job.folder.journal.path}'. Ask again with {remedy}, or accept a fault with keep=."
         )
     generator = job.calls[0].group.generator
     models = {text.model_answered for text in job.folder.texts() if text.generator == generator} - {""}
     if len(models) > 1:
         yield f"Several models answered as '{generator}': {listing(sorted(models))}. See metadata.csv."
-    new = [(text, job.fitted[call][0]) for call, text in texts.items() if text and call in job.fitted]
+    new = [(text, job.requests[call]) for call, text in texts.items() if text and call in job.requests]
     # An excerpt gives up at most two fifths of itself to end with sentences, so this is the server's doing.
-    if halved := [text.excerpt_words for text, words in new if 0 < 2 * text.excerpt_words <= words]:
+    halved = [text.excerpt_words for text, asked in new if 0 < 2 * text.excerpt_words <= asked.excerpt_words]
+    if halved:
         yield (
             f"The server found {len(halved):,} prompts too long, so their excerpts were cut to as few as "
             f"{min(halved):,} words. Next time, give its limit as generator.context_tokens."
         )
-    if unread := [text.id for text, _ in new if 0 < (text.prompt_tokens or 0) < text.excerpt_words]:
+    unread = [text.id for text, _ in new if 0 < (text.prompt_tokens or 0) < text.excerpt_words]
+    if unread:
         yield (
             f"The server counted fewer tokens than the prompts of {listing(unread, 2)} have words, so it "
             "may have cut them. Give its limit as generator.context_tokens, with another --out."

@@ -9,6 +9,9 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
 
+import pandas as pd
+
+from stylescope.runtime.cells import guard_cells
 from stylescope.runtime.errors import InputError
 
 _LONGEST_NAME_BYTES = 100
@@ -22,14 +25,19 @@ _RESERVED = re.compile(
 
 
 def safe_name(name: str) -> str:
-    """The name itself if any system allows it as a file's, or else one like it."""
+    """Return the name itself if any system allows it as a file's, or else one like it."""
     short = unicodedata.normalize("NFC", name).encode()[:_LONGEST_NAME_BYTES].decode(errors="ignore")
     safe = _UNSAFE.sub("_", short)
     return f"_{safe}" if _RESERVED.fullmatch(safe) else safe
 
 
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """Return a table as a file for a spreadsheet, which shows the accents only after a byte order mark."""
+    return guard_cells(table).to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
+
+
 def write_whole(path: Path, content: bytes, *, spare: bool = False) -> Path | None:
-    """Write aside, then rename. With `spare`, a file with other content is kept, and its new path given."""
+    """Write aside, then rename. With `spare`, keep a file with other content, and return its new path."""
     if path.is_file() and path.read_bytes() == content:
         return None
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -50,13 +58,14 @@ def write_whole(path: Path, content: bytes, *, spare: bool = False) -> Path | No
 
 def check_writable(folder: Path) -> None:
     """Make the folder, and find out now rather than after the work whether files can go there."""
-    with writing_to(folder):
+    with file_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()
 
 
 @contextmanager
-def writing_to(path: Path, verb: str = "write to") -> Iterator[None]:
+def file_errors(path: Path, verb: str = "write to") -> Iterator[None]:
+    """Turn the system's errors into an InputError that names the file."""
     try:
         yield
     except OSError as error:

@@ -12,11 +12,10 @@ from stylescope.corpus import Corpus
 from stylescope.corpus.folders import DOCUMENT_SUFFIXES, own_metadata
 from stylescope.corpus.generated import MANIFEST, RECORDS, Manifest, read_manifest
 from stylescope.corpus.schema import COLUMNS, LABELS
-from stylescope.generation.files import safe_name, write_whole
+from stylescope.generation.files import csv_bytes, safe_name, write_whole
 from stylescope.generation.journal import Journal, Record
 from stylescope.generation.plan import Group
 from stylescope.runtime.cache import digest
-from stylescope.runtime.cells import guard_cells
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
 
@@ -27,7 +26,7 @@ _DEEPEST = 8
 
 
 def original_id(text_id: str) -> str:
-    """A text's id in the new corpus, where it is also a path. One that cannot be a path gets a digest."""
+    """Return a text's id in the new corpus, which is also its path. An unsafe one gets a digest."""
     safe = "/".join(map(safe_name, text_id.split("/", _DEEPEST)))
     return f"original/{safe}" if safe == text_id else f"original/{safe}-{digest(text_id)[:8]}"
 
@@ -48,7 +47,7 @@ class Folder:
     """Reads what is there, and refuses what would not fit with it. Only `save` and the journal write."""
 
     def __init__(self, path: Path, corpus: Corpus, language: str, log: Log) -> None:
-        self.path, self._log = path, log
+        self.path, self.language, self._log = path, language, log
         self._manifest = read_manifest(path) or Manifest(language=language)
         if self._manifest.language != language:
             raise InputError(
@@ -64,7 +63,8 @@ class Folder:
         """Texts may join the corpus between runs. None may leave or change: imitations refer to them."""
         table = self._originals
         now = {row[0]: digest(*row)[:16] for row in table[list(COLUMNS)].itertuples(index=False)}
-        if changed := [name for name, print_ in self._manifest.originals.items() if now.get(name) != print_]:
+        changed = [name for name, before in self._manifest.originals.items() if now.get(name) != before]
+        if changed:
             raise InputError(
                 f"'{self.path}' was made from a corpus in which {listing(changed, 3)} had another text or "
                 "label, or was cut otherwise. Give that corpus, with the same chunk_words and corpus.sample, "
@@ -90,29 +90,28 @@ class Folder:
             model = group.settings["generator.model"]
             before = {"generator.model": models.get(group.generator, model)}
             before |= earlier[group.name].settings if group.name in earlier else {}
-            if changes := [
-                _change(k, old, group.settings[k]) for k, old in before.items() if group.settings[k] != old
-            ]:
+            changed = [key for key in before if before[key] != group.settings[key]]
+            if changed:
+                changes = [_change(key, before[key], group.settings[key]) for key in changed]
                 raise InputError(
                     f"'{self.path}' holds texts of '{group.generator}' made with other settings: "
                     f"{'; '.join(changes)}. Nothing was changed. Restore the settings to go on, or keep the "
                     "new texts apart with another generator.name or --out."
                 )
-            allowed = self._manifest.keep.get(group.recipe, [])
-            if allowed := list(dict.fromkeys([*allowed, *keep])):
-                self._manifest.keep[group.recipe] = allowed
+            if keep:
+                allowed = self._manifest.keep.setdefault(group.recipe, [])
+                allowed += [fault for fault in keep if fault not in allowed]
 
     def faults(self, record: Record) -> list[str]:
-        """The faults for which a reply is set aside: all but those that the user lets pass."""
+        """Return the faults for which a reply is set aside: all but those that the user lets pass."""
         return [fault for fault in record.faults if fault not in self._manifest.keep.get(record.recipe, [])]
 
     def kept(self, call: str) -> Record | None:
-        """The reply that is a call's text: the one that passed first, so that it never changes."""
+        """Return the reply that is a call's text: the one that passed first, so that it never changes."""
 
         def passed(record: Record) -> int:
-            return max(
-                (self._manifest.keep[record.recipe].index(fault) for fault in record.faults), default=-1
-            )
+            allowed = self._manifest.keep.get(record.recipe, [])  # in the order that the user allowed them
+            return max(map(allowed.index, record.faults), default=-1)
 
         passing = [record for record in self.journal.by_call.get(call, []) if not self.faults(record)]
         return min(passing, key=passed, default=None)
@@ -120,26 +119,21 @@ class Folder:
     def texts(self) -> list[Record]:
         return sorted(filter(None, map(self.kept, self.journal.by_call)), key=lambda record: record.id)
 
+    def _table(self) -> pd.DataFrame:
+        """Return a row for each original and each kept text."""
+        rows = self._originals.to_dict("records")
+        for row in rows:
+            row.update(id=original_id(row["id"]), source=row["source"] and original_id(row["source"]))
+        for record in self.texts():
+            as_text = {"parameters": json.dumps(record.parameters), "faults": " ".join(record.faults)}
+            rows.append({name: str(value) for name, value in vars(record).items()} | as_text)
+        columns = ["id", "text", *LABELS, *_PROVENANCE, "parameters", "faults", "call"]
+        return pd.DataFrame(rows).reindex(columns=columns, fill_value="").fillna("")
+
     def save(self, *, unfinished: bool) -> list[str]:
-        """Bring the texts and their table up to date. Gives the ids of texts that the user has edited."""
-        originals = self._originals.assign(
-            id=self._originals["id"].map(original_id),
-            source=[original_id(source) if source else "" for source in self._originals["source"]],
-        )
-        generated = [
-            {name: str(getattr(record, name)) for name in (*COLUMNS, *_PROVENANCE)}
-            | {
-                "parameters": json.dumps(record.parameters),
-                "faults": " ".join(record.faults),
-                "call": record.call,
-            }
-            for record in self.texts()
-        ]
-        table = pd.DataFrame([*originals.to_dict("records"), *generated]).reindex(
-            columns=["id", "text", *LABELS, *_PROVENANCE, "parameters", "faults", "call"], fill_value=""
-        )
-        labels = guard_cells(table.drop(columns="text").fillna(""))
-        content = labels.to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
+        """Bring the texts and their table up to date. Return the ids of texts that the user has edited."""
+        table = self._table()
+        content = csv_bytes(table.drop(columns="text"))
         metadata = self.path / _METADATA
         present = _checksum(metadata.read_bytes()) if metadata.exists() else None
         ours = [present] if present in self._manifest.metadata else []
@@ -152,7 +146,8 @@ class Folder:
             )
         edited = []
         for text_id, text in zip(table["id"], table["text"], strict=True):
-            if not (path := self.path / f"{text_id}.txt").exists():
+            path = self.path / f"{text_id}.txt"
+            if not path.exists():
                 write_whole(path, text.encode())
             elif path.read_bytes() != text.encode():
                 edited.append(text_id)

@@ -1,17 +1,17 @@
 """Sets a generation up: the templates, the themes, the chat model and the folder."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
+import pandas as pd
 from filelock import FileLock, Timeout
 
 from stylescope.corpus import Corpus, chunk_corpus
 from stylescope.corpus.chunking import LONG_TEXT
 from stylescope.corpus.generated import RECORDS, THEMES
 from stylescope.generation.chat import Chat
-from stylescope.generation.files import check_writable, writing_to
+from stylescope.generation.files import check_writable, file_errors
 from stylescope.generation.folder import Folder, check_usable
 from stylescope.generation.job import Job
 from stylescope.generation.plan import Inputs, plan_calls
@@ -21,7 +21,7 @@ from stylescope.generation.templates import Template, load_template
 from stylescope.generation.themes import find_themes, read_themes, save_themes
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
-from stylescope.text.words import count_spaced_words
+from stylescope.text.words import word_totals
 
 _ON_THEMES = ["plain", "imitate", "in_context"]
 
@@ -45,32 +45,27 @@ def open_job(
     if not authors and any(template.uses("author", "excerpt") for template in templates):
         raise InputError(f"The corpus has no author but the reference '{reference}'. Add one to imitate.")
     rewrites = any(template.uses("text") for template in templates)
-    long = (
-        rewrites
-        and texts_to_rewrite(corpus.table, reference)["text"].map(count_spaced_words).max() > LONG_TEXT
-    )
-    originals = _cut(corpus, long, config, log)
+    originals = _cut(corpus, texts_to_rewrite(corpus.table, reference) if rewrites else None, config)
+    log.adopt(originals)
     sources = texts_to_rewrite(originals.table, reference).to_dict("records") if rewrites else []
-    inputs = Inputs(corpus.table, authors, sources, [], language)
 
     themed = any(template.uses("theme") for template in templates)
-    if themed and config.themes:
-        inputs = replace(inputs, themes=read_themes(Path(config.themes).expanduser(), log))
-    elif config.themes:
+    themes = read_themes(Path(config.themes).expanduser(), log) if themed and config.themes else []
+    if config.themes and not themed:
         log.warn(f"The themes are not used, since {listing(names)} has no {{theme}}. Choose another prompt=.")
-    with writing_to(out):
+    with file_errors(out):
         check_usable(out)
     chat = _open_chat(config, log)
-    with ExitStack() as held:
-        if not dry_run:
-            chat.check()
-            _lock(out, held)
-        with writing_to(out):
+    if not dry_run:
+        chat.check()
+    with nullcontext() if dry_run else _lock(out):
+        with file_errors(out):
             folder = Folder(out, originals, language, log)
-        if themed and not config.themes:
+        if themed and not themes:
             search = ThemeConfig(authors=list(authors) or None, language=language, cache=config.cache)
-            inputs = replace(inputs, themes=_own_themes(corpus, search, out, log, save=not dry_run))
-        yield Job(plan_calls(inputs, templates, config), chat, folder, language, config, log)
+            themes = _own_themes(corpus, search, out, log, save=not dry_run)
+        calls = plan_calls(Inputs(corpus.table, authors, sources, themes, language), templates, config)
+        yield Job(calls, chat, folder, config, log)
 
 
 def _templates(names: list[str], language: str, config_dir: Path | None, log: Log) -> list[Template]:
@@ -80,13 +75,11 @@ def _templates(names: list[str], language: str, config_dir: Path | None, log: Lo
     return templates
 
 
-def _cut(corpus: Corpus, long: bool, config: GenerateConfig, log: Log) -> Corpus:
-    """Texts stay whole for `run` to cut, unless a `long` one is to be rewritten: each passage needs an id."""
+def _cut(corpus: Corpus, sources: pd.DataFrame | None, config: GenerateConfig) -> Corpus:
+    """Return the corpus with its texts whole, for `run` to cut, unless a long one is to be rewritten."""
+    long = sources is not None and word_totals(sources["text"]).max() > LONG_TEXT
     size = None if config.chunk_words == "auto" and not long else config.chunk_words
-    cut = chunk_corpus(corpus, size, config.corpus)
-    for note in cut.notes:
-        log.note(note)
-    return cut
+    return chunk_corpus(corpus, size, config.corpus)
 
 
 def _open_chat(config: GenerateConfig, log: Log) -> Chat:
@@ -99,10 +92,10 @@ def _open_chat(config: GenerateConfig, log: Log) -> Chat:
     return LocalChat(config.generator, log)
 
 
-def _lock(out: Path, held: ExitStack) -> None:
+def _lock(out: Path) -> AbstractContextManager[object]:
     check_writable(out / RECORDS)
     try:
-        held.enter_context(FileLock(out / RECORDS / "lock", timeout=0))
+        return FileLock(out / RECORDS / "lock").acquire(timeout=0)
     except Timeout:
         raise InputError(
             f"Another run is generating into '{out}'. Let it end, or choose another --out."
@@ -110,7 +103,7 @@ def _lock(out: Path, held: ExitStack) -> None:
 
 
 def _own_themes(corpus: Corpus, search: ThemeConfig, out: Path, log: Log, *, save: bool) -> list[str]:
-    """The themes that the folder has, or else new ones, which it then keeps."""
+    """Return the themes that the folder has, or else new ones, which it then keeps."""
     if (out / THEMES).exists():
         log.note(f"The themes are those of '{out / THEMES}'. Give others with --themes.")
         return read_themes(out / THEMES, log)

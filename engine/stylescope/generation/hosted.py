@@ -10,9 +10,9 @@ from typing import Any
 
 import openai
 
-from stylescope.generation.chat import Receiver, Reply, Request
+from stylescope.generation.chat import SHORTEST_EXCERPT, Receiver, Reply, Request
 from stylescope.generation.pacing import Pacer
-from stylescope.generation.plan import SHORTEST_EXCERPT, Call, count_calls
+from stylescope.generation.plan import Call, count_calls
 from stylescope.generation.settings import GeneratorOptions
 from stylescope.runtime import servers
 from stylescope.runtime.errors import InputError

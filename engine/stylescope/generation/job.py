@@ -2,13 +2,14 @@
 
 import re
 import threading
+from dataclasses import replace
 from datetime import UTC, datetime
 
-from stylescope.generation.chat import Chat, Reply, Request
-from stylescope.generation.files import safe_name, writing_to
+from stylescope.generation.chat import Chat, Reply, Request, fit_request
+from stylescope.generation.files import file_errors, safe_name
 from stylescope.generation.folder import Folder, original_id
 from stylescope.generation.journal import Record
-from stylescope.generation.plan import Call, fit_excerpt
+from stylescope.generation.plan import Call
 from stylescope.generation.screening import screen
 from stylescope.generation.settings import GenerateConfig
 from stylescope.runtime.cache import digest
@@ -22,23 +23,26 @@ _NAME_LETTERS = 40
 class Job:
     """The calls that the settings ask for, and what a folder already has of them.
 
-    `fitted` has the excerpt's words and the prompt's tokens for each call that was pending at the start.
+    `requests` has the request for each call that was pending at the start.
     """
 
     def __init__(
-        self, calls: list[Call], chat: Chat, folder: Folder, language: str, config: GenerateConfig, log: Log
+        self, calls: list[Call], chat: Chat, folder: Folder, config: GenerateConfig, log: Log
     ) -> None:
         self.calls, self.chat, self.folder, self.config = calls, chat, folder, config
-        self._language, self._log = language, log
+        self._log = log
         self._lock = threading.Lock()
         folder.admit(dict.fromkeys(call.group for call in calls), config.keep or [])
-        self.fitted = {call: fit_excerpt(call, chat.count_tokens, chat.context) for call in self.pending()}
-        if cut := [words for call, (words, _) in self.fitted.items() if words < call.group.excerpt_words]:
+        self.requests = {call: fit_request(call, chat) for call in self.pending()}
+        fitted = self.requests.values()
+        cut = [one.excerpt_words for one in fitted if one.excerpt_words < one.call.group.excerpt_words]
+        if cut:
             log.note(
                 f"Excerpts are cut to about {min(cut):,} words, to fit a context of {chat.context:,} tokens."
             )
         planned = {call.key for call in calls}
-        if others := [record.group for record in folder.texts() if record.call not in planned]:
+        others = [record.group for record in folder.texts() if record.call not in planned]
+        if others:
             log.note(
                 f"{len(others):,} other texts from earlier runs stay, in {listing(dict.fromkeys(others))}."
             )
@@ -47,7 +51,7 @@ class Job:
         return self.folder.journal.by_call.get(call.key, [])
 
     def pending(self) -> list[Call]:
-        """The calls that have no text yet, and attempts left."""
+        """Return the calls that have no text yet, and attempts left."""
         return [
             call
             for call in self.calls
@@ -55,10 +59,9 @@ class Job:
         ]
 
     def _attempts(self, call: Call) -> int:
-        """A reply that was cut off by a lower limit than today's does not count."""
-        return sum(
-            "cut_off" not in old.faults or old.max_tokens >= call.max_tokens for old in self.replies(call)
-        )
+        """Count a call's replies, but for those that were cut off by a lower limit than today's."""
+        replies = self.replies(call)
+        return sum("cut_off" not in old.faults or old.max_tokens >= call.max_tokens for old in replies)
 
     def run(self) -> None:
         """Make the pending calls. However this ends, the folder is left as a corpus of what was received."""
@@ -77,18 +80,16 @@ class Job:
             self._log.warn(f"{listing(edited)} were edited after they were written, and stay as edited.")
 
     def _save(self) -> list[str]:
-        with writing_to(self.folder.path):
+        with file_errors(self.folder.path):
             return self.folder.save(unfinished=bool(self.pending()))
 
     def _ask(self, calls: list[Call]) -> None:
-        requests = [
-            Request(call, *self.fitted[call], seed=int(digest(call.key, len(self.replies(call)))[:7], 16))
-            for call in calls
-        ]
+        seeds = {call: int(digest(call.key, len(self.replies(call)))[:7], 16) for call in calls}
+        requests = [replace(self.requests[call], seed=seed) for call, seed in seeds.items()]
         with self._log.stage("Generating", len(requests)) as advance:
 
             def receive(request: Request, reply: Reply) -> None:
-                with self._lock, writing_to(self.folder.path):
+                with self._lock, file_errors(self.folder.path):
                     self.folder.journal.add(self._record(request, reply))
                     advance(1)
 
@@ -99,7 +100,7 @@ class Job:
         text, faults = screen(
             reply.text,
             reply.finish,
-            language=self._language,
+            language=self.folder.language,
             authors_text=group.authors_text,
             source=source.get("text", ""),
             copy_words=self.config.copy_words,

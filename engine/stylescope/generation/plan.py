@@ -1,6 +1,6 @@
 """Which calls the settings ask for, and the prompt of each."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -10,14 +10,13 @@ import pandas as pd
 
 from stylescope.corpus.columns import label_text
 from stylescope.generation.settings import GenerateConfig
-from stylescope.generation.sources import choose_excerpt, middle, own_texts
+from stylescope.generation.sources import choose_excerpt, own_texts
 from stylescope.generation.templates import Template, language_name
 from stylescope.runtime.cache import digest
 from stylescope.runtime.errors import InputError
 from stylescope.text.words import count_spaced_words
 
 STORY_WORDS = 2000
-SHORTEST_EXCERPT = 10
 _MOST_CALLS = 100_000
 # A word takes about 1.5 tokens, and a model may write twice what it was asked for.
 _TOKENS_PER_WORD, _SPARE_TOKENS = 3, 256
@@ -92,19 +91,20 @@ def count_calls(number: int) -> str:
 
 
 def plan_calls(inputs: Inputs, templates: Sequence[Template], config: GenerateConfig) -> list[Call]:
-    """Every call, ordered so that an interrupted run leaves the groups about equally full."""
+    """Return every call, ordered so that an interrupted run leaves the groups about equally full."""
     spoken = language_name(inputs.language)
     calls: list[tuple[int, Call]] = []
     for template in templates:
         sources = inputs.sources if template.uses("text") else [{}]
-        topics = inputs.themes if template.uses("theme") else [""]
-        for author, name in inputs.authors.items() if template.uses("author", "excerpt") else [("", "")]:
-            if len(calls) + config.repeats * len(topics) * len(sources) > _MOST_CALLS:
+        themes = inputs.themes if template.uses("theme") else [""]
+        authors = inputs.authors if template.uses("author", "excerpt") else {"": ""}
+        for author, name in authors.items():
+            if len(calls) + config.repeats * len(themes) * len(sources) > _MOST_CALLS:
                 raise InputError(
                     f"That makes over {_MOST_CALLS:,} calls, the limit. Lower repeats=, or split the work."
                 )
             group = _group(inputs.table, author, name, template, config)
-            for turn, (repeat, theme, source) in enumerate(product(range(config.repeats), topics, sources)):
+            for turn, (repeat, theme, source) in enumerate(product(range(config.repeats), themes, sources)):
                 words = config.words or (count_spaced_words(source["text"]) if source else STORY_WORDS)
                 most = config.generator.max_tokens or _TOKENS_PER_WORD * words + _SPARE_TOKENS
                 calls.append((turn, Call(group, theme, source, repeat + 1, words, most, spoken)))
@@ -130,27 +130,3 @@ def _group(table: pd.DataFrame, author: str, name: str, template: Template, conf
         "excerpt": digest(excerpt)[:16] if excerpt else "",
     }
     return Group(author, label_text(options.label), template, settings, excerpt, "\n\n".join(texts["text"]))
-
-
-def fit_excerpt(call: Call, count_tokens: Callable[[str], int], context: int | None) -> tuple[int, int]:
-    """The most words of the excerpt that leave room for the reply, and the prompt's tokens with them."""
-    excerpt, words = call.group.excerpt, call.group.excerpt_words
-    while True:
-        tokens = count_tokens(call.prompt(excerpt))
-        if context is None or tokens + call.max_tokens <= context:
-            return words, tokens
-        bare = count_tokens(call.prompt(""))
-        words = (
-            count_spaced_words(excerpt)
-            * (context - call.max_tokens - bare)
-            * 98
-            // (100 * max(tokens - bare, 1))
-        )
-        if words < SHORTEST_EXCERPT:
-            subject = f" for '{call.source['id']}'" if call.source else ""
-            raise InputError(
-                f"The prompt '{call.group.template.name}'{subject} ({bare:,} tokens without an excerpt) "
-                f"and its reply ({call.max_tokens:,}) do not fit the model's context of {context:,}. Lower "
-                "words=, generator.max_tokens or chunk_words, or correct generator.context_tokens."
-            )
-        excerpt = middle(call.group.excerpt, words)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from stylescope.features import detect_language
 from stylescope.text.normalising import as_written
 from stylescope.text.sentences import sentence_starts
-from stylescope.text.words import count_spaced_words
+from stylescope.text.words import count_spaced_words, split_words
 
 FAULTS = {
     "refusal": "refused",
@@ -99,7 +99,7 @@ _SPEECH = re.compile(r"""["“«][^"“”«»]*["”»]?|^[—–][^\n]*""", re
 
 
 def clean(reply: str) -> str:
-    """The text without reasoning, a chatty preamble, a title, a sign-off or Markdown's marks."""
+    """Return the text without reasoning, a chatty preamble, a title, a sign-off or Markdown's marks."""
     text = _WRAPPING.sub("", _THINKING.sub("", as_written(reply).replace("\0", ""))).strip()
     while True:
         before, text = text, _RULES.sub("", text).strip()
@@ -113,7 +113,7 @@ def clean(reply: str) -> str:
 def screen(
     reply: str, finish: str, *, language: str, authors_text: str, source: str, copy_words: int
 ) -> tuple[str, list[str]]:
-    """The cleaned text and its faults, the gravest first. A cut-off text loses its unfinished sentence."""
+    """Return the clean text and its faults, gravest first. A cut-off text loses its unfinished sentence."""
     text, finish = clean(reply), finish.lower()
     blocked = _BLOCKED.search(finish)
     cut_off = finish not in _COMPLETE and not blocked
@@ -137,18 +137,14 @@ def _is_in(text: str, language: str) -> bool:
     return any(detect_language([form]) == language for form in (text, text.lower()))
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())
-
-
 @lru_cache(maxsize=8)
 def _spaced(text: str) -> str:
-    return f" {' '.join(_words(text))} "
+    return f" {' '.join(split_words(text))} "
 
 
 def _shared_runs(text: str, other: str, length: int) -> Iterator[range]:
-    """The places of each `length` words in a row that `other` has too, whatever the case and punctuation."""
-    words, spaced, block = _words(text), _spaced(other), length // 2
+    """Yield the places of each `length` words in a row that `other` has too, whatever the punctuation."""
+    words, spaced, block = split_words(text), _spaced(other), length // 2
 
     def shared(start: int, count: int) -> bool:
         return f" {' '.join(words[start : start + count])} " in spaced
@@ -163,4 +159,4 @@ def _shared_runs(text: str, other: str, length: int) -> Iterator[range]:
 def _is_unchanged(text: str, source: str) -> bool:
     """A rewrite may keep a sentence of its source, but not consist of them."""
     kept = {place for run in _shared_runs(text, source, 8) for place in run}
-    return len(kept) > _UNCHANGED_SHARE * len(_words(text))
+    return len(kept) > _UNCHANGED_SHARE * len(split_words(text))

@@ -13,7 +13,7 @@ from stylescope.features import detect_language
 from stylescope.runtime.errors import InputError, check_choice, listing
 from stylescope.runtime.log import Log
 from stylescope.text.sentences import sentence_starts
-from stylescope.text.words import count_spaced_words
+from stylescope.text.words import count_spaced_words, word_totals
 
 _SLACK = 0.2  # The share of an excerpt that each end may lose to fall between sentences.
 
@@ -21,7 +21,7 @@ _SLACK = 0.2  # The share of an excerpt that each end may lose to fall between s
 def read_sources(
     source: str | None, metadata: Path | None, options: CorpusOptions, log: Log, out: Path | None = None
 ) -> Corpus:
-    """The corpus with its texts whole. `out` is where a new corpus will go."""
+    """Return the corpus with its texts whole. `out` is where a new corpus will go."""
     if source and out and out.resolve().is_relative_to(Path(source).expanduser().resolve()):
         raise InputError(
             f"--out '{out}' lies in the corpus '{source}', which would change with each run. Choose a folder "
@@ -30,10 +30,7 @@ def read_sources(
     if source == "stylogen" and not Path(source).exists():
         raise InputError("StyloGen withholds its human texts, so it has nothing to imitate. Give your own.")
     corpus = load_corpus(source, metadata=metadata, options=options, log=log)
-    for note in corpus.notes:
-        log.note(note)
-    for warning in corpus.warnings:
-        log.warn(warning)
+    log.adopt(corpus)
     return Corpus(corpus.table, corpus.name, corpus.description, corpus.language)
 
 
@@ -52,7 +49,7 @@ def own_texts(table: pd.DataFrame, author: str) -> pd.DataFrame:
 def choose_authors(
     table: pd.DataFrame, asked: Sequence[str] | None, reference: str | None = None
 ) -> dict[str, str]:
-    """The name that prompts use for each author: from `Shelley=Mary Shelley`, or else the corpus's own."""
+    """Return each author's name in prompts: from `Shelley=Mary Shelley`, or else the corpus's own."""
     human = table[(table["generator"] == "") & (table["text"] != "")]
     known = list(human["author"].unique())
     if not known:
@@ -68,10 +65,10 @@ def choose_authors(
 
 
 def choose_reference(table: pd.DataFrame, asked: str | None) -> str | None:
-    """The group asked for, or else the one that the corpus's own imitations rewrite."""
+    """Return the group asked for, or else the one that the corpus's own imitations rewrite."""
     if asked is not None:
-        check_choice("reference", asked := label_text(asked), list(table["group"].unique()))
-        return asked
+        check_choice("reference", label_text(asked), list(table["group"].unique()))
+        return label_text(asked)
     rewritten = table.loc[table["id"].isin(table["source"]), "group"].unique()
     return rewritten[0] if len(rewritten) == 1 else None
 
@@ -86,16 +83,17 @@ def texts_to_rewrite(table: pd.DataFrame, reference: str | None) -> pd.DataFrame
 
 
 def choose_excerpt(texts: pd.DataFrame, words: int) -> str:
-    """The middle of an author's longest work or, if that is too short, of all the author's texts."""
+    """Return the middle of an author's longest work or, if that is too short, of all the author's texts."""
     works = texts["work"].where(texts["work"] != "", texts["id"])
-    lengths = texts["text"].map(count_spaced_words).groupby(works, sort=False).sum()
+    lengths = word_totals(texts["text"]).groupby(works, sort=False).sum()
     chosen = texts[works == lengths.idxmax()] if lengths.max() >= words else texts
     return middle("\n\n".join(chosen["text"].str.strip()), words)
 
 
 def middle(text: str, words: int) -> str:
-    """At most `words` words from the middle of a text, as whole sentences where that costs little."""
-    if (spare := count_spaced_words(text) - words) <= 0:
+    """Return at most `words` words from the middle of a text, as whole sentences where that costs little."""
+    spare = count_spaced_words(text) - words
+    if spare <= 0:
         return text
     starts = islice(re.finditer(r"\S+", text), spare // 2, None, words)
     low, high = next(starts).start(), next(starts).start()

@@ -10,7 +10,7 @@ import yaml
 from stylescope.corpus import limits
 from stylescope.corpus.columns import label_text
 from stylescope.corpus.decoding import Decoder
-from stylescope.generation.files import writing_to
+from stylescope.generation.files import file_errors
 from stylescope.runtime.errors import InputError, check_range, listing, suggestion
 from stylescope.runtime.log import Log
 from stylescope.runtime.paths import packaged_conf
@@ -33,17 +33,17 @@ class Template:
         return not set(placeholders).isdisjoint(_PLACEHOLDER.findall(self.text))
 
     def fill(self, values: Mapping[str, object]) -> str:
-        """One pass, so that braces in a value stay as they are."""
+        """Return the prompt. It is filled in one pass, so that braces in a value stay as they are."""
         return _PLACEHOLDER.sub(lambda found: str(values[found[1]]), self.text)
 
 
 def load_template(given: str, language: str, config_dir: Path | None, log: Log) -> Template:
-    """A template by its name in the folder prompt/ of the user's or the packaged configs, or by its path."""
+    """Return a template by its path, or by its name in prompt/ of the user's or the packaged configs."""
     folders = [packaged_conf(), *([config_dir] if config_dir else [])]
     files = [file for folder in folders for file in sorted(folder.glob("prompt/*"))]
     named = {file.stem: file for file in files if file.suffix in _SUFFIXES}
     path = named.get(given, Path(given).expanduser())
-    with writing_to(path, verb="read"):
+    with file_errors(path, "read"):
         if not path.is_file():
             raise InputError(
                 f"prompt={given} is not known. {suggestion(given, named)} Or give the path of a template."
@@ -88,7 +88,7 @@ def _by_language(path: Path, content: str) -> dict[str, str]:
 
 
 def language_name(language: str) -> str:
-    """The English name of a language, for {language}."""
+    """Return the English name of a language, for {language}."""
     if common := {"en": "English", "fr": "French"}.get(language):
         return common
     from spacy.util import get_lang_class

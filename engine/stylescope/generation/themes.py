@@ -12,15 +12,14 @@ from stylescope.corpus.columns import label_text
 from stylescope.corpus.decoding import Decoder
 from stylescope.corpus.generated import THEMES, TOPICS
 from stylescope.corpus.tables import fold, read_table
-from stylescope.generation.files import write_whole, writing_to
+from stylescope.generation.files import csv_bytes, file_errors, write_whole
 from stylescope.generation.lemmas import content_words
 from stylescope.generation.settings import ThemeConfig
 from stylescope.generation.sources import choose_authors, corpus_language, own_texts
 from stylescope.runtime.cache import Cache
-from stylescope.runtime.cells import guard_cells
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
-from stylescope.runtime.paths import default_cache
+from stylescope.runtime.resources import Resources
 
 FORMAT_VERSION = 1
 _MOST_BYTES = 1_000_000
@@ -29,45 +28,36 @@ _LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 
 
 def find_themes(corpus: Corpus, config: ThemeConfig, log: Log) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The shared themes, best match first, and every author's topics."""
+    """Return the shared themes, best match first, and every author's topics."""
     from stylescope.generation.topics import shared_themes
 
     authors = choose_authors(corpus.table, config.authors)
     own = pd.concat([own_texts(corpus.table, author) for author in authors], ignore_index=True)
     language = corpus_language(replace(corpus, table=own), config.language, log)
     passages = chunk_corpus(Corpus(own, corpus.name), config.chunk_words, config.corpus)
-    for note in passages.notes:
-        log.note(note.replace(", or to null to keep texts whole", ""))
-    folder = Path(config.cache).expanduser() if config.cache else None
-    words = content_words(
-        list(passages.table["text"]),
-        language,
-        cache=Cache(folder) if folder else None,
-        download_dir=folder or default_cache(),
-        log=log,
-    )
+    log.adopt(passages)
+    cache = Cache(Path(config.cache).expanduser()) if config.cache else None
+    words = content_words(list(passages.table["text"]), language, Resources(log, cache))
     rows = passages.table.groupby("author").indices
     return shared_themes({author: [words[row] for row in rows[author]] for author in authors}, config, log)
 
 
 def save_themes(themes: pd.DataFrame, topics: pd.DataFrame, out: Path, log: Log) -> Path:
-    """Write both tables; gives the path of the themes. Earlier ones, which may be edited, are renamed."""
-    with writing_to(out):
+    """Write both tables, and return the themes' path. Earlier ones, which may be edited, are renamed."""
+    with file_errors(out):
         for name, table in ((THEMES, themes), (TOPICS, topics)):
-            versioned = guard_cells(table.assign(format_version=FORMAT_VERSION))
-            # With a BOM, a spreadsheet shows the accents.
-            content = versioned.to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
+            content = csv_bytes(table.assign(format_version=FORMAT_VERSION))
             if earlier := write_whole(out / name, content, spare=True):
                 log.note(f"The earlier '{name}' is kept as '{earlier.name}'.")
     return out / THEMES
 
 
 def read_themes(path: Path, log: Log) -> list[str]:
-    """The `theme` column of a table, or the lines of a text file. A folder stands for its themes.csv."""
+    """Return a table's `theme` column, or a text file's lines. A folder stands for its themes.csv."""
     path = path / THEMES if path.is_dir() else path
     if not path.is_file():
         raise InputError(f"There is no themes file '{path}'. Check the path, or run `stylescope themes`.")
-    with writing_to(path, verb="read"):
+    with file_errors(path, "read"):
         limits.check_bytes(path, path.stat().st_size, _MOST_BYTES)
         cells = _lines(path) if path.suffix.lower() in (".txt", ".md", "") else _column(path, log)
     themes = [" ".join(text.split()) for text in map(label_text, cells) if re.search(r"\w", text)]
@@ -80,8 +70,8 @@ def read_themes(path: Path, log: Log) -> list[str]:
 
 def _lines(path: Path) -> list[str]:
     lines = [line.strip() for line in Decoder(None).read(path).splitlines() if line.strip()]
-    if lines and fold(first := lines[0].split("\t")[0]) in _HEADERS:
-        if first != lines[0]:
+    if lines and fold(lines[0].split("\t")[0]) in _HEADERS:
+        if "\t" in lines[0]:
             return _column(path, Log())  # A spreadsheet's "Unicode text".
         lines.pop(0)
     return [_LIST_MARK.sub("", line) for line in lines if not line.startswith("#")]

@@ -25,7 +25,7 @@ _MATCHING_ROUNDS = 5
 def shared_themes(
     passages: Mapping[str, Sequence[list[str]]], config: ThemeConfig, log: Log
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The themes, best match first, and all topics, from each author's passages of content words."""
+    """Return the themes, best match first, and all topics, from each author's passages of content words."""
     for author, own in passages.items():
         if not any(own):
             raise InputError(
@@ -83,7 +83,7 @@ def shared_themes(
 
 
 def _fit(counts: np.ndarray, topics: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Unit profiles (topics, vocabulary) and each topic's share of the words, the largest topic first."""
+    """Return unit profiles (topics, vocabulary) and each topic's share of the words, the largest first."""
     spread = np.asarray((counts > 0).sum(axis=0)).ravel()
     used = spread > 0
     telling = (spread > 1) & (spread <= _COMMONEST_SHARE * counts.shape[0])
@@ -101,15 +101,16 @@ def _fit(counts: np.ndarray, topics: int, seed: int) -> tuple[np.ndarray, np.nda
 
 
 def match_topics(profiles: np.ndarray) -> np.ndarray:
-    """Sets of one topic from each author, as (topics, authors), from profiles (authors, topics, vocabulary).
+    """Return sets of one topic from each author (topics, authors), given (authors, topics, vocabulary).
 
     Each author in turn is matched one to one to the sum of the others. For two authors that is optimal.
     """
     authors, topics, _ = profiles.shape
     members = np.tile(np.arange(topics), (authors, 1))
-    for sweep in range(_MATCHING_ROUNDS if authors > 1 else 0):
-        for author in range(0 if sweep else 1, authors):
-            others = [other for other in range(authors if sweep else author) if other != author]
+    for round_ in range(_MATCHING_ROUNDS if authors > 1 else 0):
+        for author in range(0 if round_ else 1, authors):
+            # In the first round, only the earlier authors have been matched.
+            others = [other for other in range(authors if round_ else author) if other != author]
             centres = sum(profiles[other, members[other]] for other in others)
             members[author] = linear_sum_assignment(centres @ profiles[author].T, maximize=True)[1]
     return members.T
