@@ -1,6 +1,6 @@
 """A local model, run by a cluster's workers."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,11 +12,6 @@ from stylescope.embedding.pieces import TextVector
 from stylescope.embedding.revision import find_revision, model_files
 from stylescope.embedding.windows import blocks
 from stylescope.runtime.cluster import Executor, Task, WorkerState
-from stylescope.text.lazy import batched
-
-# A worker tokenises a task's next block during this one, but a task in hand is lost with the run.
-_MOST_BLOCKS_PER_TASK = {"cpu": 1, "cuda": 8}
-_TEXTS_PER_FURTHER_BLOCK = 2000
 
 
 @dataclass(frozen=True)
@@ -28,7 +23,7 @@ class _Model:
 
 
 class RemoteEncoder:
-    """Tasks are whole blocks of a local run, so every text has the same batch, and rounds the same way."""
+    """A task is one block of a local run, so every text has the same batch, and rounds the same way."""
 
     def __init__(
         self, entry: Entry, revision: str | None, options: EmbeddingOptions, executor: Executor
@@ -41,30 +36,23 @@ class RemoteEncoder:
         loads = [Task(_load, (self._model,), self._upload)] * executor.size
         found = [details for _, details in executor.finished(loads, depth=1)]
         self.details: dict[str, Any] = found[0]
-        if any(
-            details["precision"] != self.details["precision"] for details in found
-        ):  # Workers of unlike hardware
+        if len({details["precision"] for details in found}) > 1:  # The workers' hardware differs.
             self.details["precision"] = "float32"
 
     def encode(self, texts: Sequence[str], window: bool) -> Generator[dict[int, TextVector]]:
-        executor, positions = self._executor, {}
-        size = len(texts) // (executor.size * _TEXTS_PER_FURTHER_BLOCK) + 1
-
-        def tasks() -> Iterator[Task]:
-            for number, some in enumerate(
-                batched(blocks(texts), min(size, _MOST_BLOCKS_PER_TASK[executor.device]))
-            ):
-                positions[number] = [position for block in some for position in block]
-                work = [texts[position] for position in positions[number]], list(map(len, some)), window
-                yield Task(_embed, (self._model, self.details["precision"], *work), self._upload)
-
-        with closing(executor.finished(tasks())) as results:
-            for number, rows in results:
-                yield dict(zip(positions.pop(number), map(TextVector.from_bytes, rows), strict=True))
+        positions = list(blocks(texts))
+        model = self._model, self.details["precision"]
+        tasks = (
+            Task(_embed, (*model, [texts[position] for position in block], window), self._upload)
+            for block in positions
+        )
+        with closing(self._executor.finished(tasks)) as results:
+            for number, vectors in results:
+                yield {positions[number][place]: vector for place, vector in vectors.items()}
 
 
 def _encoder(state: WorkerState, model: _Model, precision: str | None) -> Any:
-    """The model, loaded once. If `auto` gives this worker another precision than the run's, it is forced."""
+    """Return the model, loaded once, or again if `auto` gave this worker another precision than the run."""
 
     def load(options: EmbeddingOptions) -> Any:
         from stylescope.embedding.local import load_encoder
@@ -90,11 +78,9 @@ def _load(state: WorkerState, model: _Model) -> dict[str, Any]:
 
 
 def _embed(
-    state: WorkerState, model: _Model, precision: str, texts: list[str], sizes: list[int], window: bool
-) -> list[bytes]:
-    positions = iter(range(len(texts)))
-    parts = [[next(positions) for _ in range(size)] for size in sizes]
-    rows: dict[int, TextVector] = {}
-    for batch in _encoder(state, model, precision).encode(texts, window, parts):
-        rows |= batch
-    return [rows[position].to_bytes() for position in range(len(texts))]
+    state: WorkerState, model: _Model, precision: str, texts: list[str], window: bool
+) -> dict[int, TextVector]:
+    vectors: dict[int, TextVector] = {}
+    for finished in _encoder(state, model, precision).encode(texts, window, [list(range(len(texts)))]):
+        vectors |= finished
+    return vectors

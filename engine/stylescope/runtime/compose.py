@@ -7,6 +7,7 @@ composed.
 
 import os
 import re
+import reprlib
 from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
@@ -109,7 +110,8 @@ class Composer(Generic[Settings]):
             except (ValidationError, TypeError):
                 wanted = "a dict" if is_dataclass(kind) else getattr(kind, "__name__", kind)
                 remedy = "Give a number, a name or a list" if kind is Any else f"It takes {wanted}"
-                raise InputError(f"{key} cannot be of type {type(given).__name__}. {remedy}.") from None
+                shown = " ".join(reprlib.repr(given).split())
+                raise InputError(f"{key}={shown} ({type(given).__name__}) is not usable. {remedy}.") from None
             looks_like_list = key in self._lists and isinstance(value, str) and re.search(r"[,[{]", value)
             if looks_like_list and not os.path.lexists(value):
                 raise InputError(f"{key}={value} is ambiguous. Give a list, as in {key}=['first', 'second'].")
@@ -155,9 +157,8 @@ class Composer(Generic[Settings]):
                 raise InputError(f"{key}={value} is ambiguous. Name one preset; for a sweep add --multirun.")
             presets = [file.stem for folder in folders for file in sorted(folder.glob(f"{key}/*.yaml"))]
             check_choice(key, value, presets)
-        elif key not in self._types and not any(
-            (own / key / f"{value}.yaml").is_file() for own in folders[:-1]
-        ):
+        is_own_group = any(os.path.lexists(own / key / f"{value}.yaml") for own in folders[:-1])
+        if key not in self._types and not is_own_group:
             raise self._unknown(key)
 
     def _unknown(self, key: str) -> InputError:
@@ -169,7 +170,7 @@ class Composer(Generic[Settings]):
         from hydra.core.override_parser.types import Quote, QuotedString
         from omegaconf import DictConfig, OmegaConf
 
-        files = [file for folder in folders if (file := folder / f"{name}.yaml").is_file()]
+        files = list(filter(Path.is_file, (folder / f"{name}.yaml" for folder in folders)))
         if not files:
             raise InputError(f"There is no config '{name}.yaml'. Name its folder with --config-dir.")
         store, keys = ConfigStore.instance(), f"{self._primary}_keys"

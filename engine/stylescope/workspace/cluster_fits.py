@@ -1,5 +1,6 @@
 """The sweep's UMAP fits, shared among workers by dataset and, if there are too few of those, by seed."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -9,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from stylescope.runtime.cluster.executor import Executor, Task
-from stylescope.runtime.cluster.worker import WorkerState
+from stylescope.runtime.cluster import Executor, Task, WorkerState
 from stylescope.runtime.log import Advance
 from stylescope.runtime.scratch import temporary_space
+from stylescope.text.lazy import batched
 from stylescope_kernels.gpu import device_errors, to_host
 from stylescope_kernels.projection import Projection, project
 
 # Up to this many bytes of vectors travel in a task. A larger dataset goes as a file, and is mapped.
-_TASK_BYTES = 1 << 25
+TASK_BYTES = 1 << 25
 
 
 def project_on(
@@ -29,51 +30,43 @@ def project_on(
     advance: Advance,
     **options: Any,
 ) -> list[Projection]:
-    """What `project` gives. A fit does not depend on what else is in its call, so any split will do."""
-    groups = _groups([points.nbytes for points in datasets], 2 * executor.size)
+    """Return what `project` gives. A fit does not depend on the others in its call, so any split will do."""
+    # A GPU fits many small datasets as fast as one, so they go together, in two tasks for each worker.
+    fitting = TASK_BYTES // max(points.nbytes for points in datasets)
+    per_task = max(1, min(math.ceil(len(datasets) / (2 * executor.size)), fitting))
+    groups = list(batched(datasets, per_task))
     # Each share of the seeds builds the graph again, so seeds are split only to occupy idle workers.
-    shares = np.array_split(np.arange(len(seeds)), min(max(1, executor.size // len(groups)), len(seeds)))
+    shares = np.array_split(seeds, min(max(1, executor.size // len(groups)), len(seeds)))
 
     def tasks(folder: str) -> Iterator[Task]:
-        for group in groups:
-            some, upload = [np.asarray(datasets[number]) for number in group], None
-            if some[0].nbytes > _TASK_BYTES:
-                file = Path(folder, f"{group[0]}.npy")
+        for number, group in enumerate(groups):
+            sent, upload = [np.asarray(points) for points in group], None
+            if sent[0].nbytes > TASK_BYTES:
+                file = Path(folder, f"{number}.npy")
                 with temporary_space():
-                    np.save(file, some.pop())
+                    np.save(file, sent.pop())
                 upload = executor.upload(file, [file])
             for share in shares:
-                yield Task(_fit, (some, dims, [seeds[lane] for lane in share], options), upload)
+                yield Task(_fit, (sent, dims, share.tolist(), options), upload)
 
-    fits: dict[int, dict[int, Projection]] = {number: {} for number in range(len(datasets))}
+    fits: list[dict[int, list[Projection]]] = [{} for _ in groups]  # by group, then by share
     with (
         TemporaryDirectory(prefix="stylescope-", dir=executor.folder, ignore_cleanup_errors=True) as folder,
         closing(executor.finished(tasks(folder), depth=1, advance=advance)) as results,
     ):
         for task, projections in results:
-            group, share = groups[task // len(shares)], task % len(shares)
-            for number, projection in zip(group, projections, strict=True):
-                fits[number][share] = projection
-            if len(fits[group[0]]) == len(shares):
-                Path(folder, f"{group[0]}.npy").unlink(missing_ok=True)
-    return [_joined([parts[share] for share in sorted(parts)]) for parts in map(fits.pop, list(fits))]
+            number, share = divmod(task, len(shares))
+            fits[number][share] = projections
+            if len(fits[number]) == len(shares):
+                Path(folder, f"{number}.npy").unlink(missing_ok=True)
+    joined: list[Projection] = []
+    for by_share in fits:
+        joined += map(_joined, *(by_share.pop(share) for share in range(len(shares))))
+    return joined
 
 
-def _groups(sizes: Sequence[int], count: int) -> list[list[int]]:
-    """Datasets in about `count` groups of like size: a GPU fits many small ones as fast as one."""
-    most = min(_TASK_BYTES, -(-sum(sizes) // count))
-    groups: list[list[int]] = []
-    filled = most
-    for number, size in enumerate(sizes):
-        if filled >= most or size > _TASK_BYTES:
-            groups.append([])
-            filled = 0
-        groups[-1].append(number)
-        filled += size
-    return groups
-
-
-def _joined(parts: Sequence[Projection]) -> Projection:
+def _joined(*parts: Projection) -> Projection:
+    """Return one dataset's fits for all seeds, from those for each share of the seeds."""
     layouts = {dim: np.concatenate([part.layouts[dim] for part in parts]) for dim in parts[0].layouts}
     return replace(parts[0], layouts=layouts)
 

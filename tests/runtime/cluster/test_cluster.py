@@ -13,15 +13,15 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from stylescope import InputError, run_study
-from stylescope.analysis.spaces import UmapOptions, place
 from stylescope.embedding import EmbeddingOptions, embed_texts
 from stylescope.features import parsing
 from stylescope.runtime.cache import Cache
-from stylescope.runtime.cluster import Task, connection, uploads
+from stylescope.runtime.cluster import Executor, Task, connection, uploads, worker
 from stylescope.runtime.log import Log
 from stylescope.runtime.resources import Resources
 from stylescope.workspace import cluster_fits as fits
 from stylescope_kernels.backend import Backend
+from stylescope_kernels.projection import project
 from support import standin, tasks
 from support.corpora import planted_corpus
 from support.writers import novels, table
@@ -73,7 +73,7 @@ def test_progress_shows_while_a_task_runs(executor, tmp_path):
 def test_vectors_are_a_local_runs_and_each_worker_loads_its_own_copy_once(
     cluster, executor, model, monkeypatch
 ):
-    monkeypatch.setattr(uploads, "_PIECE_BYTES", 700)
+    monkeypatch.setattr(uploads, "PIECE_BYTES", 700)
     texts = [*TEXTS, TEXTS[0]]
     found = embed_texts(texts, [model], Resources(executor=executor), options=EXACT)["letters"]
     local = embed_texts(texts, [model], Resources(), options=EXACT)["letters"]
@@ -133,14 +133,17 @@ def test_a_hosted_model_never_reaches_a_worker(executor, monkeypatch):
     ids=["one model", "as a file", "one fit", "small sets"],
 )
 def test_layouts_are_a_local_runs(executor, monkeypatch, sets, seeds, task_bytes, expected_tasks):
-    monkeypatch.setattr(fits, "_TASK_BYTES", task_bytes)
-    sent, submit, steps = [], executor._submit, []
-    monkeypatch.setattr(executor, "_submit", lambda task, at: sent.append(task) or submit(task, at))
-    vectors = {"m": np.random.default_rng(0).normal(size=(160, 6)).astype(np.float32)}
-    study = vectors, np.split(np.arange(160), sets), ["umap2", "full"], seeds, UmapOptions(5), Backend()
-    found = place(*study, watching(steps.append), executor=executor)
-    for ours, local in zip(found, place(*study, Log()), strict=True):
-        assert_array_equal(ours.points, local.points)
+    def finished(tasks, **options):
+        sent.extend(tasks)
+        return Executor.finished(executor, sent, **options)
+
+    sent, steps = [], []
+    monkeypatch.setattr(fits, "TASK_BYTES", task_bytes)
+    monkeypatch.setattr(executor, "finished", finished)
+    datasets = np.split(np.random.default_rng(0).normal(size=(160, 6)).astype(np.float32), sets)
+    found = fits.project_on(executor, datasets, [2], seeds, advance=steps.append, neighbors=5)
+    for ours, local in zip(found, project(datasets, [2], seeds, backend=Backend(), neighbors=5), strict=True):
+        assert_array_equal(ours.layouts[2], local.layouts[2])
     assert (len(sent), sum(steps)) == (expected_tasks, sets * len(seeds))
     assert bool(sent[0].upload) == (task_bytes == 100)
 
@@ -163,6 +166,21 @@ def test_a_late_worker_with_other_hardware_is_refused(executor):
     executor.run = replace(executor.run, choice="cpu with models on cuda")
     with pytest.raises(InputError, match="models on cpu, and the others cpu with models on cuda"):
         list(executor.finished([Task(tasks.who, ())]))
+
+
+def test_workers_with_and_without_a_gpu_are_not_mixed(cluster, monkeypatch):
+    from distributed import Client
+
+    def one_has_a_gpu(client, question, *arguments, **options):
+        answers = run(client, question, *arguments, **options)
+        if question is worker.describe:
+            answers[min(answers)]["choice"] = "cuda"
+        return answers
+
+    run = Client.run
+    monkeypatch.setattr(Client, "run", one_has_a_gpu)
+    with pytest.raises(InputError, match=r"different back ends, 'cpu .*', 'cuda'"), cluster.executor():
+        pass
 
 
 def test_other_versions_of_libraries_are_named(cluster, monkeypatch):

@@ -1,12 +1,13 @@
 """Which workers a host with GPUs gets. dask-cuda and the back ends are stand-ins."""
 
 import sys
+from importlib.machinery import ModuleSpec
 from types import SimpleNamespace
 
 import pytest
 
 from stylescope import InputError
-from stylescope.runtime.cluster import connection, host
+from stylescope.runtime.cluster import DaskOptions, host, open_executor
 from stylescope.runtime.log import Log
 from stylescope_kernels.backend import Backend
 
@@ -25,19 +26,18 @@ def test_each_gpu_gets_a_worker_and_a_share_of_the_cores(monkeypatch, tmp_path):
         host.start(str(tmp_path), True, 5, 32)
 
 
-def test_without_dask_cuda_only_auto_goes_on_with_cpu_workers(monkeypatch):
-    monkeypatch.setattr(connection, "find_spec", lambda name: None)
+def start(asked, here, message):
+    """Return the warnings of a start that is given no time to succeed."""
     log = Log()
-    assert not connection._can_use_gpus("auto", WITH_GPU, log)
-    assert "Install dask-cuda" in log.warnings[0]
-    with pytest.raises(InputError, match=r"backend=cuda\. Install dask-cuda"):
-        connection._can_use_gpus("cuda", WITH_GPU, log)
-    monkeypatch.setattr(connection, "find_spec", lambda name: True)
-    assert connection._can_use_gpus("auto", WITH_GPU, log)
-    assert not connection._can_use_gpus("cpu", Backend(), log)
+    with pytest.raises(InputError, match=message), open_executor(DaskOptions(timeout=1e-9), asked, here, log):
+        pass
+    return log.warnings
 
 
-def test_workers_with_and_without_a_gpu_are_not_mixed():
-    client = SimpleNamespace(run=lambda *_, **__: {"a": {"choice": "cuda"}, "b": {"choice": "cpu"}})
-    with pytest.raises(InputError, match="different back ends, 'cpu', 'cuda'"):
-        connection._describe_workers(client, "auto", Log())
+def test_without_dask_cuda_only_auto_goes_on_with_cpu_workers(monkeypatch):
+    monkeypatch.setitem(sys.modules, "dask_cuda", None)
+    assert "Install dask-cuda" in start("auto", WITH_GPU, "No workers started")[0]
+    assert not start("cuda", WITH_GPU, r"backend=cuda\. Install dask-cuda")
+    assert not start("cpu", Backend(), "No workers started")
+    monkeypatch.setitem(sys.modules, "dask_cuda", SimpleNamespace(__spec__=ModuleSpec("dask_cuda", None)))
+    assert not start("cuda", WITH_GPU, "No workers started")

@@ -30,7 +30,7 @@ _RECORDED = ("backend", "device", "threads", "torch_device")
 
 @contextmanager
 def open_executor(options: DaskOptions, asked: str, here: "Backend", log: Log) -> Iterator[Executor]:
-    """An executor whose workers run the back end named `asked`. `here` is the one that this process has."""
+    """Yield an executor whose workers run the back end named `asked`. `here` is this process's own."""
     if not find_spec("distributed"):
         raise InputError(
             "executor=dask needs Dask. Install the extra 'dask', or run: pip install 'distributed>=2025.1'"
@@ -50,18 +50,12 @@ def open_executor(options: DaskOptions, asked: str, here: "Backend", log: Log) -
             if options.address:
                 _check_releases(client, address)
             workers = _describe_workers(client, asked, log)
+        run = RunInfo(uuid4().hex, asked, workers[0]["choice"], release() if options.address else None)
+        recorded = [{key: worker[key] for key in _RECORDED} for worker in workers]
+        record = {"address": options.address, "workers": recorded}
+        device = workers[0]["torch_device"]
         executor = Executor(
-            client,
-            RunInfo(uuid4().hex, asked, workers[0]["choice"], release() if options.address else None),
-            log,
-            options.timeout,
-            size=len(workers),
-            device=workers[0]["torch_device"],
-            folder=folder,
-            record={
-                "address": options.address,
-                "workers": [{key: one[key] for key in _RECORDED} for one in workers],
-            },
+            client, run, log, options.timeout, size=len(workers), device=device, folder=folder, record=record
         )
         executor.listen()
         if options.address:
@@ -83,7 +77,7 @@ def _can_use_gpus(asked: str, here: "Backend", log: Log) -> bool:
 
 @contextmanager
 def _hosted(gpus: bool, options: DaskOptions, cores: int) -> Iterator[tuple[str, int, str]]:
-    """The address of a new cluster on this host, its number of workers, and its temporary folder."""
+    """Yield the address of a new cluster on this host, its number of workers, and its temporary folder."""
     with TemporaryDirectory(prefix="stylescope-", ignore_cleanup_errors=True) as folder:
         settings = {"folder": folder, "gpus": gpus, "workers": options.workers, "cores": cores}
         output, ready = Path(folder, "output"), Path(folder, "ready")
@@ -124,7 +118,7 @@ def _connected(address: str, count: int, timeout: float) -> Iterator[Any]:
         undo.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL + 1)
         try:
-            _knock(address, timeout)
+            _check_answers(address, timeout)
             with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
                 client = Client(address, timeout=timeout, set_as_default=False, direct_to_workers=False)
         except Exception as error:  # Each transport has errors of its own.
@@ -143,7 +137,7 @@ def _connected(address: str, count: int, timeout: float) -> Iterator[Any]:
         yield client
 
 
-def _knock(address: str, timeout: float) -> None:
+def _check_answers(address: str, timeout: float) -> None:
     """Dask's own timeout ends with the connection. It waits for ever on a server that then says nothing."""
     from distributed import Security
     from distributed.comm import connect
@@ -172,7 +166,7 @@ def _check_releases(client: Any, address: str) -> None:
 
 
 def _ask(client: Any, question: Any, *arguments: Any) -> dict[str, Any]:
-    """Each worker's answer or error. One that has just died is passed over."""
+    """Return each worker's answer or error. One that has just died is passed over."""
     answers = client.run(question, *arguments, on_error="return")
     return {at: answer for at, answer in answers.items() if not isinstance(answer, OSError)}
 
@@ -184,20 +178,17 @@ def _describe_workers(client: Any, asked: str, log: Log) -> list[dict[str, Any]]
     for worker in workers:
         if isinstance(worker, Exception):
             raise worker
-    if len(backends := sorted({worker["choice"] for worker in workers})) > 1:
+        log.adopt(worker["log"])
+    backends = sorted({worker["choice"] for worker in workers})
+    if len(backends) > 1:
         raise InputError(
             f"The workers would use different back ends, {listing(backends)}, so results would depend on "
             "which took a task. Set backend=cpu, or use a cluster whose workers are alike."
         )
-    for warning in dict.fromkeys(warning for worker in workers for warning in worker["warnings"]):
-        log.warn(f"On a worker: {warning}")
     ours = versions()
-    if others := {
-        f"{name} {theirs}": None
-        for worker in workers
-        for name, theirs in worker["versions"].items()
-        if ours.get(name, theirs) != theirs
-    }:
+    installed = {pair for worker in workers for pair in worker["versions"].items()}
+    others = [f"{name} {theirs}" for name, theirs in sorted(installed) if ours.get(name, theirs) != theirs]
+    if others:
         log.warn(
             f"Workers have other versions than this machine: {listing(others)}. Results may differ from a "
             "local run's. Install the same environment everywhere."

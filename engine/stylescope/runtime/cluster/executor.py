@@ -34,11 +34,11 @@ class Task(NamedTuple):
     upload: Upload | None = None
 
 
-class _Sent(NamedTuple):
+class _Running(NamedTuple):
     number: int
     worker: str
     future: Any
-    task: Task
+    task: Task  # Its upload must outlive it.
 
 
 @dataclass
@@ -53,9 +53,9 @@ class Executor:
     device: str  # where they run embedding models
     folder: str | None  # If the run started the cluster: a folder that is removed when it ends.
     record: dict[str, Any]
-    _team: slice = field(default_factory=lambda: slice(None))
-    _seen: set[str] = field(default_factory=set)
-    _progress: dict[str, int] = field(default_factory=dict)
+    _team: slice = field(default_factory=lambda: slice(None))  # which of the workers it may use
+    _seen: set[str] = field(default_factory=set)  # the addresses of all workers so far
+    _steps: Counter[str] = field(default_factory=Counter)  # what each task last reported, by its key
     _stop: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -67,8 +67,7 @@ class Executor:
 
         def hear(event: tuple[float, Any]) -> None:
             key, steps = event[1]
-            if key in self._progress:
-                self._progress[key] = steps
+            self._steps[key] = steps
 
         self.client.subscribe_topic(PROGRESS, hear)
 
@@ -83,45 +82,42 @@ class Executor:
     def finished(
         self, tasks: Iterable[Task], *, depth: int = 2, advance: Advance = lambda steps: None
     ) -> Generator[tuple[int, Any]]:
-        """Each task's number and result, as it finishes. No worker holds over `depth` tasks at a time.
+        """Yield each task's number and result, as it finishes. A worker holds at most `depth` tasks.
 
         `advance` gets the steps that tasks report, counted once even if a task must start again.
         """
-        waiting, sent, shown = enumerate(tasks), dict[str, _Sent](), Counter[str]()
+        waiting = enumerate(tasks)
+        running: dict[str, _Running] = {}
         done: SimpleQueue[Any] = SimpleQueue()
-        workers, looked = self._workers(), time.monotonic()
+        ended_steps = shown_steps = 0
         try:
             while True:
-                load = Counter(task.worker for task in sent.values())
-                while load[worker := min(workers, key=load.__getitem__)] < depth and (
-                    numbered := next(waiting, None)
-                ):
-                    future = self._submit(numbered[1], worker)
+                # Dask would go by a worker's threads, but each runs only one of our tasks at a time.
+                workers, load = self._workers(), Counter(task.worker for task in running.values())
+                free = [worker for held in range(depth) for worker in workers if load[worker] <= held]
+                for worker, (number, task) in zip(free, waiting, strict=False):
+                    future = self._submit(task, worker)
                     future.add_done_callback(done.put)
-                    sent[future.key] = _Sent(numbered[0], worker, future, numbered[1])
-                    load[worker] += 1
-                if not sent:
+                    running[future.key] = _Running(number, worker, future, task)
+                if not running:
                     return
-                ended: Any = None
+                future = None
                 with suppress(Empty):
-                    ended = done.get(timeout=_POLL_SECONDS)
-                reply = self._reply(ended) if ended else None
-                for key in sent:
-                    steps = reply.steps if reply and key == ended.key else self._progress[key]
-                    if steps > shown[key]:
-                        advance(steps - shown[key])
-                        shown[key] = steps
-                if reply:
-                    del self._progress[ended.key], shown[ended.key]
-                    yield sent.pop(ended.key).number, reply.result
-                if time.monotonic() - looked > _POLL_SECONDS:
-                    workers, looked = self._workers(), time.monotonic()
+                    future = done.get(timeout=_POLL_SECONDS)
+                if future:
+                    reply = self._reply(future)
+                    ended_steps += reply.steps
+                    yield running.pop(future.key).number, reply.result
+                steps = ended_steps + sum(self._steps[key] for key in running)
+                if steps > shown_steps:
+                    advance(steps - shown_steps)
+                    shown_steps = steps
         finally:
-            for task in sent.values():
-                task.future.release()
+            for unfinished in running.values():
+                unfinished.future.release()
 
     def in_order(self, tasks: Iterable[Task]) -> Generator[Any]:
-        """The results in the order of the tasks."""
+        """Yield the results in the order of the tasks."""
         early, due = {}, 0
         with closing(self.finished(tasks)) as results:
             for number, result in results:
@@ -165,8 +161,8 @@ class Executor:
                 self.client.run(leave, self.run.id, on_error="ignore")
 
     def _submit(self, task: Task, worker: str) -> Any:
-        key, upload = f"{task.work.__name__.strip('_')}-{uuid4().hex}", task.upload or Upload(Path())
-        self._progress[key] = 0
+        key = f"{task.work.__name__.strip('_')}-{uuid4().hex}"
+        upload = task.upload or Upload(Path())
         with self._explained():
             return self.client.submit(
                 perform,
@@ -191,20 +187,13 @@ class Executor:
                 "The same task ended every worker that took it, most likely by using up its memory. Give "
                 f"the workers more, or start fewer of them. {_KEPT}"
             ) from None
-        for message in reply.log.notes:
-            self._say(self.log.note, message)
-        for message in reply.log.warnings:
-            self._say(self.log.warn, message)
+        self.log.adopt(reply.log)
         for message in reply.python_warnings:
             warnings.warn(message, stacklevel=1)
         return reply
 
-    def _say(self, say: Callable[[str], None], message: str) -> None:
-        if message not in self.log.notes and message not in self.log.warnings:
-            say(message)
-
     def _workers(self) -> list[str]:
-        """The addresses of this team's workers. If the cluster has none left, wait for one."""
+        """Return the addresses of this team's workers. If the cluster has none left, wait for one."""
         deadline = time.monotonic() + self.timeout
         while not self._stop.is_set():
             with self._explained():
@@ -212,7 +201,7 @@ class Executor:
                     raise OSError("the scheduler closed it")
                 workers = list(self.client.nthreads())
             if self._seen.difference(workers):
-                self._say(self.log.note, "A worker was lost during the run. Its tasks were done again.")
+                self.log.note("A worker was lost during the run. Its tasks were done again.")
             self._seen.update(workers)
             if workers:
                 return workers[self._team] or workers

@@ -19,7 +19,7 @@ _MOST_CPU_WORKERS = 4
 
 
 def start(folder: str, gpus: bool, workers: int | None, cores: int) -> Any:
-    """One worker for each GPU, or a few that share the cores. They listen on the loopback interface only."""
+    """Return a cluster with a worker for each GPU, or a few that share the cores, on 127.0.0.1 alone."""
     import dask
 
     dask.config.set(
@@ -42,7 +42,8 @@ def start(folder: str, gpus: bool, workers: int | None, cores: int) -> Any:
         from dask_cuda import LocalCUDACluster
         from dask_cuda.utils import get_n_gpus
 
-        if (workers := workers or get_n_gpus()) > get_n_gpus():
+        workers = workers or get_n_gpus()
+        if workers > get_n_gpus():
             sys.exit(f"dask.workers={workers} is more than the {get_n_gpus()} visible GPUs")
         kind, settings = LocalCUDACluster, settings | {"device_memory_limit": None}
     else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-_PIECE_BYTES = 1 << 25
+PIECE_BYTES = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -20,17 +20,17 @@ class Upload:
 
 
 def cut(path: Path, files: Iterable[Path]) -> Iterator[tuple[str, bytes]]:
-    """The content of the files at or under `path`, in pieces, each with the name of its file."""
+    """Yield the content of the files at or under `path`, in pieces, each with the name of its file."""
     for file in files:
         name = file.relative_to(path.parent).as_posix()
         with file.open("rb") as content:
-            yield name, content.read(_PIECE_BYTES)
-            while piece := content.read(_PIECE_BYTES):
+            yield name, content.read(PIECE_BYTES)
+            while piece := content.read(PIECE_BYTES):
                 yield name, piece
 
 
 def join(pieces: Sequence[tuple[str, bytes]], folder: Path) -> Path:
-    """Write what was cut into an empty folder, and give its new path."""
+    """Write what was cut into an empty folder, and return its new path."""
     for name, piece in pieces:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (folder / name).open("ab") as content:

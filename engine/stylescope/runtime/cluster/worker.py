@@ -31,9 +31,10 @@ if TYPE_CHECKING:
 
 Kept = TypeVar("Kept")
 PROGRESS = "stylescope-progress"
+_CODE = (".py", ".cu", ".cuh")
 
 # Thread counts, warning filters and a GPU belong to the whole process, so it runs one task at a time.
-_turn = threading.Lock()
+_one_at_a_time = threading.Lock()
 _states: dict[str, "WorkerState"] = {}
 
 
@@ -43,7 +44,7 @@ class RunInfo:
 
     id: str
     backend: str  # the name that the user gave
-    choice: str  # what the workers made of it
+    choice: str  # the back end and device that the workers chose for it
     release: str | None  # None for workers that run the client's own files
 
 
@@ -56,7 +57,7 @@ class Reply:
 
 
 class WorkerState:
-    """A run's place on one worker. It lasts from task to task, and is each task's first argument."""
+    """What a worker holds for a run. It lasts from task to task, and is each task's first argument."""
 
     log: Log
     advance: Advance
@@ -69,7 +70,7 @@ class WorkerState:
         weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
 
     def keep(self, key: str, make: Callable[[], Kept]) -> Kept:
-        """What `make` gave for this key, such as a model. Only the latest is kept."""
+        """Return what `make` gave for this key, such as a model. Only the latest is kept."""
         if key not in self._kept:
             self._kept.clear()
             _free_memory()
@@ -77,6 +78,7 @@ class WorkerState:
         return self._kept[key]
 
     def unpack(self, key: str, pieces: Sequence[tuple[str, bytes]]) -> Path:
+        """Return the path of an upload's copy, which replaces the last one."""
         if key != self._unpacked:
             self._unpacked = ""
             shutil.rmtree(self._folder, ignore_errors=True)
@@ -86,13 +88,11 @@ class WorkerState:
 
 @cache
 def release() -> str:
-    """The version, and a hash of the code, since two checkouts of one version may compute differently."""
+    """Return the version and a hash of the code, since two checkouts of one version may differ."""
     code = hashlib.sha256()
     for package in (stylescope, stylescope_kernels):
-        files = Path(package.__path__[0]).rglob("*")
-        for file in sorted(
-            (file for file in files if file.suffix in (".py", ".cu", ".cuh")), key=Path.as_posix
-        ):
+        files = [file for file in Path(package.__path__[0]).rglob("*") if file.suffix in _CODE]
+        for file in sorted(files, key=Path.as_posix):
             code.update(file.read_bytes().replace(b"\r\n", b"\n"))
     return f"{version('stylescope')} (code {code.hexdigest()[:8]})"
 
@@ -115,7 +115,7 @@ async def describe(name: str, dask_worker: Any) -> dict[str, Any]:
         "threads": backend.threads,
         "torch_device": backend.torch_device,
         "versions": versions(),
-        "warnings": log.warnings,
+        "log": log,
     }
 
 
@@ -137,34 +137,36 @@ def perform(run: RunInfo, key: bytes, task: bytes, upload: str, pieces: Sequence
     from distributed import get_worker
     from threadpoolctl import threadpool_limits
 
-    worker, done = get_worker(), 0
-    # A worker may have joined, or been restarted, since the run checked them all.
-    if run.release and run.release != release():
-        raise other_release(f"The worker {worker.address}", release(), run.release)
+    worker, log, done = get_worker(), Log(), 0
 
     def advance(steps: int) -> None:
         nonlocal done
         done += steps
         worker.log_event(PROGRESS, [key.decode(), int(done)])
 
-    with _turn, warnings.catch_warnings(record=True) as caught:
-        log = Log()
-        if not (state := _states.get(run.id)):
-            _states.clear()
-            state = _states[run.id] = WorkerState(_select(run.backend, worker, log), worker.local_directory)
-        if _choice(state.backend) != run.choice:
-            raise InputError(
-                f"The worker {worker.address} would use the back end {_choice(state.backend)}, and the "
-                f"others {run.choice}. Remove it from the cluster, or set backend=cpu."
-            )
+    with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
+        state = _states.get(run.id) or _join_run(run, worker, log)
         state.log, state.advance = log, advance
         state.upload = state.unpack(upload, pieces) if pieces else Path(upload)
         work, arguments = pickle.loads(task)
         with threadpool_limits(state.backend.threads, "blas"):
             result = work(state, *arguments)
-    return Reply(
-        result, done, log, [f"{said.category.__name__} on a worker: {said.message}" for said in caught]
-    )
+    python_warnings = [f"{warning.category.__name__} on a worker: {warning.message}" for warning in caught]
+    return Reply(result, done, log, python_warnings)
+
+
+def _join_run(run: RunInfo, worker: Any, log: Log) -> WorkerState:
+    """Return a new state, if this worker is like the others: it may have come after the run checked them."""
+    if run.release and run.release != release():
+        raise other_release(f"The worker {worker.address}", release(), run.release)
+    backend = _select(run.backend, worker, log)
+    if _choice(backend) != run.choice:
+        raise InputError(
+            f"The worker {worker.address} would use the back end {_choice(backend)}, and the others "
+            f"{run.choice}. Remove it from the cluster, or set backend=cpu."
+        )
+    _states.clear()
+    return _states.setdefault(run.id, WorkerState(backend, worker.local_directory))
 
 
 async def leave(run: str) -> None:

@@ -1,4 +1,4 @@
-"""A real transformer on Dask workers. tests/execution has the quick tests, with a stand-in."""
+"""A real transformer on Dask workers. tests/runtime/cluster has the quick tests, with a stand-in."""
 
 import pytest
 from numpy.testing import assert_array_equal
