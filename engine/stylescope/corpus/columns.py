@@ -12,7 +12,7 @@ import pandas as pd
 
 from stylescope.corpus import extras
 from stylescope.corpus.mapped import store_texts
-from stylescope.corpus.schema import COLUMNS, LABELS, Columns, ReadingOptions
+from stylescope.corpus.schema import COLUMNS, Columns, ReadingOptions
 from stylescope.corpus.tables import cell_text, fold
 from stylescope.runtime.errors import InputError, listing, suggestion
 from stylescope.runtime.log import Log
@@ -72,33 +72,23 @@ class UserTable:
     def _gather(self, blocks: Iterable[pd.DataFrame]) -> pd.DataFrame:
         """Return a large table, of which only the labels and the extra columns are held in memory."""
         text_header = fold(self._options.columns.text or "text")
-        label_headers = {*expected_headers(self._options.columns), *_OTHER_NAMES["work"]} - {
-            "text",
-            text_header,
-        }
+        wanted = {*expected_headers(self._options.columns), *_OTHER_NAMES["work"]}
         labels, extra = [], extras.Gatherer()
 
         def read_texts() -> Iterator[str]:
-            rows = 0
             for block in blocks:
                 self.headers |= dict.fromkeys(block)
-                folded = block.columns.map(fold)
-                labelled = block.loc[:, folded.isin(label_headers)].items()
-                labels.append(
-                    pd.DataFrame(
-                        {name: label_texts(self._single(cells)) for name, cells in labelled}, block.index
-                    )
-                )
-                extra.add(
-                    block.loc[:, ~folded.isin({*label_headers, text_header})].set_axis(block.index + rows)
-                )
-                rows += len(block)
+                others = [name for name in block if fold(name) != text_header]
+                named = [name for name in others if fold(name) in wanted - {"text"}]
+                strings = {name: label_texts(self._single(block[name])) for name in named}
+                labels.append(pd.DataFrame(strings, block.index))
+                extra.add(block.loc[:, block.columns.isin(others)].drop(columns=named))
                 cells = self._find(block, [text_header])
                 yield from [""] * len(block) if cells is None else map(cell_text, each(cells))
 
         texts = store_texts(read_texts())
-        text_column = {name: texts for name in self.headers if fold(name) == text_header}
-        columns = dict(pd.concat(labels, ignore_index=True).items()) | extra.columns() | text_column
+        columns = dict(pd.concat(labels, ignore_index=True).items()) | extra.columns()
+        columns |= {name: texts for name in self.headers if fold(name) == text_header}
         return pd.DataFrame({name: columns[name] for name in self.headers if name in columns}, texts.index)
 
     def pick(self, log: Log) -> pd.DataFrame:
@@ -106,12 +96,11 @@ class UserTable:
         given = asdict(self._options.columns)
         taken = {fold(name) for name in given.values() if name}
         has_texts = given["text"] or "text" in map(fold, self.headers)
-        picked, used = {}, set()
+        picked, used = {}, []
         for column, header in given.items():
             usual = [name for name in (column, *_OTHER_NAMES.get(column, ())) if name not in taken]
-            cells = (
-                None if header == "" else self._find(self._cells, [fold(header), *usual] if header else usual)
-            )
+            names = [fold(header), *usual] if header else usual
+            cells = None if header == "" else self._find(self._cells, names)
             if cells is None:
                 continue
             if header is None and fold(cells.name) != column:
@@ -119,11 +108,10 @@ class UserTable:
                     continue  # The file that each passage came from does not identify the passage.
                 log.note(f"Column '{cells.name}' of '{self._name}' gives the {column} ({self.key(column)}).")
             picked[column] = _texts(cells) if column == "text" else label_texts(cells)
-            used.add(cells.name)
+            used.append(cells.name)
         others = [header for header in self.headers if header not in used]
-        extra = extras.pick(
-            self._cells.drop(columns=list(used)), others, self._name, log, from_file=self._from_file
-        )
+        usable = extras.usable(self._cells.drop(columns=used), from_file=self._from_file)
+        extra = extras.named(usable, others, self._name, log)
         return pd.DataFrame(picked, index=range(len(self._cells)), dtype=str).join(extra)
 
     def _find(self, table: pd.DataFrame, names: list[str]) -> pd.Series | None:
@@ -199,11 +187,10 @@ def resolve_ids(names: pd.Series, ids: pd.Series) -> pd.Series:
 
 def apply_metadata(texts: pd.DataFrame, metadata: pd.DataFrame, origin: str, log: Log) -> pd.DataFrame:
     """Return the texts with the labels and extra columns that `metadata` gives to those that it lists."""
-    labels = [label for label in LABELS if label in metadata]
     ids = resolve_ids(metadata["id"], texts["id"])
     check_ids(ids, origin)
     rows = places(texts["id"], ids)
-    listed = pd.Series(rows >= 0, texts.index)
+    listed = rows >= 0
     if not listed.any():
         raise InputError(
             f"No id in '{origin}' names a text: it has {listing(ids, 3)} where the corpus has "
@@ -214,10 +201,13 @@ def apply_metadata(texts: pd.DataFrame, metadata: pd.DataFrame, origin: str, log
         log.warn(f"'{origin}' does not list {unlisted}, whose labels stay as read. Add their rows.")
     if len(unknown := ids[places(ids, texts["id"]) < 0]):
         log.warn(f"Ignored the rows of '{origin}' for {listing(unknown)}: there is no such text.")
-    labelled = extras.from_metadata(texts, metadata, rows)
-    for label in labels:
-        given = metadata[label].iloc[rows].set_axis(texts.index)
-        labelled[label] = given.where(listed, texts.get(label, ""))
-    if "group" not in labels and {"author", "generator", "strategy"} & set(labels) and "group" in texts:
+    labelled = texts.copy()
+    for name, cells in metadata.drop(columns=["id", "text"], errors="ignore").items():
+        if not listed.all() and cells.dtype.kind in "biu":
+            cells = cells.convert_dtypes()  # A gap would turn the year 1818 into 1818.0.
+        labelled[name] = cells.reindex(rows).set_axis(texts.index)
+        if name in texts and not listed.all():
+            labelled[name] = labelled[name].astype(object).where(listed, texts[name]).infer_objects()
+    if "group" in texts and "group" not in metadata and {"author", "generator", "strategy"} & set(metadata):
         labelled.loc[listed, "group"] = ""
     return labelled

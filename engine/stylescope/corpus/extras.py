@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from stylescope.corpus.schema import COLUMNS
@@ -42,9 +41,8 @@ def _is_short(cells: pd.Series) -> bool:
     )
 
 
-def pick(cells: pd.DataFrame, headers: list[Any], name: str, log: Log, *, from_file: bool) -> pd.DataFrame:
-    """Return the usable columns of `cells`, and note which of the `headers` of table `name` are not."""
-    kept = usable(cells, from_file=from_file)
+def named(kept: pd.DataFrame, headers: list[Any], name: str, log: Log) -> pd.DataFrame:
+    """Return the `kept` columns under their final names. Note which `headers` of table `name` were not."""
     if left_out := [header for header in headers if header not in kept and not is_unnamed(header)]:
         log.note(
             f"The column {listing(left_out)} of '{name}' is not carried along. Up to {MOST_COLUMNS} extra "
@@ -65,9 +63,12 @@ class Gatherer:
         self._parts: dict[Any, list[pd.Series]] = defaultdict(list)
         self._sizes: Counter[Any] = Counter()
         self._given_up: set[Any] = set()
+        self._rows = 0
 
     def add(self, block: pd.DataFrame) -> None:
-        """Take the next block of rows, which is indexed by their numbers in the whole table."""
+        """Take the next block of rows."""
+        block = block.set_axis(range(self._rows, self._rows + len(block)))
+        self._rows += len(block)
         kept = usable(block.loc[:, ~block.columns.isin(self._given_up)], from_file=True)
         for header, cells in kept.items():
             self._parts[header].append(cells.copy())  # A view would keep its whole block in memory.
@@ -84,16 +85,3 @@ class Gatherer:
 
     def columns(self) -> dict[Any, pd.Series]:
         return {header: pd.concat(parts) for header, parts in self._parts.items()}
-
-
-def from_metadata(texts: pd.DataFrame, metadata: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
-    """Return `texts` with the metadata's extra columns. `rows` has each text's row in it, or -1."""
-    texts, listed = texts.copy(), rows >= 0
-    for name, cells in metadata.drop(columns=list(COLUMNS), errors="ignore").items():
-        if not listed.all() and cells.dtype.kind in "biu":
-            cells = cells.convert_dtypes()  # A gap would turn the year 1818 into 1818.0.
-        given = cells.reindex(rows).set_axis(texts.index)
-        if name in texts and not listed.all():
-            given = given.astype(object).where(listed, texts[name]).infer_objects()
-        texts[name] = given
-    return texts

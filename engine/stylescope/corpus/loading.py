@@ -210,11 +210,8 @@ class _Reader:
         table = keep_rows(table, filled)
         if "id" not in table:
             table["id"] = [str(row + 1) for row in range(len(table))]
-            self.log.note(
-                "The questioned texts have no id column, so they are numbered from 1."
-                if self.questioned
-                else "The table has no id column, so its texts are numbered from 1."
-            )
+            what = "questioned table" if self.questioned else "table"
+            self.log.note(f"The {what} has no id column, so its texts are numbered from 1.")
         self.rows = in_memory.GivenRows(source, table["id"], self.options, filled)
         labelled = self.metadata is not None or {"author", "generator", "group"} & set(table)
         if pattern:

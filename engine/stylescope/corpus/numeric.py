@@ -52,7 +52,8 @@ class ById:
             vectors = scratch.take(matrix, rows, stored)
         else:
             vectors = scratch.take(matrix, rows, np.float32 if stored.itemsize <= 2 else np.float64)
-        check_finite(vectors, pd.Index(ids), self.origin)
+        if not _finite_rows(matrix)[rows].all():  # Reading a mapped copy too would double the peak memory.
+            check_finite(vectors, pd.Index(ids), self.origin)
         return vectors
 
     def _rows(self, ids: pd.Series, empty: pd.Series) -> np.ndarray:
@@ -147,23 +148,30 @@ def _spread(lists: pd.Series) -> pd.DataFrame:
     return pd.DataFrame([row + [None] * (width - len(row)) for row in rows], lists.index)
 
 
+def _finite_rows(vectors: np.ndarray) -> np.ndarray:
+    """Return which rows are finite, and small enough for float32 that squares stay finite in float64."""
+    blocks = scratch.row_blocks(len(vectors), vectors[:1].nbytes)
+    return np.concatenate(
+        [(np.abs(vectors[rows]) <= np.finfo(np.float32).max).all(axis=1) for rows in blocks]
+    )
+
+
 def check_finite(vectors: np.ndarray, ids: pd.Index, origin: str) -> None:
-    """Refuse a gap, and a number too large for float32, whose square might not be finite in float64."""
-    most, blocks = np.finfo(np.float32).max, scratch.row_blocks(len(vectors), vectors[:1].nbytes)
-    if all((np.abs(vectors[block]) <= most).all() for block in blocks):
+    faulty = ~_finite_rows(vectors)
+    if not faulty.any():
         return
-    finite = np.concatenate([np.abs(vectors[block]) <= most for block in blocks])
-    widths = finite.sum(axis=1)
-    padded = (np.isnan(vectors) == (np.arange(finite.shape[1]) >= widths[:, None])).all()
-    if padded and widths.min() and len(set(widths)) > 1:
+    gaps = np.isnan(vectors)
+    widths = (~gaps).sum(axis=1)
+    ends_in_gaps = (gaps == (np.arange(gaps.shape[1]) >= widths[:, None])).all()
+    if ends_in_gaps and widths.min() and len(set(widths)) > 1:
         usual = np.bincount(widths).argmax()
         raise InputError(
             f"In '{origin}', most vectors have {usual} numbers, but not those of "
             f"{listing(ids[widths != usual])}. Give every text a full vector from one model."
         )
     raise InputError(
-        f"In '{origin}', the vector of {listing(ids[~finite.all(axis=1)])} has a missing, NaN or "
-        "infinite value, or one over 3e38. Compute it again, or remove that text."
+        f"In '{origin}', the vector of {listing(ids[faulty])} has a missing, NaN or infinite value, or one "
+        "over 3e38. Compute it again, or remove that text."
     )
 
 

@@ -110,29 +110,36 @@ def _find_header(rows: Iterable[Row], expected: Collection[str]) -> _Header:
     return max(headers, key=lambda row: (min(row.width, 2), row.names), default=_Header(0, 0, 0))
 
 
-def _frames(path: Path, runs: Iterable[list[Row]], expected: Collection[str]) -> Iterator[pd.DataFrame]:
-    """Yield the rows under the header, which the first run holds, without empty ones or its repeats."""
-    number, heading = 0, None
-    for rows in filter(None, runs):
-        if heading is None:
-            number = _find_header(rows, expected).place + 1
-            heading, rows = rows[number - 1], rows[number:]
-        header = [cell_text(cell).strip() for cell in heading]
-        if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
-            raise InputError(f"'{path}' has several columns called {listing(repeated)}. Rename all but one.")
-        kept = []
-        for row in rows:
-            number += 1
-            if len(row) > len(header) and _filled(row[len(header) :]):
-                raise InputError(
-                    f"Row {number} of '{path}', which starts with '{cell_text(row[0])[:60]}', has {len(row)} "
-                    f"cells under a header of {len(header)}. Remove the extra cells, or put quotes around "
-                    "cells that hold the separator."
-                )
-            if row != heading and any(cell_text(cell).strip() for cell in row):
-                kept.append([*row[: len(header)], *[""] * (len(header) - len(row))])
-        frame = pd.DataFrame(kept, columns=header, dtype=object)
-        yield frame.iloc[:, [at for at, name in enumerate(header) if name or _filled(frame.iloc[:, at])]]
+def _frames(
+    path: Path, rows: Iterator[Row], expected: Collection[str], large: bool
+) -> Iterator[pd.DataFrame]:
+    """Yield the rows under the header, without empty ones or its repeats: in blocks, if they are `large`."""
+    top = list(islice(rows, _ROWS_ABOVE_HEADER + 1)) or [[]]
+    place = _find_header(top, expected).place
+    header = [cell_text(cell).strip() for cell in top[place]]
+    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise InputError(f"'{path}' has several columns called {listing(repeated)}. Rename all but one.")
+    kept, size = [], 0
+    for number, row in enumerate(chain(top[place + 1 :], rows), place + 2):
+        limits.check_count(path, number - place - 1)
+        if len(row) > len(header) and _filled(row[len(header) :]):
+            raise InputError(
+                f"Row {number} of '{path}', which starts with '{cell_text(row[0])[:60]}', has {len(row)} "
+                f"cells under a header of {len(header)}. Remove the extra cells, or put quotes around "
+                "cells that hold the separator."
+            )
+        if row != top[place] and any(cell_text(cell).strip() for cell in row):
+            kept.append([*row[: len(header)], *[""] * (len(header) - len(row))])
+            size += sum(map(len, row)) if large else 0
+        if size > scratch.BLOCK_BYTES:
+            yield _frame(kept, header)
+            kept, size = [], 0
+    yield _frame(kept, header)
+
+
+def _frame(rows: list[list[Any]], header: list[str]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows, columns=header, dtype=object)
+    return frame.iloc[:, [at for at, name in enumerate(header) if name or _filled(frame.iloc[:, at])]]
 
 
 def read_delimited(path: Path, decoder: Decoder, expected: Collection[str]) -> Iterator[pd.DataFrame]:
@@ -155,7 +162,8 @@ def read_delimited(path: Path, decoder: Decoder, expected: Collection[str]) -> I
         except csv.Error:
             # Tab-separated files often have no quoting at all, and dialogue starts with a quotation mark.
             dialect = {"quoting": csv.QUOTE_NONE}
-    for frame in _frames(path, _runs(path, _split(decoder.blocks(path), separator, **dialect)), expected):
+    rows = _checked_rows(path, _split(decoder.blocks(path), separator, **dialect))
+    for frame in _frames(path, rows, expected, large=path.stat().st_size > scratch.LARGE_BYTES):
         frame = frame.rename(columns=unguard)
         # Prose can open with '- by itself, so it is unguarded only in a table laid out as we write it.
         ours = tuple(frame.columns[: len(COLUMNS)]) == COLUMNS
@@ -165,25 +173,17 @@ def read_delimited(path: Path, decoder: Decoder, expected: Collection[str]) -> I
         yield frame
 
 
-def _runs(path: Path, rows: Iterator[Row]) -> Iterator[list[Row]]:
-    """Yield the rows in runs of a block's length if the file is large, and otherwise in one."""
-    large = path.stat().st_size > scratch.LARGE_BYTES
-    run: list[Row] = []
-    number = size = 0
+def _checked_rows(path: Path, rows: Iterator[Row]) -> Iterator[Row]:
+    done = 0
     try:
-        for number, row in enumerate(rows, 1):
-            limits.check_count(path, number - _ROWS_ABOVE_HEADER - 1)
-            run.append(row)
-            size += sum(map(len, row))
-            if large and size > scratch.BLOCK_BYTES and number > _ROWS_ABOVE_HEADER:
-                yield run
-                run, size = [], 0
+        for row in rows:
+            yield row
+            done += 1
     except csv.Error:
         raise InputError(
-            f"Row {number + 1} of '{path}' has a quotation mark that is not closed or not doubled. "
+            f"Row {done + 1} of '{path}' has a quotation mark that is not closed or not doubled. "
             'Put the whole cell in quotes and write "" for each one inside it.'
         ) from None
-    yield run
 
 
 def _split(texts: Iterable[str], separator: str, **dialect: Any) -> Iterator[Row]:
@@ -210,7 +210,7 @@ def _read_workbook(path: Path, expected: Collection[str], log: Log) -> pd.DataFr
     first, *others = fitting or [next((name for name, rows in sheets.items() if rows), "")]
     if others:
         log.warn(f"Read sheet '{first}' of '{path.name}', not {listing(others)}. Merge them to use all.")
-    return next(_frames(path, [sheets.get(first, [])], expected), pd.DataFrame())
+    return next(_frames(path, iter(sheets.get(first, [])), expected, large=False))
 
 
 def _sheets(path: Path, *, results: bool) -> dict[str, list[Row]]:
