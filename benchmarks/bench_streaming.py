@@ -21,6 +21,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -83,7 +84,10 @@ def measure(step: str, count: int, width: int) -> list[tuple[int, float]]:
         folder, resources = Path(name), Resources(cache=Cache(Path(name)))
         model = build_model(folder / "model", width) if step == "embedding" else None
         if step == "vectors":
-            model, embed.find_revision, embed._load = name, lambda _: "1", lambda *_: StandIn(width)
+            model, embed.find_revision = name, lambda _: "1"
+            sys.modules["stylescope.embedding.local"] = SimpleNamespace(
+                load_encoder=lambda *_: StandIn(width)
+            )
 
         def run(texts: pd.Series) -> None:
             if model:

@@ -44,7 +44,7 @@ def go_large(monkeypatch):
     def patch():
         monkeypatch.setattr(scratch, "LARGE_BYTES", 0)
         monkeypatch.setattr(scratch, "BLOCK_BYTES", 100)
-        monkeypatch.setattr(store, "_TEXTS_PER_LOOKUP", 7)
+        monkeypatch.setattr(store, "TEXTS_PER_LOOKUP", 7)
 
     return patch
 

@@ -187,7 +187,7 @@ def test_running_out_of_memory_on_one_window_is_explained(
 ):
     from stylescope.embedding import local
 
-    monkeypatch.setattr(local, "_PROBE", ("a", "the", "sea"))
+    monkeypatch.setattr(local, "PROBE", ("a", "the", "sea"))
     batches.most, batches.error = 20, MemoryError()
     with pytest.raises(InputError, match=r"single window of 32 tokens.*max_tokens"):
         embed(prose(30, 30), tiny_model())

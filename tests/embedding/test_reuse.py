@@ -25,7 +25,7 @@ def start_run(folder, model, before="", after=""):
     code = f"""
 import sys
 from stylescope.runtime.cache import Cache
-from stylescope.embedding import embed, embed_texts
+from stylescope.embedding import embed_texts, store
 from stylescope.runtime.resources import Resources
 {before}
 embed_texts({TEXTS}, [sys.argv[2]], Resources(cache=Cache(sys.argv[1] + "/cache"), config_dir=sys.argv[1]))
@@ -85,7 +85,7 @@ def test_machines_that_share_a_cache_do_not_mix_precisions(tiny_model, embed, ca
 
     from stylescope.embedding import forward
 
-    monkeypatch.setattr(forward, "_MOST_DISTANCE_ERROR", 1)
+    monkeypatch.setattr(forward, "MOST_DISTANCE_ERROR", 1)
     infos = []
     for count, dtype in enumerate([torch.float32, torch.bfloat16, torch.float32], start=1):
         monkeypatch.setattr(forward, "fast_dtype", lambda device, dtype=dtype: dtype)
@@ -144,7 +144,7 @@ def test_work_before_ctrl_c_is_kept(api, embed, cache, monkeypatch):
 
 def test_work_before_a_kill_is_kept(api, embed, cache, tmp_path):
     api.script = [None, None, lambda: run.kill() or (500, {}, {})]
-    run = start_run(tmp_path, "served", before="embed._SAVE_EVERY_SECONDS = -1")
+    run = start_run(tmp_path, "served", before="store.SAVE_EVERY_SECONDS = -1")
     assert run.wait() != 0
     embedding = embed(TEXTS, "served", cache=cache)
     assert embedding.info["cached"] == 8
@@ -152,7 +152,7 @@ def test_work_before_a_kill_is_kept(api, embed, cache, tmp_path):
 
 
 def test_two_runs_at_once_leave_a_whole_cache(api, embed, cache, tmp_path):
-    runs = [start_run(tmp_path, "served", before="embed._SAVE_EVERY_SECONDS = -1") for _ in range(2)]
+    runs = [start_run(tmp_path, "served", before="store.SAVE_EVERY_SECONDS = -1") for _ in range(2)]
     assert [run.wait() for run in runs] == [0, 0]
     embedding = embed(TEXTS, "served", cache=cache)
     assert embedding.info["embedded"] == 0

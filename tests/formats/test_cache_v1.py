@@ -1,6 +1,7 @@
 """`cache-v1.sqlite` was written by the first release. Never write it again: every release must read it."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,8 @@ def cache(tmp_path, monkeypatch):
     monkeypatch.setattr(embed, "find_revision", lambda entry: "abc123")
     monkeypatch.setattr(tagging, "pipeline_folder", lambda *_: Path("en_core_web_sm-3.8.0"))
     monkeypatch.setattr(tagging, "version", lambda package: "3.8.21")
-    monkeypatch.setattr(embed, "_load", lambda *_: pytest.fail("the vector was not found"))
+    for module in ("local", "hosted"):  # No model can be loaded.
+        monkeypatch.setitem(sys.modules, f"stylescope.embedding.{module}", None)
     monkeypatch.setattr(tagging, "parse", lambda *_: pytest.fail("the parse was not found"))
     shutil.copy(Path(__file__).with_name("cache-v1.sqlite"), tmp_path)
     return Cache(tmp_path)

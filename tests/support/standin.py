@@ -39,7 +39,7 @@ def maybe_die(step):
 
 
 class Encoder:
-    def __init__(self, entry, revision, options, device, log, folder=None, threads=None):
+    def __init__(self, entry, options, device, log, folder=None, threads=None):
         folder = folder or Path(entry.id)
         if (folder / "broken").exists():
             raise ModelError("its weights are broken")

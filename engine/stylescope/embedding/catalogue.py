@@ -45,12 +45,12 @@ class Entry:
 
 
 def model_name(given: str) -> str:
-    """The name used in tables: the last part of an id or a folder, so without its publisher."""
+    """Return the name used in tables: the last part of an id or a folder, so without its publisher."""
     return Path(given).name or Path(given).resolve().name
 
 
 def default_models(language: str, device: str) -> list[str]:
-    """A small set that suits the language, and that the device embeds in minutes."""
+    """Return a small set that suits the language, and that the device embeds in minutes."""
     if language == "en":
         small = ["all-MiniLM-L6-v2", "e5-small-v2"]
         large = ["e5-base-v2", "all-roberta-large-v1", "xlm-roberta-large"]
@@ -61,7 +61,7 @@ def default_models(language: str, device: str) -> list[str]:
 
 
 def find_models(models: Sequence[str], config_dir: Path | None) -> dict[str, Entry]:
-    """Each model's entry, by its name in tables. A user's entry replaces a packaged one of that name."""
+    """Return each model's entry, by its name in tables. A user's replaces a packaged one of that name."""
     folders = [packaged_conf(), *([Path(config_dir)] if config_dir else [])]
     files = {file.stem: file for folder in folders for file in sorted(folder.glob("model/*.yaml"))}
     found: dict[str, Entry] = {}
@@ -76,7 +76,7 @@ def find_models(models: Sequence[str], config_dir: Path | None) -> dict[str, Ent
 
 
 def similar_ids(model_id: str) -> list[str]:
-    """The packaged ids that an unknown one may be a slip for."""
+    """Return the packaged ids that an unknown one may be a slip for."""
     known = [_read_entry(file).id for file in packaged_conf().glob("model/*.yaml")]
     return [] if model_id in known else get_close_matches(model_id, known, cutoff=0.85)
 
@@ -84,7 +84,8 @@ def similar_ids(model_id: str) -> list[str]:
 def _find(given: str, files: dict[str, Path]) -> Entry:
     if given in files:
         return _read_entry(files[given])
-    if given and (folder := Path(given).expanduser()).is_dir():
+    folder = Path(given).expanduser()
+    if given and folder.is_dir():
         return Entry(id=str(folder.resolve()))
     if _HUB_ID.fullmatch(given):
         entry = _read_entry(files[model_name(given)]) if model_name(given) in files else None

@@ -1,8 +1,11 @@
-"""Ways to get from windows of ids to their vectors, and the choice of the fastest accurate one."""
+"""Two ways from windows of ids to their vectors, and the choice of the fastest accurate one.
+
+Each is called with the windows, and gives their float32 vectors (windows, dims) on the model's device.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,17 +18,7 @@ from stylescope.embedding.pieces import ModelError, agreement
 EMBED_ELSEWHERE = "Embed the texts yourself and pass them with --vectors"
 _LEAST_COSINE = 0.9995
 # The aim is 1%. The worst of a few hundred texts is about three times the worst of the probe.
-_MOST_DISTANCE_ERROR = 0.003
-
-
-class Forward(Protocol):
-    """Gives the float32 vectors (windows, dims), on the model's device."""
-
-    name: str  # for the run's record
-    padded: bool
-    dtype: torch.dtype
-
-    def __call__(self, windows: Sequence[np.ndarray]) -> Tensor: ...
+MOST_DISTANCE_ERROR = 0.003
 
 
 class LibraryForward:
@@ -91,12 +84,15 @@ class PackedForward:
         return features["sentence_embedding"]
 
 
+Forward = LibraryForward | PackedForward
+
+
 def dtype_name(dtype: torch.dtype) -> str:
     return str(dtype).removeprefix("torch.")
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
-    """The half precision that this hardware multiplies faster than float32, if there is one."""
+    """Return the half precision that this hardware multiplies faster than float32, if there is one."""
     if device.type == "cuda":
         return torch.float16 if torch.cuda.get_device_capability(device) >= (7, 0) else torch.float32
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
@@ -110,7 +106,7 @@ def choose_forward(
     probe: Sequence[np.ndarray],
     expected: np.ndarray,
 ) -> Forward:
-    """The fastest way that gives, for the probe's windows, the library's float32 vectors `expected`.
+    """Return the fastest way that gives, for the probe's windows, the library's float32 vectors `expected`.
 
     A half precision asked for by name is used even if it loses accuracy.
     """
@@ -119,7 +115,8 @@ def choose_forward(
     ways: list[Callable[..., Forward]] = [LibraryForward]
     if PackedForward.suits(model):
         ways.insert(0, partial(PackedForward, probe=probe))
-    for dtype in dict.fromkeys([fast, last] if auto and dtype_name(fast) in allowed else [last]):
+    dtypes = [fast, last] if auto and fast != last and dtype_name(fast) in allowed else [last]
+    for dtype in dtypes:
         for way in ways:
             try:
                 forward = way(model, dtype, sample)
@@ -130,7 +127,7 @@ def choose_forward(
                     raise
                 continue
             if cosine >= _LEAST_COSINE:
-                if error <= _MOST_DISTANCE_ERROR or dtype == last:
+                if error <= MOST_DISTANCE_ERROR or dtype == last:
                     return forward
                 break  # The pass is right, so it is the precision that falls short.
     if last == torch.float32:

@@ -28,7 +28,7 @@ _BATCH_TOKENS = {"cpu": 2048, "cuda": 65_536}
 _UNSTATED_LIMIT, _ABSURD_LIMIT = 512, 10**9
 
 # One event in four styles. Their vectors lie close together, so lost precision shows in their distances.
-_PROBE = (
+PROBE = (
     "The train was late, and the man on the platform looked at his watch twice before he sat down again.",
     "Late again! Twice he checked the watch, that fellow on the platform, then down he sat. What a train.",
     "Since the train had not come, the gentleman, having consulted his watch, resumed his seat to wait.",
@@ -38,25 +38,24 @@ _PROBE = (
 
 def load_encoder(
     entry: Entry,
-    revision: str | None,
     options: EmbeddingOptions,
     device: str,
     log: Log,
     folder: Path | None = None,
     threads: int | None = None,
 ) -> "LocalEncoder | StaticEncoder":
-    """A worker names the `folder` where it has the model, and the `threads` that torch may use."""
+    """Load a model. A worker names the `folder` where it has it, and the `threads` that torch may use."""
     if threads:
         torch.set_num_threads(threads)
     if device == "cuda" and not torch.cuda.is_available():
         raise ModelError("this build of torch sees no GPU. Install one made for CUDA, or use backend=cpu")
     release_memory()
     folder = folder or Path(entry.id).expanduser()
-    with quiet_libraries() as chatter:
+    with quiet_libraries() as records:
         try:
             model = SentenceTransformer(
                 str(folder) if folder.is_dir() else entry.id,
-                revision=None if folder.is_dir() else revision,
+                revision=None if folder.is_dir() else entry.revision,
                 device=device,
                 trust_remote_code=options.trust_remote_code,
                 model_kwargs={"dtype": torch.float32},
@@ -67,11 +66,12 @@ def load_encoder(
             raise ModelError(
                 "it needs to run its own Python code. If you trust it, set embedding.trust_remote_code=true"
             ) from error
-        if absent := [
-            key for key in re.findall(r"(\S+) +\| \S*MISSING", "\n".join(chatter)) if "pooler" not in key
-        ]:
+        # transformers reports weights that it had to invent only in a table in its log.
+        missing = re.findall(r"(\S+) +\| \S*MISSING", "\n".join(record.getMessage() for record in records))
+        absent = next((key for key in missing if "pooler" not in key), None)
+        if absent:
             log.warn(
-                f"The model '{entry.id}' has no weights for {absent[0]}, so they are random. Check its files."
+                f"The model '{entry.id}' has no weights for {absent}, so they are random. Check its files."
             )
         if isinstance(model[0], StaticEmbedding):
             return StaticEncoder(model, entry)
@@ -85,15 +85,14 @@ def _prompt(model: Any, entry: Entry) -> str:
 def _token_limit(model: Any, entry: Entry) -> int:
     config = model[0].model.config
     limit = entry.max_tokens or model.max_seq_length
-    if (positions := getattr(config, "max_position_embeddings", -1)) > 0:
+    positions = getattr(config, "max_position_embeddings", -1)
+    if positions > 0:
         limit = min(limit, positions - first_position(config))
     return limit if limit < _ABSURD_LIMIT else _UNSTATED_LIMIT
 
 
 def _is_out_of_memory(error: Exception) -> bool:
-    said = re.search(
-        "out of memory|(can't|cannot) allocate memory|not enough memory", str(error), re.IGNORECASE
-    )
+    said = re.search("(?i)out of memory|(can't|cannot) allocate memory|not enough memory", str(error))
     return bool(said) or isinstance(error, MemoryError | torch.OutOfMemoryError)
 
 
@@ -111,9 +110,9 @@ class LocalEncoder:
         limit = model.max_seq_length = _token_limit(model, entry)
         prompt = _prompt(model, entry)
         self._splitter = Splitter(model, prompt, limit)
-        probe = [window.ids for window in self._splitter.split(_PROBE, range(len(_PROBE)), window=False)]
+        probe = [window.ids for window in self._splitter.split(PROBE, range(len(PROBE)), window=False)]
         # One at a time, because padding on the left changes some models' vectors.
-        expected = model.encode(list(_PROBE), prompt=prompt, batch_size=1, show_progress_bar=False)
+        expected = model.encode(list(PROBE), prompt=prompt, batch_size=1, show_progress_bar=False)
         self._forward = choose_forward(
             model, options.precision, entry.precisions, self._splitter.sample, probe, expected
         )
@@ -127,7 +126,7 @@ class LocalEncoder:
     def encode(
         self, texts: Sequence[str], window: bool, parts: Iterable[list[int]] | None = None
     ) -> Generator[dict[int, TextVector]]:
-        """`parts` are the blocks, if they have been chosen already. No batch spans two."""
+        """Yield finished texts by position. `parts` are the blocks, if chosen already; no batch spans two."""
         started: dict[int, list[tuple[np.ndarray, int]]] = defaultdict(list)
         for windows in self._tokenised(texts, window, parts or blocks(texts)):
             for batch, vectors in self._run(windows):
@@ -135,15 +134,15 @@ class LocalEncoder:
                 for piece, vector in zip(batch, vectors, strict=True):
                     started[piece.position].append((vector, piece.length))
                     if len(started[piece.position]) == piece.text_windows:
-                        parts, lengths = zip(*started.pop(piece.position), strict=True)
-                        finished[piece.position] = TextVector(
-                            average(parts, lengths), sum(lengths), piece.text_tokens
-                        )
+                        pieces, lengths = zip(*started.pop(piece.position), strict=True)
+                        mean = average(pieces, lengths)
+                        finished[piece.position] = TextVector(mean, sum(lengths), piece.text_tokens)
                 yield finished
 
     def _tokenised(
         self, texts: Sequence[str], window: bool, parts: Iterable[list[int]]
     ) -> Iterator[list[Window]]:
+        """Yield each block's windows, once the tokenising of the next has started."""
         with ThreadPoolExecutor(1) as pool:
             waiting = None
             for block in parts:
@@ -154,6 +153,7 @@ class LocalEncoder:
                 yield waiting.result()
 
     def _run(self, windows: list[Window]) -> Iterator[tuple[list[Window], np.ndarray]]:
+        """Yield batches of windows with their vectors. Batches are halved whenever memory runs out."""
         windows.sort(key=lambda piece: -len(piece.ids))
         start = 0
         while start < len(windows):

@@ -31,7 +31,7 @@ class TextVector:
 
 
 def average(vectors: ArrayLike, lengths: ArrayLike) -> np.ndarray:
-    """The mean of a text's pieces (pieces, dims), weighted by their lengths.
+    """Return the mean of a text's pieces (pieces, dims), weighted by their lengths.
 
     A mean of unit vectors shrinks as pieces are added, which would pass length off as style, so it is
     scaled back to 1.
@@ -46,7 +46,7 @@ def average(vectors: ArrayLike, lengths: ArrayLike) -> np.ndarray:
 
 
 def agreement(found: np.ndarray, exact: np.ndarray) -> tuple[float, float]:
-    """The least cosine between matching rows, and the largest relative error in distance to the centroid."""
+    """Return the least cosine of matching rows, and the worst relative error in distance to the centroid."""
     found, exact = found.astype(np.float64), exact.astype(np.float64)
     cosines = (found * exact).sum(1) / (np.linalg.norm(found, axis=1) * np.linalg.norm(exact, axis=1))
     ours, theirs = (np.linalg.norm(rows - rows.mean(0), axis=1) for rows in (found, exact))

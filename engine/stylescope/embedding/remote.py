@@ -62,7 +62,7 @@ def _encoder(state: WorkerState, model: _Model, precision: str | None) -> Any:
             find_revision(entry)  # It fetches the settings that the library would quietly do without.
         folder = state.upload if model.is_folder else None
         device, threads = state.backend.torch_device, state.backend.threads
-        return load_encoder(entry, model.revision, options, device, state.log, folder, threads)
+        return load_encoder(entry, options, device, state.log, folder, threads)
 
     kept = state.keep(repr(model), dict[str, Any])
     if not kept:

@@ -13,13 +13,13 @@ _MARKERS = ("modules.json", "config.json")
 
 
 def find_revision(entry: Entry) -> str:
-    """A hash of a folder's files, or the commit of a Hub model. A downloaded one needs no network."""
+    """Return a hash of a folder's files, or a Hub model's commit. A downloaded one needs no network."""
     folder = Path(entry.id).expanduser()
     return _folder_hash(folder) if folder.is_dir() else _hub_commit(entry)
 
 
 def model_files(folder: Path) -> list[Path]:
-    """The files that make up the model in a folder."""
+    """Return the files that make up the model in a folder."""
     return [
         file
         for file in folder.rglob("*")
@@ -41,7 +41,8 @@ def _hub_commit(entry: Entry) -> str:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     for marker in _MARKERS:
-        if isinstance(path := try_to_load_from_cache(entry.id, marker, revision=entry.revision), str):
+        path = try_to_load_from_cache(entry.id, marker, revision=entry.revision)
+        if isinstance(path, str):
             return Path(path).parent.name
     # sentence-transformers takes a failed download of the first two for their absence, and then quietly
     # uses another length limit and pooling. Here only a 404 counts as absence.
@@ -56,7 +57,8 @@ def _hub_commit(entry: Entry) -> str:
                 commit = None
                 break
     if commit is None:
-        near = f" The nearest known ids are {listing(ids)}." if (ids := similar_ids(entry.id)) else ""
+        ids = similar_ids(entry.id)
+        near = f" The nearest known ids are {listing(ids)}." if ids else ""
         raise ModelError(
             f"'{entry.id}' could not be fetched from Hugging Face.{near} Check its spelling and the "
             "connection, set HF_TOKEN if it is private or gated, or give a folder that holds it"

@@ -1,5 +1,6 @@
 """Texts to windows of token ids, and windows to batches."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -45,11 +46,11 @@ class Splitter:
             raise ModelError(f"a limit of {limit} tokens leaves no room for the text. Raise max_tokens")
 
     def split(self, texts: Sequence[str], positions: Sequence[int], window: bool) -> list[Window]:
-        """The windows of the texts at `positions`. A long text's are of equal size, so none is a scrap."""
+        """Return the windows of the texts at `positions`. A long text's are equal, so none is a scrap."""
         windows = []
         for position, ids in zip(positions, self._tokenise([texts[i] for i in positions]), strict=True):
             read = len(ids) if window else min(len(ids), self.room)
-            count = max(1, -(-read // self.room))
+            count = max(1, math.ceil(read / self.room))
             for start, end in pairwise(read * cut // count for cut in range(count + 1)):
                 framed = np.concatenate([self._before, ids[start:end], self._after])
                 windows.append(Window(position, framed, end - start, len(ids), count))
@@ -67,7 +68,7 @@ class Splitter:
 
 
 def blocks(texts: Sequence[str]) -> Iterator[list[int]]:
-    """Positions to tokenise together, longest texts first. Blocks start small, so compute starts soon."""
+    """Yield positions to tokenise together, longest first. Blocks start small, so compute starts soon."""
     block: list[int] = []
     most, characters = 32, 0
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
@@ -82,7 +83,7 @@ def blocks(texts: Sequence[str]) -> Iterator[list[int]]:
 
 
 def batch_size(windows: Sequence[Window], start: int, budget: int, padded: bool) -> int:
-    """How many of the windows from `start`, longest first, fit a budget of tokens. At least one does."""
+    """Count the windows from `start`, longest first, that fit a budget of tokens. At least one does."""
     longest = tokens = len(windows[start].ids)
     for end in range(start + 1, len(windows)):
         tokens += len(windows[end].ids)
