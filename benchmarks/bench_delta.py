@@ -32,7 +32,7 @@ LEAST_RATIO, MOST_GROWTH = 3, 10
 
 def stylescope(folder: Path) -> np.ndarray:
     """All that a study does for Delta: the trees, components and sweep are timed too."""
-    from stylescope.analysis.delta import DeltaOptions, delta_tables
+    from stylescope.analyses.delta.tables import DeltaOptions, delta_tables
     from stylescope.corpus import load_corpus
     from stylescope.corpus.design import Design
     from stylescope.runtime.log import Log

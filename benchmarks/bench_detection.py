@@ -21,8 +21,8 @@ from sklearn.metrics import roc_auc_score
 
 import detection_data as data
 from stylescope import detect_imitations
-from stylescope.detection.settings import Weights
-from stylescope.detection.verdicts import VERDICTS
+from stylescope.analyses.detection.settings import Weights
+from stylescope.analyses.detection.verdicts import VERDICTS
 from stylescope.runtime.paths import default_cache
 
 GENUINE, RIVAL, STRANGER = "genuine", "another human, in the corpus", "another human, not in it"

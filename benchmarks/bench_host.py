@@ -25,7 +25,10 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from measuring import summary
-from stylescope import Corpus, load_corpus, run_study, study
+from stylescope import Corpus
+from stylescope import load_corpus
+from stylescope import run_study
+from stylescope.pipeline import run as study
 from stylescope.runtime import log
 
 ROOT = Path(__file__).parents[1]
@@ -65,7 +68,7 @@ def host_share(device: FreeDevice, work: Callable[[], list[dict]]) -> dict:
 
     backend = backend_on(device)
     # The name has moved between the commits that are compared.
-    sys.modules.get("stylescope.devices", study).select_backend = lambda *_, **__: backend
+    sys.modules.get("stylescope.workspace.machine", study).select_backend = lambda *_, **__: backend
     log.time = SimpleNamespace(perf_counter=clock)
     gc.collect()
     start = clock()

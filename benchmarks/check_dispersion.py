@@ -13,8 +13,8 @@ import pandas as pd
 from agreement import agreement
 from stylescope import load_corpus
 from stylescope.analysis.dispersion import distances
-from stylescope.analysis.spaces import UmapOptions, place
-from stylescope.config import STUDY_SETTINGS
+from stylescope.workspace.spaces import UmapOptions, place
+from stylescope.pipeline.config import STUDY_SETTINGS
 from stylescope.corpus.design import Design
 from stylescope.runtime.log import Log
 from stylescope_kernels.backend import Backend

@@ -11,7 +11,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from stylescope import cli, output, run_study, save_results
+from stylescope import cli, run_study, save_results
+from stylescope.pipeline import folder as output
 from support.corpora import as_arguments, planted_corpus, rewriting_table
 
 CORPUS = planted_corpus(rewriting_table(n=8, authors=["=Céline<script>", "$x$"], llms=["x"]))

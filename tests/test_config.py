@@ -1,7 +1,7 @@
 import pytest
 
 from stylescope import InputError
-from stylescope.config import STUDY_SETTINGS as SETTINGS
+from stylescope.pipeline.config import STUDY_SETTINGS as SETTINGS
 from stylescope.runtime.compose import as_yaml
 
 

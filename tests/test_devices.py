@@ -12,7 +12,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from stylescope import InputError, devices, load_corpus, run_study
+from stylescope import InputError, load_corpus, run_study
+from stylescope.workspace import machine as devices
 from stylescope_kernels import gpu
 from stylescope_kernels.backend import Backend
 from support.backends import emulated  # noqa: F401

@@ -15,7 +15,6 @@ from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 
 from stylescope import InputError, inputs, run_study
-from stylescope.analysis import spaces
 from stylescope.embedding import embed_texts, store
 from stylescope.features import compute_features
 from stylescope.runtime import scratch
@@ -23,6 +22,7 @@ from stylescope.runtime.cache import Cache
 from stylescope.runtime.log import Log
 from stylescope.runtime.resources import Resources
 from stylescope.text.lazy import Distinct, Texts
+from stylescope.workspace import spaces
 from stylescope_kernels.backend import Backend
 from support import standin
 from support.writers import novels, table

@@ -4,11 +4,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from stylescope import load_corpus, output
-from stylescope.results import Results
+from stylescope import load_corpus
+from stylescope.analyses.delta.stylo import write_frequencies, write_wordlist
+from stylescope.pipeline import folder as output
+from stylescope.pipeline.results import Results
 from stylescope.runtime.errors import InputError
 from stylescope.runtime.log import Log
-from stylescope.stylo import write_frequencies, write_wordlist
 from support.delta import run_delta, square, voices
 
 TABLE = '"a" "b" "c"\n"the" 5 4 1\n"of" 1 2 2.5\n"NA" 0 1e-02 3\n'

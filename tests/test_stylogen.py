@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from stylescope import load_corpus, run_study
-from stylescope.config import STUDY_SETTINGS
+from stylescope.pipeline.config import STUDY_SETTINGS
 from stylescope_kernels.correlation import pair_correlations
 from support.backends import real_gpu  # noqa: F401
 

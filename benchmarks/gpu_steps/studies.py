@@ -12,9 +12,9 @@ from agreement import agreement
 from gpu_steps import Step, seconds_by_kernel
 from gpu_steps.data import Data, large_data, paper_data
 from stylescope.analysis.dispersion import distances
-from stylescope.analysis.inference import InferenceOptions
-from stylescope.analysis.purity import PurityOptions
-from stylescope.analysis.spaces import UmapOptions, place
+from stylescope.methods.inference import InferenceOptions
+from stylescope.analyses.purity.clustering import PurityOptions
+from stylescope.workspace.spaces import UmapOptions, place
 from stylescope.corpus.design import ALL, Design
 from stylescope.runtime.log import Log
 from stylescope.sweep import Sweep

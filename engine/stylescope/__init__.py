@@ -7,22 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from stylescope.api.studies import detect_imitations, run_study
     from stylescope.corpus import Corpus, load_corpus
-    from stylescope.detection.detect import detect_imitations
-    from stylescope.output import save_results
-    from stylescope.results import Results
+    from stylescope.pipeline.folder import save_results
+    from stylescope.pipeline.results import Results
     from stylescope.runtime.errors import InputError
-    from stylescope.study import run_study
 
 __all__ = ["Corpus", "InputError", "Results", "detect_imitations", "load_corpus", "run_study", "save_results"]
 
-_HOMES = dict(
-    zip(
-        __all__,
-        ["corpus", "runtime.errors", "results", "detection.detect", "corpus", "study", "output"],
-        strict=True,
-    )
-)
+_HOMES = {
+    "Corpus": "corpus",
+    "InputError": "runtime.errors",
+    "Results": "pipeline.results",
+    "detect_imitations": "api.studies",
+    "load_corpus": "corpus",
+    "run_study": "api.studies",
+    "save_results": "pipeline.folder",
+}
 
 
 def __getattr__(name: str) -> Any:

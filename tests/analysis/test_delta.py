@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import zscore
 from sklearn.decomposition import PCA
 
-from stylescope.analysis.delta import DeltaOptions, check_delta
+from stylescope.analyses.delta.tables import DeltaOptions, check_delta
 from stylescope.methods.trees import Tree
 from stylescope.runtime.errors import InputError
 from stylescope.runtime.log import Log

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import pearsonr
+from stylescope.analyses.sensitivity.correlations import sensitivity_tables
 
-from stylescope.analysis.inference import InferenceOptions, adjust, estimate
-from stylescope.analysis.sensitivity import sensitivity_tables
 from stylescope.corpus.design import Design
+from stylescope.methods.inference import InferenceOptions, adjust, estimate
 from stylescope.runtime.log import Log
 from stylescope_kernels.backend import Backend
 from support.corpora import rewriting_table

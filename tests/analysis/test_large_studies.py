@@ -9,16 +9,18 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
+from stylescope.analysis import pooling
+from stylescope.analysis.large import Sampler, large_methods
 
 from stylescope import Corpus, run_study
-from stylescope.analysis import pooling, spaces
-from stylescope.analysis.inference import percentile_interval
-from stylescope.analysis.large import Sampler, large_methods
+from stylescope.analyses.maps import report as maps
+from stylescope.analyses.overview import report as methods
 from stylescope.corpus import load_corpus
-from stylescope.output import save_results
-from stylescope.report.sections import maps, methods
-from stylescope.report.view import View
+from stylescope.methods.inference import percentile_interval
+from stylescope.pipeline.folder import save_results
+from stylescope.report.study import View
 from stylescope.text.counts import count_words
+from stylescope.workspace import spaces
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.projection import Projection
 from support.corpora import planted_corpus, rewriting_table

@@ -4,8 +4,8 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
+from stylescope.analyses.profile.measures import MEASURES, profile_tables
 
-from stylescope.analysis.profile import MEASURES, profile_tables
 from stylescope.corpus import load_corpus
 from stylescope.corpus.design import Design
 from stylescope.runtime.log import Log

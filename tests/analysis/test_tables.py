@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
+from stylescope.analysis.maps import coverage_ellipse
 
 from stylescope import InputError, run_study
-from stylescope.analysis.maps import coverage_ellipse
-from stylescope.analysis.purity import agreement
+from stylescope.methods.clusters import agreement
 from support.corpora import planted_corpus, rewriting_table
 
 CORPUS = planted_corpus()

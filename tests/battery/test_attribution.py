@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import precision_recall_fscore_support
 
-from stylescope.analysis.attribution import AttributionOptions, attribution_tables
+from stylescope.analyses.attribution.forests import AttributionOptions, attribution_tables
 from stylescope.methods.feature_sets import Measured
 from stylescope.runtime.log import Log
 from stylescope_kernels.backend import Backend

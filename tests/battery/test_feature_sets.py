@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
 from stylescope.methods.feature_sets import Measured, amnp
-from stylescope.text.counts import count_words
+from stylescope.text.counts import Counts, count_ngrams, count_words
 from stylescope.text.function_words import function_words
-from stylescope.text.ngrams import Counts, count_ngrams
 from support.writers import novels, table
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from stylescope.plan import make_plan
 
 from stylescope import InputError, load_corpus
-from stylescope.config import STUDY_SETTINGS
 from stylescope.corpus.design import Design
-from stylescope.plan import make_plan
+from stylescope.pipeline.config import STUDY_SETTINGS
 from stylescope.runtime.log import Log
 from support.writers import novels, table, with_imitations
 

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stylescope.analysis.habits import punctuation_rates
-from stylescope.analysis.scorecard import scorecard_table
+from stylescope.analyses.scorecard.habits import punctuation_rates
+from stylescope.analyses.scorecard.nearness import scorecard_table
 from stylescope.methods.feature_sets import Measured
 from support.writers import novels, table, taste, with_imitations, write
 

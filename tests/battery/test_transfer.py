@@ -5,8 +5,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from stylescope.analysis.transfer import tf_idf
-from stylescope.text.ngrams import count_ngrams
+from stylescope.analyses.transfer.validators import tf_idf
+from stylescope.text.counts import count_ngrams
 from support.writers import novels, table, taste, write
 
 

@@ -3,7 +3,8 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stylescope.corpus.folds import UNTESTED, assign_folds, work_units
+from stylescope.corpus.ties import work_units
+from stylescope.methods.folds import UNTESTED, assign_folds
 
 
 def test_works_rewrites_and_copies_are_tied():

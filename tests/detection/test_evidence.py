@@ -9,9 +9,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from stylescope import InputError
-from stylescope.detection import lexical
-from stylescope.detection.language_model import LanguageModel
-from stylescope.detection.material import known_passages
+from stylescope.analyses.detection import lexical
+from stylescope.analyses.detection.known import known_passages
+from stylescope.analyses.detection.language_model import LanguageModel
 from stylescope.methods import calibration
 from stylescope.runtime.cache import Cache
 from stylescope.runtime.log import Log

@@ -6,10 +6,11 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from stylescope.detection import detect
 
 from stylescope import InputError, detect_imitations
-from stylescope.detection import detect, measures
-from stylescope.detection.language_model import TOKEN
+from stylescope.analyses.detection import measures
+from stylescope.analyses.detection.language_model import TOKEN
 from stylescope.embedding import Embedding
 from stylescope.report import findings
 from support.voices import GRAND, QUICK, asked, library, write

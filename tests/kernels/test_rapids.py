@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 from stylescope import Corpus, run_study
-from stylescope.text.ngrams import count_ngrams
+from stylescope.text.counts import count_ngrams
 from stylescope_kernels import selection
 from stylescope_kernels.kmeans import kmeans
 from stylescope_kernels.projection import project

@@ -7,9 +7,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.patches import Ellipse
 from numpy.testing import assert_allclose
 
+from stylescope.analyses.maps.chart import large_map
 from stylescope.report.dot_chart import dot_chart
 from stylescope.report.drawing import house_style
-from stylescope.report.map_chart import large_map
 from stylescope.report.wording import number, p_value, percent, shorten, size
 
 

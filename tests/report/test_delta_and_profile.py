@@ -9,10 +9,11 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from stylescope import run_study
+from stylescope.analyses.delta import report as delta
+from stylescope.analyses.profile import report as profile
 from stylescope.report import write_report
 from stylescope.report.drawing import house_style
-from stylescope.report.sections import delta, profile
-from stylescope.report.view import View
+from stylescope.report.study import View
 from support.delta import square, voices
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from stylescope.analysis.delta import DeltaOptions, check_delta, delta_tables
+from stylescope.analyses.delta.stylo import word_counts
+from stylescope.analyses.delta.tables import DeltaOptions, check_delta, delta_tables
 from stylescope.corpus import load_corpus
 from stylescope.corpus.design import Design
 from stylescope.runtime.log import Log
-from stylescope.stylo import word_counts
 from stylescope.text.counts import count_words
 from stylescope_kernels.backend import Backend
 

@@ -15,7 +15,7 @@ def cache(
     """Show what the cache of vectors, parses and predictions holds, or empty it."""
     from rich.filesize import decimal
 
-    from stylescope.config import STUDY_SETTINGS
+    from stylescope.pipeline.config import STUDY_SETTINGS
     from stylescope.runtime.cache import Cache
 
     if not (folder := STUDY_SETTINGS.load(arguments or []).cache):

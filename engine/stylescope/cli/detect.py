@@ -31,11 +31,10 @@ def detect(
     """Judge whether each questioned text is its author's or an imitation, and explain why."""
     from stylescope.cli.run import summary
     from stylescope.cli.terminal import TerminalLog, print_table
-    from stylescope.detection.detect import examine
-    from stylescope.detection.reading import read_both
-    from stylescope.detection.settings import DETECT_SETTINGS
-    from stylescope.output import check_folder, save_results
-    from stylescope.report import findings
+    from stylescope.pipeline.config import DETECT_SETTINGS
+    from stylescope.pipeline.folder import check_folder, save_results
+    from stylescope.pipeline.reading import read_both
+    from stylescope.pipeline.run import analyse
     from stylescope.report.wording import number
 
     paths, overrides = paths_and_overrides(arguments)
@@ -47,12 +46,13 @@ def detect(
                 "KEY=VALUE."
             )
         log, folder = TerminalLog(), out.expanduser()
-        corpus, questioned = read_both(paths[0], paths[1], config, log, metadata)
+        corpus, questioned = read_both(paths[0], paths[1], config, log, metadata=metadata)
         check_folder(folder)
-        results = examine(corpus, questioned, config, log, config_dir)
+        results = analyse(corpus, config, log, config_dir, questioned)
         with log.stage("Writing the results"):
             report = save_results(results, folder)
-        if len(table := results.tables["detection"]) <= _MOST_LISTED:
+        table = results.tables["detection"]
+        if len(table) <= _MOST_LISTED:
             print()
             print_table(table[["id", "author", "score", "verdict"]].assign(score=table["score"].map(number)))
-        print(summary(findings(results), report))
+        print(summary(results.findings, report))

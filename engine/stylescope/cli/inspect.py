@@ -19,14 +19,17 @@ def inspect(
 ) -> None:
     """Show what a run would read and how it would group it, without computing anything."""
     from stylescope.cli.terminal import TerminalLog, print_table
-    from stylescope.config import STUDY_SETTINGS
-    from stylescope.corpus import summary
+    from stylescope.corpus import chunk_corpus, summary
+    from stylescope.pipeline.config import STUDY_SETTINGS
+    from stylescope.pipeline.reading import read_corpus
     from stylescope.runtime.cells import guard_cells
-    from stylescope.study import prepare_corpus, read_corpus
 
     source, overrides = split(arguments)
     config, log = STUDY_SETTINGS.load(overrides, config_dir, config_name), TerminalLog()
-    corpus = prepare_corpus(read_corpus(source, config, log, metadata=metadata), config, log)
+    corpus = chunk_corpus(
+        read_corpus(source, config, log, metadata=metadata), config.chunk_words, config.corpus
+    )
+    log.adopt(corpus)
     if csv:
         for start in range(0, len(corpus.table), _ROWS_AT_ONCE):
             rows = guard_cells(corpus.table.iloc[start : start + _ROWS_AT_ONCE])

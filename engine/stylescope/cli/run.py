@@ -39,10 +39,10 @@ def run(
     gc.set_threshold(50_000)
 
     from stylescope.cli.terminal import TerminalLog
-    from stylescope.config import STUDY_SETTINGS
-    from stylescope.output import check_folder, save_results
-    from stylescope.report import findings
-    from stylescope.study import read_corpus, study
+    from stylescope.pipeline.config import STUDY_SETTINGS
+    from stylescope.pipeline.folder import check_folder, save_results
+    from stylescope.pipeline.reading import read_corpus
+    from stylescope.pipeline.run import analyse
 
     source, overrides = split(arguments)
     files = {"metadata": metadata, "features": features, "vectors": _named_files(vectors or [])}
@@ -54,10 +54,10 @@ def run(
         if corpus.vectors:
             # With no model to load, this import is a good part of the run. It can go on beside the fits.
             Thread(target=import_module, args=["matplotlib.figure"]).start()
-        results = study(corpus, config, log, config_dir)
+        results = analyse(corpus, config, log, config_dir)
         with log.stage("Writing the results"):
             report = save_results(results, folder)
-        print(summary(findings(results), report))
+        print(summary(results.findings, report))
 
 
 def summary(findings: list[str], report: Path) -> str:

@@ -1,15 +1,13 @@
-"""Who is compared with whom: the reference, the sets that are projected together, and tied texts."""
+"""Who is compared with whom: the groups, the reference, and the sets that are projected together."""
 
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from stylescope.runtime.errors import InputError, listing, suggestion
-from stylescope.runtime.log import Log
+from stylescope.corpus.ties import connect, source_rows
+from stylescope.runtime.errors import InputError, suggestion
 
 ALL = "all"  # stands for every model, or for every LLM, taken together
 
@@ -24,23 +22,14 @@ class Comparison:
     generator: str
 
 
-def _source_rows(table: pd.DataFrame) -> np.ndarray:
-    """The row of the text that each text rewrites, or -1.
-
-    This is `corpus.columns.places` without pyarrow, which the sweep must not need: see docs/backends.md.
-    """
-    rows, named = np.full(len(table), -1), np.flatnonzero(table["source"] != "")
-    if len(named):
-        codes = pd.factorize(pd.concat([table["id"], table["source"].iloc[named]]))[0]
-        # Ids are unique, so each one's code is its row.
-        rows[named] = np.where(codes[len(table) :] < len(table), codes[len(table) :], -1)
-    return rows
-
-
 class Design:
-    """The groups of a corpus table, in order of first appearance, and the part that each plays."""
+    """The groups of a corpus table, in order of first appearance, and the part that each plays.
 
-    def __init__(self, table: pd.DataFrame, reference: str | None, log: Log) -> None:
+    `codes` is each text's group by number, and `units` ties a text to its rewrites. Unless one is named,
+    the reference is the group that the imitations rewrite, if there is just one such in `rewritten`.
+    """
+
+    def __init__(self, table: pd.DataFrame, reference: str | None = None) -> None:
         if (table["generator"] == ALL).any():
             raise InputError(
                 f"The generator name '{ALL}' is kept for all LLMs pooled. Rename it in the corpus."
@@ -52,40 +41,26 @@ class Design:
         )
         members = np.split(np.argsort(self.codes, kind="stable"), np.bincount(self.codes).cumsum()[:-1])
         self._rows = dict(zip(names, members, strict=False))
-        sources = _source_rows(table)
-        rewrites = np.flatnonzero(sources >= 0)
-        ties = coo_array((np.ones(len(rewrites)), (rewrites, sources[rewrites])), shape=(len(table),) * 2)
-        self.units = connected_components(ties, directed=False)[1]
-        self.has_ties = bool(len(rewrites))
-        self.reference = self._choose_reference(
-            reference, list(names[np.unique(self.codes[sources[rewrites]])]), log
-        )
+        sources = source_rows(table)
+        self.units = connect(sources)
+        self.rewritten = list(names[np.unique(self.codes[sources[sources >= 0]])])
+        if reference is not None and reference not in self._rows:
+            raise InputError(
+                f"reference={reference} is not a group of this corpus. {suggestion(reference, self._rows)}"
+            )
+        self.reference = self.rewritten[0] if reference is None and len(self.rewritten) == 1 else reference
         self.groups["role"] = np.where(self.groups["generator"] == "", "human", "generated")
         self.groups.loc[self.groups.index == self.reference, "role"] = "reference"
 
-    def _choose_reference(self, asked: str | None, rewritten: list[str], log: Log) -> str | None:
-        if asked is not None and asked not in self._rows:
-            raise InputError(
-                f"reference={asked} is not a group of this corpus. {suggestion(asked, self._rows)}"
-            )
-        if asked is None and len(rewritten) == 1:
-            log.note(f"The reference group is '{rewritten[0]}', which the imitations rewrite.")
-            return rewritten[0]
-        if asked is None and rewritten:
-            log.note(
-                f"The imitations rewrite several groups ({listing(rewritten)}). Choose one with reference=."
-            )
-        return asked
-
     def rows(self, *groups: str) -> np.ndarray:
-        """The rows of these groups, one group after another."""
+        """Return the rows of these groups, one group after another."""
         return np.concatenate([self._rows[group] for group in groups])
 
     def with_role(self, role: str) -> pd.DataFrame:
         return self.groups[self.groups["role"] == role]
 
     def imitations(self) -> dict[str, tuple[str, ...]]:
-        """The groups that imitate each author."""
+        """Return the groups that imitate each author."""
         found: dict[str, list[str]] = {}
         for group, author, role in zip(
             self.groups.index, self.groups["author"], self.groups["role"], strict=True
@@ -95,11 +70,11 @@ class Design:
         return {author: tuple(groups) for author, groups in found.items()}
 
     def originals(self, author: str) -> list[str]:
-        """The groups that an author wrote."""
+        """Return the groups that an author wrote."""
         return list(self.groups.index[(self.groups["author"] == author) & (self.groups["generator"] == "")])
 
     def comparisons(self) -> list[Comparison]:
-        """The reference against every other group, or else every pair; then imitations pooled by author."""
+        """Return the reference against each other group, or else every pair; then imitations pooled."""
         humans = list(self.with_role("human").index)
         names = humans + list(self.with_role("generated").index)
         pairs = (
@@ -119,7 +94,7 @@ class Design:
         ]
 
     def triplets(self) -> list[np.ndarray]:
-        """The rows of each (reference, author, one LLM's imitations of that author).
+        """Return the rows of each (reference, author, one LLM's imitations of that author).
 
         A group that belongs to no triplet is projected with the reference alone.
         """

@@ -1,20 +1,31 @@
-"""Draws the same number of texts from each group, spread over its works."""
+"""Even samples, in which the groups take turns.
+
+`sample_corpus` shrinks a corpus of cut-up novels before anything is computed. `Sampler` picks the texts of a
+large corpus that one analysis reads. Both depend on the ids and the seed, not on the order of the rows.
+"""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from stylescope.corpus.mapped import keep_rows
-from stylescope.corpus.schema import Corpus, CorpusOptions
+from stylescope.corpus.schema import Corpus, CorpusOptions, Sample
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.scratch import take
 from stylescope.text.words import word_totals
 
 AUTO_WORDS = 300_000
 _FEWEST_PER_GROUP = 20
+_CHARACTERS_A_TEXT = 2500  # A sample of longer texts has fewer of them.
+_TEXTS_A_GROUP, _FEWEST_GROUPS = 100, 50
+
+
+def in_turns(groups: pd.Series, most: int) -> np.ndarray:
+    """Return the index of the first member of each group, then of the second of each, up to `most` in all."""
+    turns = groups.groupby(groups).cumcount()
+    return turns.sort_values(kind="stable").index[:most].to_numpy()
 
 
 def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> Corpus:
@@ -46,16 +57,12 @@ def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> C
         vectors={name: take(vectors, np.flatnonzero(kept)) for name, vectors in corpus.vectors.items()},
         features=None if corpus.features is None else corpus.features[kept].reset_index(drop=True),
         notes=(*corpus.notes, note),
+        sample=Sample(int(kept.sum()), len(table)),
     )
 
 
-def was_sampled(notes: Iterable[str]) -> bool:
-    """Whether a corpus's or a run's notes tell of a sample."""
-    return any(note.startswith("Sampled ") for note in notes)
-
-
 def _draw(table: pd.DataFrame, quota: int, seed: int) -> np.ndarray:
-    """Which rows to keep. Works take turns, and a rewrite takes the turn of its source."""
+    """Return which rows to keep. Works take turns, and a rewrite takes the turn of its source."""
     # A lot is a hash of the id, so that adding a book leaves the draw from the others, and the cache, valid.
     lots = [hashlib.sha256(f"{seed}:{text_id}".encode()).hexdigest() for text_id in table["id"]]
     tied = table["id"].isin(table["source"]) | (table["source"] != "")
@@ -68,3 +75,48 @@ def _draw(table: pd.DataFrame, quota: int, seed: int) -> np.ndarray:
     while (needed := table["id"].isin(table["source"][kept]) & ~kept).any():
         kept |= needed
     return kept.to_numpy()
+
+
+class Sampler:
+    """Draws texts from the groups in turn."""
+
+    def __init__(self, table: pd.DataFrame, seed: int) -> None:
+        self._labels = table[["group", "author", "generator"]]
+        self._lengths = table["text"].str.len().to_numpy()
+        # A rewrite has the lot of its source, so that the two tend to be drawn together.
+        own, lots = (
+            pd.util.hash_array(ids.to_numpy(object), hash_key=f"{seed % 2**64:016x}", categorize=False)
+            for ids in (table["id"], table["source"].where(table["source"] != "", table["id"]))
+        )
+        self._order = np.lexsort((own, lots))
+        self._groups = pd.factorize(table["group"])[0]
+
+    def texts(self, most: int) -> np.ndarray:
+        """Return the rows of up to `most` texts that are not withheld."""
+        return self._draw(self._lengths > 0, most)
+
+    def to_classify(self, most: int, *, withheld: bool) -> np.ndarray:
+        """Return rows from as many groups as leave each enough to learn from, `withheld` texts or not."""
+        eligible = (self._lengths > 0) | withheld
+        groups = _chief_groups(self._labels[eligible], max(_FEWEST_GROUPS, most // _TEXTS_A_GROUP))
+        return self._draw(eligible & self._labels["group"].isin(groups).to_numpy(), most)
+
+    def _draw(self, eligible: np.ndarray, most: int) -> np.ndarray:
+        rows = self._order[eligible[self._order]]
+        rows = in_turns(pd.Series(self._groups[rows], rows), most)
+        affordable = np.searchsorted(self._lengths[rows].cumsum(), most * _CHARACTERS_A_TEXT)
+        return np.sort(rows[: max(affordable, most // 10)])
+
+
+def _chief_groups(labels: pd.DataFrame, most: int) -> list[str]:
+    """Return the largest groups, imitated authors first. Humans and LLMs have half of the places each."""
+    groups = labels.groupby("group", sort=False).agg(
+        author=("author", "first"), generator=("generator", "first"), texts=("author", "size")
+    )
+    generated = groups["generator"] != ""
+    groups["imitated"] = generated.groupby(groups["author"]).transform("any")
+    groups["by_author"] = groups["texts"].groupby(groups["author"]).transform("sum")
+    ranked = groups.sort_values(
+        ["imitated", "by_author", "author", "texts", "group"], ascending=[False, False, True, False, True]
+    )
+    return list(in_turns(ranked["generator"] != "", most))

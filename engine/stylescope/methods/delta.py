@@ -4,17 +4,17 @@ import numpy as np
 from scipy.linalg import eigh
 from threadpoolctl import threadpool_limits
 
-from stylescope.text.counts import WordCounts
+from stylescope.text.counts import Counts
 
 
-def culled(counts: WordCounts, culling: float) -> np.ndarray:
-    """The columns of the words that occur in at least `culling` percent of the texts, in order of rank."""
-    spread = np.bincount(counts.counts.indices, minlength=len(counts.words))
+def culled(counts: Counts, culling: float) -> np.ndarray:
+    """Return the columns of the words that occur in at least `culling` percent of the texts."""
+    spread = np.bincount(counts.matrix.indices, minlength=len(counts.terms))
     return np.flatnonzero(100 * spread >= culling * len(counts.totals))
 
 
 def z_scores(frequencies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The columns that vary, standardised by their sample deviation, and which columns those are."""
+    """Return the columns that vary, standardised by their sample deviation, and which columns those are."""
     varying = np.flatnonzero(np.ptp(frequencies, axis=0) > 1e-12 * frequencies.max(axis=0))
     scores = frequencies[:, varying]
     scores -= scores.mean(axis=0)
@@ -23,7 +23,7 @@ def z_scores(frequencies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def principal_components(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The first two components of the words' correlation matrix.
+    """Return the first two components of the words' correlation matrix.
 
     Gives the texts' positions (texts, 2), each word's correlation with each component (words, 2), and the
     components' shares of the variance. A component points the way of its strongest word.

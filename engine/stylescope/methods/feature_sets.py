@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from stylescope.text.ngrams import Counts, count_ngrams
+from stylescope.text.counts import Counts, count_ngrams
 from stylescope_kernels.backend import Backend
 
 AMNP_TERMS = 300

@@ -11,7 +11,18 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
-from stylescope.report.drawing import BAND, FONT_SIZE, GREY, INK, WIDTH, add_axes, key, look, text_width
+from stylescope.report.drawing import (
+    BAND,
+    FONT_SIZE,
+    GREY,
+    INK,
+    WIDTH,
+    Chart,
+    add_axes,
+    key,
+    look,
+    text_width,
+)
 from stylescope.report.wording import shorten
 
 _MOST_COLUMNS = 6
@@ -52,7 +63,7 @@ def dot_chart(
     top = _MARGIN + 0.2 * math.ceil(len(keys) / 5)
     band = heading + height + _TICKS
     across, down = left + columns * (width + _GAP) - _GAP + 2 * _MARGIN, top + bands * band + 0.22
-    figure = Figure(figsize=(across, down))
+    figure = Chart(figsize=(across, down))
     # One set of axes, measured in inches, holds every panel: axes and ticks are what is slow in Matplotlib.
     axes = add_axes(figure, 0, 0, across, down)
     axes.set(xlim=(0, across), ylim=(down, 0))

@@ -28,9 +28,9 @@ INK, GREY, BAND = "#222222", "#8a8a8a", "#f2f2f2"
 # Okabe and Ito's colours, with a wine red for their yellow, which is too faint on white.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#333333")
 _MARKERS = "os^DvPX<>p*"
-_DPI = 300
+_DPI, _SCREEN_DPI = 300, 130
 _WIDER_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic")
-_STYLE = {
+_STYLE: Any = {
     "font.size": FONT_SIZE,
     "text.color": INK,
     "text.parse_math": False,
@@ -73,6 +73,19 @@ def house_style() -> Iterator[None]:
         # An SVG leaves its text to the viewer's fonts, so only the PNG can lack a glyph.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         yield
+
+
+class Chart(Figure):
+    """A figure that keeps its look when a user saves it, and that a notebook shows without pyplot."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        # Ticks are made only when they are drawn, by the settings of that moment.
+        with matplotlib.rc_context(_STYLE):
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(png := BytesIO(), format="png", dpi=_SCREEN_DPI)
+        return png.getvalue()
 
 
 def look(index: int) -> tuple[str, str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from stylescope.report.drawing import FONT_SIZE, GREY, INK, WIDTH, add_axes, key, look, text_width
+from stylescope.report.drawing import FONT_SIZE, GREY, INK, WIDTH, Chart, add_axes, key, look, text_width
 from stylescope.report.wording import shorten
 
 _GAP, _TITLE, _LEAST_CELL, _MOST_CELL = 0.18, 0.26, 0.2, 0.5  # inches
@@ -25,7 +25,7 @@ def confusion_chart(panels: Mapping[str, pd.DataFrame], axis_label: str) -> Figu
     width = max(least, min((WIDTH - left) / columns - _GAP, max(_MOST_CELL * len(names), 1.8)))
     height = min(width / len(names), 0.26) * len(rows)
     band, used = _TITLE + height + below, left + columns * (width + _GAP)
-    figure = Figure(figsize=(max(WIDTH, used), lines * band + 0.2))
+    figure = Chart(figsize=(max(WIDTH, used), lines * band + 0.2))
     left += max(WIDTH - used, 0) / 2
     for number, (title, counts) in enumerate(panels.items()):
         line, column = divmod(number, columns)
@@ -59,7 +59,7 @@ def scatter_chart(panels: Mapping[str, pd.DataFrame], groups: pd.DataFrame) -> F
     side = min(WIDTH / columns - 0.12, 3.2)
     legend_columns = max(1, int(WIDTH / (text_width(labels) + 0.6)))
     grid = math.ceil(len(panels) / columns) * (side + _TITLE)
-    figure = Figure(figsize=(WIDTH, grid + 0.175 * math.ceil(len(labels) / legend_columns) + 0.25))
+    figure = Chart(figsize=(WIDTH, grid + 0.175 * math.ceil(len(labels) / legend_columns) + 0.25))
     for number, (title, points) in enumerate(panels.items()):
         line, column = divmod(number, columns)
         left = (column + 0.5) * WIDTH / columns - side / 2

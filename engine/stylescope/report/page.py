@@ -1,71 +1,79 @@
-"""Puts the sections on one page, and saves their figures as the templates show them."""
+"""Puts the sections on one page, with their findings at the top."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 
-from stylescope.report import detection, wording
+from stylescope.report import wording
 from stylescope.report.drawing import house_style, save
-from stylescope.report.sections import SECTIONS, split_findings
-from stylescope.report.view import View
-from stylescope.results import Results
+from stylescope.report.section import Section, Subject
+from stylescope.report.study import Study
 
 _FILTERS = "number measure p_value percent count series space_label space_name"
+_MOST_ON_TEXTS = 4
 
 
-def _templates(run: dict[str, Any], folder: Path) -> Environment:
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
+class Report:
+    """Takes the sections in the page's order. `findings` are the sentences that open it."""
 
-    def publish(figure: Figure, name: str) -> str:
-        # As an image, an SVG can run nothing and shares no ids with the page.
-        return "data:image/svg+xml;base64," + b64encode(save(figure, folder / "figures" / name)).decode()
-
-    templates = Environment(
-        loader=PackageLoader("stylescope.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {name: getattr(wording, name) for name in _FILTERS.split()}
-    templates.globals |= {"publish": publish, "run": run}
-    return templates
-
-
-def write_page(view: View, folder: Path) -> None:
-    templates = _templates(view.run, folder)
-    templates.globals["view"] = view
-    sections = []
-    opening, further = split_findings(view)
-    with house_style():
-        for section in SECTIONS:
-            if (content := section.content(view)) is not None:
-                name = section.__name__.rpartition(".")[2]
-                body = templates.get_template(f"{name}.html").render(content)
-                # Its chief finding is told again, since the others build on it.
-                found = section.findings(view) if section in further else []
-                sections.append({"id": name, "title": section.TITLE, "findings": found, "body": body})
-    _write(templates.get_template("page.html").render(findings=opening, sections=sections), folder)
-
-
-def write_detection_page(results: Results, folder: Path) -> None:
-    templates = _templates(results.run, folder)
-    with house_style():
-        sections = [
-            {
-                "id": Path(file).stem,
-                "title": title,
-                "findings": [],
-                "body": templates.get_template(file).render(content),
-            }
-            for file, title, content in detection.sections(results)
+    def __init__(self, study: Study, sections: Sequence[Section]) -> None:
+        self._study, self._sections = study, sections
+        self.figures = {name: draw for section in sections for name, draw in section.figures.items()}
+        # Where the texts were studied, there is room only for the chief finding of a few sections.
+        told = [section for section in sections if section.findings]
+        on_texts = [section for section in told if section.subject is Subject.TEXTS]
+        on_embeddings = [section for section in told if section.subject is Subject.EMBEDDINGS]
+        self._abridged = bool(on_texts)
+        if self._abridged:
+            opening = [section.findings[0] for section in on_texts[:_MOST_ON_TEXTS] + on_embeddings[:1]]
+        else:
+            opening = [finding for section in told for finding in section.findings]
+        opening += [caveat for section in sections for caveat in section.caveats]
+        self.findings = opening or [
+            "Nothing could be concluded from this corpus; the warnings and notes say why."
         ]
-    page = templates.get_template("detection/page.html")
-    _write(page.render(findings=detection.findings(results), sections=sections), folder)
 
+    def write(self, folder: Path) -> None:
+        """Write `report.html`, and an SVG and a PNG of each figure under `figures/`."""
+        templates = Environment(
+            loader=PackageLoader("stylescope.report"),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        templates.filters |= {name: getattr(wording, name) for name in _FILTERS.split()}
+        methods: list[str] = []
+        images = self._save_figures(folder / "figures")
+        templates.globals |= {
+            "study": self._study,
+            "run": self._study.run,
+            "images": images,
+            "methods": methods,
+        }
+        terms, shown = [], []
+        for section in self._sections:
+            if section.template:
+                template = templates.from_string(section.template.read_text(encoding="utf-8"))
+                body = template.make_module(dict(section.variables))
+                # A chief finding is told again in its section, since the others build on it.
+                findings = section.findings if self._abridged else []
+                shown.append(
+                    {"id": section.template.stem, "title": section.title, "findings": findings, "body": body}
+                )
+                # Groundwork comes late on the page, but first in the methods.
+                if hasattr(body, "methods"):
+                    methods[:0] = body.methods().splitlines()
+                if hasattr(body, "terms"):
+                    terms.append(body.terms().strip())
+        page = templates.get_template("page.html").render(findings=self.findings, terms=terms, sections=shown)
+        (folder / "report.html").write_text(page, encoding="utf-8", errors="replace", newline="\n")
 
-def _write(page: str, folder: Path) -> None:
-    (folder / "report.html").write_text(page, encoding="utf-8", errors="replace", newline="\n")
+    def _save_figures(self, folder: Path) -> dict[str, str]:
+        """Return each SVG as an address to show it by. As an image, it can run nothing and shares no ids."""
+        folder.mkdir(parents=True, exist_ok=True)
+        with house_style():
+            saved = {name: save(draw(), folder / name) for name, draw in self.figures.items()}
+        return {name: "data:image/svg+xml;base64," + b64encode(svg).decode() for name, svg in saved.items()}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from stylescope.analysis.spaces import FULL
+from stylescope.workspace.settings import FULL
 
 MISSING = "–"
 FIRM, LIKELY = 0.95, 0.75  # shares of the bootstrap resamples that a leader wins

@@ -1,0 +1,104 @@
+"""Delta on the most frequent words, by text, work and group (Mikros 2025, section 4.1)."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from stylescope.analyses import Analysis, Skip, Tables, TextFile
+from stylescope.analyses.delta import stylo
+from stylescope.analyses.delta.options import FEWEST_TEXTS, DeltaOptions
+from stylescope.analyses.delta.tables import Counted, delta_tables
+from stylescope.corpus import chunk_corpus
+from stylescope.report import Subject
+from stylescope.runtime.log import Log
+from stylescope.text.counts import Counts, count_pooled, count_words
+from stylescope.text.lazy import each
+from stylescope.workspace import View, Workspace
+
+
+def check(work: Workspace) -> Skip | None:
+    written = work.texts.written.sum()
+    if written >= FEWEST_TEXTS or work.options(DeltaOptions).frequencies:
+        return None
+    return Skip(f"it needs three texts, and {written} can be read. Add texts, or set chunk_words.")
+
+
+def run(work: Workspace, earlier: Tables) -> Tables:
+    options, corpus_options = work.options(DeltaOptions), work.settings.corpus
+    view, pooled = _texts_to_compare(work), None
+    sampled = len(view) < len(work.texts)
+    counts = _counts(work, view)
+    # Delta is cheap, and steadier on whole works. So a sample that nobody asked for is not pooled.
+    unsampled = corpus_options.sample == "auto" and not options.frequencies and not work.given.sample
+    work.record["delta_pools_sample"] = bool(work.corpus.sample) and not unsampled
+    if work.corpus.sample and unsampled:
+        work.log.note("Delta by work and by group uses every text, not only the sample.")
+        corpus = chunk_corpus(work.given, work.settings.chunk_words, replace(corpus_options, sample=None))
+        pooled = _pool(work, corpus.table)
+    elif sampled:
+        pooled = _pool(work, work.texts.table)
+    labels = view.table[["id", "group", "work"]].rename(columns={"id": "name"})
+    by_text = Counted(labels.assign(unit=work.design.units[view.rows]), counts, sampled)
+    return delta_tables(by_text, options, work.backend, work.log, pooled)
+
+
+def _texts_to_compare(work: Workspace) -> View:
+    options, texts = work.options(DeltaOptions), work.texts
+    if not work.is_large(texts) or options.frequencies or len(texts) <= options.max_texts:
+        return texts
+    rows = texts.sampler.texts(options.max_texts)
+    work.record_sampling(
+        "delta",
+        f"Delta between single texts uses {len(rows):,} of the {len(texts):,} texts, drawn at random and "
+        "evenly from the groups; by work and by group it counts every text.",
+        "There is no delta.csv. Raise delta.max_texts for a larger sample.",
+        texts=len(rows),
+        of=len(texts),
+        used_for="Delta between single texts",
+    )
+    return texts.take(rows)
+
+
+def _counts(work: Workspace, view: View) -> Counts:
+    """Return the counted words, unless the options name stylo's files or keep case."""
+    options, encoding = work.options(DeltaOptions), work.settings.corpus.encoding
+    if options.frequencies:
+        counts = stylo.read_frequencies(options.frequencies, list(view.table["id"]), encoding, work.log)
+    elif options.keep_case:
+        counts = count_words(each(view.table["text"]), keep_case=True)
+    else:
+        counts = view.counts
+    return stylo.apply_wordlist(options.wordlist, counts, encoding, work.log) if options.wordlist else counts
+
+
+def _pool(work: Workspace, table: pd.DataFrame) -> Counted:
+    """Return the works of a large corpus, or its groups if the works are too many, with their words."""
+    labels, options = table[["group", "work"]], work.options(DeltaOptions)
+    works = len(labels.drop_duplicates())
+    if works > options.max_texts:
+        labels = labels.assign(work="")
+        if len(work.design.groups) < works < len(table):
+            work.log.note(
+                f"Delta by work was skipped: it compares up to {options.max_texts:,} works "
+                f"(delta.max_texts), and the corpus has {works:,}."
+            )
+    pools = labels.groupby(["group", "work"], sort=False)
+    with work.log.stage("Counting words"):
+        codes = pools.ngroup().to_numpy()
+        counts = count_pooled(each(table["text"]), codes, work.backend, keep_case=options.keep_case)
+    if options.wordlist:  # The user has heard of the list's faults already.
+        counts = stylo.apply_wordlist(options.wordlist, counts, work.settings.corpus.encoding, Log())
+    return Counted(pools.size().reset_index(name="texts"), counts)
+
+
+ANALYSIS = Analysis(
+    "delta",
+    Subject.TEXTS,
+    run,
+    check,
+    options={"delta": DeltaOptions},
+    text_files={
+        "table_with_frequencies": TextFile(stylo.write_frequencies, stylo.load_frequencies),
+        "wordlist": TextFile(stylo.write_wordlist, stylo.load_wordlist),
+    },
+)

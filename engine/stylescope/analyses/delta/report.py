@@ -1,0 +1,181 @@
+"""Who lies near whom by the most frequent words, and whether that holds at other word counts."""
+
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from stylescope.analyses.delta.panels import distance_chart, sweep_chart
+from stylescope.analyses.delta.tree_chart import MOST_LEAVES, group_looks, tree_and_components
+from stylescope.report import Section, Study
+from stylescope.report.wording import number, percent, series
+
+_MEASURES = {
+    "cosine": "Cosine Delta",
+    "burrows": "Burrows' Delta",
+    "eder": "Eder's Delta",
+    "quadratic": "quadratic Delta",
+}
+_STABLE = 0.8
+_MOST_GROUPS, _MOST_ROWS = 30, 100
+_POLE_WORDS, _COMMON_WORDS = 3, 100
+
+
+def _measure(study: Study) -> str:
+    return _MEASURES[study.run["config"]["delta"]["measure"]]
+
+
+def _chosen(study: Study) -> pd.DataFrame:
+    """Each level's row of the sweep at the chosen word count."""
+    rows = study.tables["delta_sweep"]
+    return rows[rows["main"]].set_index("level")
+
+
+def _words(study: Study, n: int) -> str:
+    listed = study.run["config"]["delta"]["wordlist"]
+    return f"{n:,} words of the given list" if listed else f"the {n:,} most frequent words"
+
+
+def _neighbours(study: Study) -> str:
+    chosen = _chosen(study).dropna(subset="own_group")
+    by_author = (study.groups["group"] == study.groups["author"]).all()
+    kin = "by the same author" if by_author else "of the same group"
+    parts = []
+    for level in (level for level in ("work", "text") if level in chosen.index):
+        row = chosen.loc[level]
+        n, hits = int(row["n"]), round(row["own_group"] * row["n"], 6)
+        share = percent(row["own_group"]) if hits % 1 or n > _MOST_ROWS else f"{hits:.0f}"
+        which = f"all {n:,}" if hits == n else f"{share} of the {n:,}"
+        fewer = n < len(study.rows("delta_pca", level=level))
+        parts.append(
+            f"{which} {level}s{' that can be tested' * fewer} (chance would give {percent(row['chance'])})"
+        )
+    if not parts:
+        return ""
+    words = "up to " * (chosen["words"].nunique() > 1) + _words(study, chosen["words"].max())
+    return f"By {_measure(study)} on {words}, the nearest neighbour is {kin} for {' and for '.join(parts)}."
+
+
+def _imitations(study: Study) -> str:
+    """By the mean distances between the groups' texts."""
+    groups, means = study.groups.set_index("group"), study.rows("delta_means")
+    if means.empty:
+        return ""
+    means = means[means["group"] != means["other"]].dropna().sort_values("mean", kind="stable")
+    means = means.join(groups, on="group").join(groups.add_suffix("_other"), on="other")
+    means = means[(means["generator"] != "") & (means["author"] != "")]
+    human = means[means["generator_other"] == ""]
+    comparable = human.loc[human["author"] == human["author_other"], "group"]
+    means, human = (rows[rows["group"].isin(comparable)] for rows in (means, human))
+    claims = []
+    if human["author_other"].nunique() > 1:
+        nearest = human.drop_duplicates("group").set_index("group")
+        right = nearest["author"] == nearest["author_other"]
+        claims.append(f"{_which_lie(right)} nearer to the author imitated than to any other human")
+    if (means["generator_other"] != "").any():
+        artificial = means.drop_duplicates("group").set_index("group")["generator_other"] != ""
+        claims.append(f"{_which_lie(artificial)} nearer to another group of LLM texts than to any human")
+    return f"On average, {'; '.join(claims)}." if claims else ""
+
+
+def _which_lie(found: pd.Series) -> str:
+    """`found` says of each group of imitations whether a claim holds."""
+    n, hits = len(found), found.sum()
+    if n == 1:
+        return f"{found.index[0]} {'lies' if hits else 'does not lie'}"
+    if hits == n:
+        return f"{'both' if n == 2 else f'all {n:,}'} groups of imitations lie"
+    return f"{hits or 'none'} of the {n:,} groups of imitations {'lie' if hits > 1 else 'lies'}"
+
+
+def _stability(study: Study) -> str:
+    """For each level, the unbroken run of word counts around the chosen one that keeps its clusters."""
+    sentences = []
+    for level in ("work", "text"):
+        rows = study.rows("delta_sweep", level=level).reset_index()
+        if len(rows) < 2:
+            continue
+        clustered = rows["ari_main"].notna().all()
+        scores, words = rows["ari_main" if clustered else "branches_kept"].round(2), rows["words"]
+        runs = (scores < _STABLE).cumsum()
+        held = words[(scores >= _STABLE) & (runs == runs[rows["main"].idxmax()])]
+        tried = f"{words.min():,} to {words.max():,} words"
+        if len(held) == len(rows):
+            verdict = f"is stable from {tried}"
+        elif len(held) > len(rows) / 2:
+            verdict = f"is stable from {held.min():,} to {held.max():,} words, but not throughout {tried}"
+        else:
+            verdict = f"changes with the word count, from {tried}"
+        score = (
+            f"agreement with the clusters shown is {number(scores.min())} at worst, where 1 is identical"
+            if clustered
+            else f"at worst, {percent(scores.min())} of the branches shown recur"
+        )
+        sentences.append(f"The grouping of the {level}s {verdict} ({score}).")
+    if sentences and study.run["delta_pools_sample"]:
+        sentences.append("This rests on a sample. Whole works (corpus.sample=null) group more steadily.")
+    return " ".join(sentences)
+
+
+def _poles(loadings: pd.DataFrame) -> list[list[str]]:
+    """For each component, the common words that correlate most with its low end and with its high end."""
+    common = loadings.head(_COMMON_WORDS).set_index("word")
+    return [
+        [", ".join(side[side > 1e-9].nlargest(_POLE_WORDS).index) for side in (-common[pc], common[pc])]
+        for pc in ("pc1", "pc2")
+    ]
+
+
+def sections(study: Study) -> list[Section]:
+    if "delta_sweep" not in study.tables:
+        return []
+    chosen, looks, name = _chosen(study), group_looks(study.groups), _measure(study)
+    linkage = study.run["config"]["delta"]["linkage"].capitalize()
+    levels, figures = [], {}
+    for level in chosen.index[::-1]:
+        nodes, points, loadings, nearest = (
+            study.rows(f"delta_{table}", level=level) for table in ("tree", "pca", "loadings", "nearest")
+        )
+        strays = nearest[nearest["scored"] & (nearest["group"] != nearest["nearest_group"])]
+        figures[f"delta_by_{level}"] = partial(
+            tree_and_components, nodes, points, _poles(loadings), looks, f"{linkage} linkage"
+        )
+        levels.append(
+            {
+                "name": level,
+                "n": len(points),
+                "words": _words(study, chosen.at[level, "words"]),
+                "untitled": level == "work" and (points["name"] == points["group"]).any(),
+                "folded": len(points) > MOST_LEAVES,
+                "swept": nodes["support"].notna().any(),
+                "agreement": chosen.at[level, "ari_groups"],
+                "groups": points["group"].nunique(),
+                "strays": series(strays["name"]) if len(points) <= MOST_LEAVES else "",
+                "nearest": nearest.to_dict("records") if len(nearest) <= _MOST_ROWS else [],
+            }
+        )
+
+    means, gaps, groups = study.rows("delta_means"), False, []
+    if len(means) > 1:
+        groups = list(means["group"].unique())
+        shown = groups[:_MOST_GROUPS]
+        square = means.pivot(index="group", columns="other", values="mean").loc[shown, shown]
+        gaps = square.isna().any(axis=None)
+        if square.notna().any(axis=None):
+            figures["delta_means"] = partial(distance_chart, square, "Mean distance")
+    sweeps = {f"By {level}": study.rows("delta_sweep", level=level) for level in chosen.index[::-1]}
+    sweeps = {title: rows for title, rows in sweeps.items() if len(rows) > 1}
+    if sweeps:
+        figures["delta_sweep"] = partial(sweep_chart, sweeps)
+    findings = [text for text in (_neighbours(study), _imitations(study), _stability(study)) if text]
+    variables = {
+        "measure": name,
+        "levels": levels,
+        "sampled": study.run["delta_pools_sample"],
+        "generated": (study.groups["generator"] != "").any(),
+        "gaps": gaps,
+        "unshown": max(len(groups) - _MOST_GROUPS, 0),
+        "stable": _STABLE,
+    }
+    template = Path(__file__).with_name("delta.html")
+    return [Section("Frequent words (Delta)", template, variables, findings, figures)]

@@ -1,0 +1,180 @@
+"""Reads and writes R stylo's table_with_frequencies.txt and wordlist.txt."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from stylescope.corpus import limits
+from stylescope.corpus.decoding import Decoder
+from stylescope.runtime.cells import guard_cells, unguard
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
+from stylescope.text.counts import Counts
+from stylescope.text.normalising import as_written
+
+
+def _read(key: str, name: str, encoding: str | None) -> str:
+    path = Path(name).expanduser()
+    try:
+        limits.check_bytes(path, path.stat().st_size, limits.TOTAL_BYTES)
+        return as_written(Decoder(encoding).read(path))
+    except OSError as error:
+        raise InputError(f"Cannot read {key}={name}: {error.strerror or error}. Check the path.") from None
+
+
+def read_frequencies(name: str, ids: list[str], encoding: str | None, log: Log) -> Counts:
+    """Return the table's frequencies for these texts, as counts in a hundred words."""
+    header, labels, values = _parse_table(name, _read("delta.frequencies", name, encoding))
+    # stylo's own file has a column a text, but its functions take and give tables with a row a text.
+    if _places(ids, labels).count(None) < _places(ids, header).count(None):
+        header, labels, values = labels, header, values.T
+    places = _places(ids, header)
+    if missing := [text for text, place in zip(ids, places, strict=True) if place is None]:
+        cut = any("#" in text for text in missing)
+        remedy = (
+            "Set chunk_words=null to keep texts whole." if cut else "Give the texts the same names in both."
+        )
+        raise InputError(
+            f"'{name}' has no frequencies for {listing(missing)}, but for {listing(header)}. {remedy}"
+        )
+    for kind, names in (("text", header), ("word", labels)):
+        if repeated := [label for label, count in Counter(names).items() if count > 1]:
+            raise InputError(f"'{name}' has the {kind} {listing(repeated)} more than once. Keep one of each.")
+    if extra := sorted(set(range(len(header))) - set(places)):
+        log.warn(
+            f"Delta leaves out {listing(header[place] for place in extra)} of '{Path(name).name}', which the "
+            "corpus lacks. The z-scores, and so the distances, differ from those of the whole table."
+        )
+    if (values == values.round()).all() and values.sum(axis=0).max() > 100:
+        log.warn(
+            f"'{Path(name).name}' seems to hold counts, so Delta will reflect the texts' lengths. "
+            "Divide each count by the length of its text."
+        )
+    log.note(f"Delta uses the frequencies in '{Path(name).name}', in that order of words, and not the texts.")
+    return Counts(csr_array(values.T[np.array(places)]), np.array(labels, object), np.full(len(ids), 100))
+
+
+def _parse_table(name: str, text: str) -> tuple[list[str], list[str], np.ndarray]:
+    """The column names, row names and numbers of a table as R's write.table or write.csv leaves it."""
+    labels: list[str] = []
+    numbers = []
+    try:
+        rows = _rows(text, next((mark for mark in "\t;," if _separates(mark, text)), " "))
+        header = next(rows, [])
+        for label, *cells in rows:
+            if not labels and len(header) == len(cells) + 1:
+                header = header[1:]
+            if len(cells) != len(header):
+                raise ValueError(f"the row '{label[:40]}' has {len(cells)} cells under {len(header)} names")
+            labels.append(label)
+            numbers.append(_frequencies(label, cells))
+        if not labels or not header:
+            raise ValueError("it has no frequencies")
+        if labels[-1].lower() in ("total", "sum") and np.allclose(2 * numbers[-1], sum(numbers), rtol=0.01):
+            raise ValueError(f"the row '{labels[-1]}' is the sum of the others")
+    except (ValueError, csv.Error) as error:
+        raise InputError(
+            f"'{name}' is not a table of frequencies: {error}. It needs a line of text names, then a line "
+            "for each word with its frequencies, written with decimal points."
+        ) from None
+    return list(map(unguard, header)), list(map(unguard, labels)), np.array(numbers)
+
+
+def _rows(text: str, separator: str) -> Iterator[list[str]]:
+    lines = (line.rstrip(f" \n{separator}") + "\n" for line in io.StringIO(text))
+    rows = csv.reader(lines, delimiter=separator, escapechar="\\", skipinitialspace=True)
+    return ([cell.strip() for cell in row] for row in rows if any(row))
+
+
+def _separates(mark: str, text: str) -> bool:
+    """It must split the first row as well as the header, whose names may hold anything."""
+    return all(len(row) > 1 for row in islice(_rows(text[:1_000_000], mark), 2))
+
+
+def _frequencies(label: str, cells: list[str]) -> np.ndarray:
+    try:
+        values = np.array(cells, float)
+    except ValueError as error:
+        raise ValueError(
+            f"the row '{label[:40]}' has {str(error).partition(': ')[2][:40]} for a number"
+        ) from None
+    if not (np.isfinite(values) & (values >= 0)).all():
+        raise ValueError(f"the row '{label[:40]}' has a negative or missing frequency")
+    return values
+
+
+def _places(ids: list[str], names: list[str]) -> list[int | None]:
+    """Where each id is among the names. stylo knows no folders, and some versions keep the file's suffix."""
+    places = {name.removesuffix(".txt"): place for place, name in enumerate(names)}
+    places |= {name: place for place, name in enumerate(names)}
+    stems = [text.rpartition("/")[2] for text in ids]
+    uses = Counter(stems)
+    return [
+        places.get(text, places.get(stem) if uses[stem] == 1 else None)
+        for text, stem in zip(ids, stems, strict=True)
+    ]
+
+
+def apply_wordlist(name: str, counts: Counts, encoding: str | None, log: Log) -> Counts:
+    """Return the counts of the listed words alone, in the list's order."""
+    lines = (line.strip() for line in _read("delta.wordlist", name, encoding).split("\n"))
+    places = {word: place for place, word in enumerate(counts.terms)}
+    listed = dict.fromkeys(
+        line if line in places else line.lower() for line in lines if line and not line.startswith("#")
+    )
+    words = [word for word in listed if word in places]
+    if len(words) < 2:
+        raise InputError(
+            f"Fewer than two words of delta.wordlist={name} occur in the texts. It needs one word to a line."
+        )
+    if absent := [word[:40] for word in listed if word not in places]:
+        log.warn(
+            f"Delta leaves out {listing(absent)} of '{Path(name).name}', which no text has. "
+            "A word is a run of letters, so an apostrophe or a hyphen ends it."
+        )
+    log.note(f"Delta takes its words from '{Path(name).name}', in that order.")
+    return Counts(counts.matrix[:, [places[word] for word in words]], np.array(words, object), counts.totals)
+
+
+def write_frequencies(table: pd.DataFrame, path: Path) -> None:
+    """As R's write.table does: quoted names, no name over the words, spaces, 15 significant digits."""
+    names, words = (
+        guard_cells(pd.DataFrame({0: cells}))[0] for cells in (table.columns[1:], table.iloc[:, 0])
+    )
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.write(" ".join(map(_quoted, names)) + "\n")
+        for word, row in zip(words, table.iloc[:, 1:].to_numpy(), strict=True):
+            cells, filled = ["0"] * len(row), np.flatnonzero(row)
+            for place, value in zip(filled.tolist(), row[filled].tolist(), strict=True):
+                cells[place] = f"{value:.15g}"
+            file.write(f"{_quoted(word)} {' '.join(cells)}\n")
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def write_wordlist(table: pd.DataFrame, path: Path) -> None:
+    comment = "# One word to a line, in order of rank. To leave a word out, delete it or put # before it."
+    path.write_text("\n".join([comment, "", *table["word"], ""]), encoding="utf-8", newline="\n")
+
+
+def load_frequencies(path: Path) -> pd.DataFrame:
+    """Return the table that `write_frequencies` wrote."""
+    with path.open(encoding="utf-8", newline="") as file:
+        names, *rows = csv.reader(file, delimiter=" ", escapechar="\\")
+    table = pd.DataFrame([row[1:] for row in rows], columns=list(map(unguard, names)), dtype=float)
+    table.insert(0, "word", [unguard(row[0]) for row in rows], allow_duplicates=True)
+    return table
+
+
+def load_wordlist(path: Path) -> pd.DataFrame:
+    """Return the table that `write_wordlist` wrote."""
+    return pd.DataFrame({"word": path.read_text(encoding="utf-8").split("\n")[2:-1]})

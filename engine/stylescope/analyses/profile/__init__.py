@@ -1,0 +1,122 @@
+"""Length, vocabulary and sentence length by text and by group (Mikros 2025, table 2)."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from stylescope.analyses import Analysis, Skip, Tables
+from stylescope.corpus.columns import places
+from stylescope.report import Subject
+from stylescope.runtime.errors import listing
+from stylescope.runtime.log import Log
+from stylescope.text.lazy import each
+from stylescope.text.normalising import normalise
+from stylescope.text.sentences import split_sentences
+from stylescope.text.words import split_tokens
+from stylescope.workspace import Workspace
+
+MEASURES = ("tokens", "types", "sttr", "word_length", "sentence_length")
+WINDOWS = (1000, 500, 400, 250, 100, 50, 25)
+_REACHED_BY = 0.9
+_PROFILED = 4  # times corpus.max_texts: the profile is the cheapest analysis of texts
+
+
+def check(work: Workspace) -> Skip | None:
+    return None if work.texts.written.any() else Skip("all the texts are withheld. Supply them.")
+
+
+def run(work: Workspace, earlier: Tables) -> Tables:
+    """Return the profile of the whole texts, as in Mikros's table: the length of a chunk says nothing."""
+    view, given = work.texts, work.given
+    if work.corpus.table is not given.table and (places(view.table["id"], given.table["id"]) < 0).any():
+        view = work.view(given)
+        work.log.note("The profile describes the whole texts, before they were cut.")
+    if work.is_large(view, _PROFILED):
+        rows = view.sampler.texts(_PROFILED * work.settings.corpus.max_texts)
+        work.record_sampling(
+            "profile",
+            f"The profile and its totals describe {len(rows):,} of the {len(view):,} texts, drawn at random "
+            "and evenly from the groups.",
+            "Raise corpus.max_texts for more.",
+            texts=len(rows),
+            of=len(view),
+            used_for="the profile",
+        )
+        view = view.take(rows)
+    return profile_tables(view.table, work.language, work.log)
+
+
+def profile_tables(texts: pd.DataFrame, language: str, log: Log) -> Tables:
+    """Return a row for each text, and for each group the mean and sample deviation of every measure."""
+    rows = []
+    vocabularies: dict[str, set[str]] = defaultdict(set)
+    with log.stage("Profiling the texts", len(texts)) as advance:
+        for text, group in zip(each(texts["text"]), texts["group"], strict=True):
+            rows.append(_measure(text, language, vocabularies[group]))
+            advance(1)
+    measured = pd.DataFrame(rows, columns=[*MEASURES, *WINDOWS], index=texts.index, dtype=float)
+    table = texts[["id", "group"]].join(measured[list(MEASURES)])
+    wordless = table["tokens"].isna()
+    if wordless.all():
+        log.warn("The profile was skipped: no text has any words.")
+        return {}
+    if wordless.any():
+        log.warn(f"The profile leaves out {listing(table['id'][wordless], 3)}: there are no words to count.")
+    table = table[~wordless].astype({"tokens": int, "types": int})
+    window = next((size for size in WINDOWS if (table["tokens"] >= size).mean() >= _REACHED_BY), WINDOWS[-1])
+    table = table.assign(sttr=measured[window], sttr_window=window).reset_index(drop=True)
+    if window != WINDOWS[0]:
+        log.note(
+            f"The standardised type-token ratio uses stretches of {window} words: "
+            f"too many texts are shorter than the usual {WINDOWS[0]:,}."
+        )
+    short = table["id"][table["sttr"].isna()]
+    if len(short):
+        log.note(f"The standardised type-token ratio is empty for {listing(short, 3)}: under {window} words.")
+
+    groups = table.groupby("group", sort=False)
+    summary = groups.agg(
+        texts=("id", "size"),
+        total_tokens=("tokens", "sum"),
+        **{
+            f"{name}_{label}": (name, statistic)
+            for name in MEASURES
+            for label, statistic in (("mean", "mean"), ("sd", "std"))
+        },
+        sttr_texts=("sttr", "count"),
+        sttr_window=("sttr_window", "first"),
+    )
+    summary.insert(2, "total_types", [len(vocabularies[group]) for group in summary.index])
+    return {"profile": table, "profile_by_group": summary.reset_index()}
+
+
+def _measure(text: str, language: str, vocabulary: set[str]) -> dict[str | int, float]:
+    """Return a text's measures, with its standardised ratio at each window. Its words join `vocabulary`."""
+    words: list[str] = []
+    sentences = 0
+    for sentence in split_sentences(normalise(text)):
+        found, _ = split_tokens(sentence, language)
+        words += found
+        sentences += bool(found)
+    tokens = len(words)
+    if not tokens:
+        return {}
+    numbers: dict[str, int] = {}
+    spellings = {word: numbers.setdefault(word.lower(), len(numbers)) for word in set(words)}
+    vocabulary.update(numbers)
+    row: dict[str | int, float] = {
+        "tokens": tokens,
+        "types": len(numbers),
+        "word_length": sum(map(len, words)) / tokens,
+        "sentence_length": tokens / sentences,
+    }
+    coded = np.fromiter(map(spellings.__getitem__, words), np.int32, tokens)
+    for size in WINDOWS:
+        if size <= tokens:
+            stretches = np.sort(coded[: tokens - tokens % size].reshape(-1, size))
+            row[size] = 100 * (1 + np.count_nonzero(np.diff(stretches)) / len(stretches)) / size
+    return row
+
+
+ANALYSIS = Analysis("profile", Subject.TEXTS, run, check)

@@ -1,0 +1,72 @@
+"""How well clustering recovers the corpus's classes."""
+
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from stylescope.corpus.design import ALL
+from stylescope.report import Section, Study
+from stylescope.report.dot_chart import dot_chart
+from stylescope.report.wording import number, series, space_label, space_name
+
+_ROLES = {"reference": "the reference", "human": "the authors' own texts", "generated": "the LLMs' texts"}
+_DEGREES = (
+    (0.9, "almost perfectly"),
+    (0.6, "largely"),
+    (0.1, "only partly"),
+    (-1, "hardly"),
+)  # by ARI
+
+
+def _classes(study: Study) -> str:
+    kind = study.tables["purity"]["classes"].iloc[0]
+    roles = set(study.groups["role"])
+    return (
+        series(name for role, name in _ROLES.items() if role in roles) if kind == "role" else f"the {kind}s"
+    )
+
+
+def _ranked(study: Study) -> pd.DataFrame:
+    rows = study.rows("purity", model=study.models, space=study.space)
+    return rows.sort_values("purity", ascending=False, kind="stable")
+
+
+def _findings(study: Study) -> list[str]:
+    best = _ranked(study).iloc[0]
+    degree = next(words for least, words in _DEGREES if best["ari"] >= least)
+    model = f"{best['model']}, the model with the highest purity," if len(study.models) > 1 else best["model"]
+    return [
+        f"When texts are clustered without their labels in {space_name(study.space)}, {model} {degree} "
+        f"separates {_classes(study)}: purity is {number(best['purity'])}, where any clustering scores at "
+        f"least {number(best['floor'])}, and the adjusted Rand index is {number(best['ari'])}, where chance "
+        "scores 0."
+    ]
+
+
+def sections(study: Study) -> list[Section]:
+    if "purity" not in study.tables:
+        return []
+    models = [*_ranked(study)["model"], *([ALL] if len(study.models) > 1 else [])]
+    labels = ["Mean of the models" if model == ALL else model for model in models]
+    spaces = list(dict.fromkeys([*study.spaces, *study.run["spaces"]]))
+    rows = pd.concat([study.rows("purity", model=models, space=space) for space in spaces])
+    rows = rows.assign(row=rows["model"].map(models.index), series=rows["space"].map(space_label))
+    marks = pd.concat(
+        [
+            rows.assign(panel="Purity", value=rows["purity"]),
+            rows.assign(panel="Adjusted Rand index", value=rows["ari"]),
+        ]
+    )
+    floor = rows["floor"].iloc[0]
+    axis = "Agreement of clusters and classes (1 is perfect)"
+    chart = partial(dot_chart, marks, labels, axis, rules={"Purity": floor})
+    variables = {
+        "classes": _classes(study),
+        "floor": floor,
+        "spaces": spaces,
+        "scores": [(labels[row], own.to_dict("records")) for row, own in rows.groupby("row")],
+        "errors": study.rows("purity_error").to_dict("records"),
+    }
+    template = Path(__file__).with_name("purity.html")
+    return [Section("Cluster purity", template, variables, _findings(study), {"purity": chart})]

@@ -1,0 +1,134 @@
+"""For each author, LLM and strategy: how near the imitations come, and what gives them away."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from stylescope.analyses.scorecard import nearness
+from stylescope.analyses.scorecard.cards import Card, find_cards
+from stylescope.analyses.scorecard.habit_words import habit_lines, telling_habits
+from stylescope.analyses.scorecard.nearness import DISTANCE, FOREST, VALIDATOR
+from stylescope.report import Section, Study
+from stylescope.report.dot_chart import dot_chart
+from stylescope.report.method_names import method_name, short_name
+from stylescope.report.wording import MISSING, number, percent, percent_span
+
+_MOST_CARDS, _MOST_PANELS = 40, 12
+_VERDICTS = {
+    nearness.WITHIN: "As near as the author's own",
+    nearness.OUTSIDE: "Not as near",
+    nearness.BEYOND: "No nearer than another author",
+    nearness.BLIND: "As near, but so is another author",
+    nearness.UNKNOWN: "Too few own works to say",
+}
+_CHARTS = {
+    "scorecard_distances": ([DISTANCE], "Distance from the author's profile (smaller is nearer)"),
+    "scorecard_shares": ([VALIDATOR, FOREST], "Share of texts taken for the author's own"),
+}
+_SIDES = {
+    "The imitations": ("value", "low", "high"),
+    "The author's other works": ("own", "own_low", "own_high"),
+    "Nearest other author": ("other",),
+    "The LLM's own style": ("unstyled",),
+}
+
+
+def _findings(cards: list[Card], habits: pd.DataFrame) -> list[str]:
+    sentences = _nearness(cards)
+    telling = telling_habits(habits)
+    if telling:
+        sentences.append(
+            f"What gives {'them' if sentences else 'the imitations'} away most: {'; '.join(telling)}."
+        )
+    return [" ".join(sentences)] if sentences else []
+
+
+def _nearness(cards: list[Card]) -> list[str]:
+    judged = sorted((card for card in cards if len(card.judged)), key=lambda card: card.ratio)
+    if not judged:
+        if all(card.rows["own"].isna().all() for card in cards):
+            return ["The imitations cannot be set against their author's other works: none can be held out."]
+        return []
+    nearest, farthest = judged[0], judged[-1]
+    if len(judged) == 1:
+        return [
+            f"The imitations by {nearest.title} {'come' if nearest.passes else 'do not come'} as near the "
+            f"author as the author's own other works do: they lie {number(nearest.ratio)} times as far."
+        ]
+    passing = sum(card.passes for card in judged)
+    some = {0: "none comes", 1: "1 comes", len(judged): "all come"}.get(passing, f"{passing} come")
+    return [
+        f"Of {len(judged)} sets of imitations, {some} as near the author as the author's own other works do.",
+        f"They lie from {number(nearest.ratio)} times as far ({nearest.title}) to {number(farthest.ratio)} "
+        f"times ({farthest.title}).",
+    ]
+
+
+def _overview(card: Card) -> list[str]:
+    within = f"{card.near} of {len(card.judged)}" if len(card.judged) else MISSING
+    shares = (card.of(kind)["value"] for kind in (VALIDATOR, FOREST))
+    spans = [percent_span(found) if len(found) else MISSING for found in shares]
+    return [card.author, card.imitator, number(card.ratio), within, *spans]
+
+
+def _cells(row: Any) -> list[str]:
+    show = number if row.kind == DISTANCE else percent
+    ranged = [
+        f"{show(value)} ({show(low)}–{show(high)})" if pd.notna(low) else show(value)
+        for value, low, high in ((row.value, row.low, row.high), (row.own, row.own_low, row.own_high))
+    ]
+    return [method_name(row.method), _VERDICTS[row.verdict], *ranged, show(row.other), show(row.unstyled)]
+
+
+def _chart(cards: list[Card], kinds: list[str], axis_label: str) -> Figure:
+    rows = pd.concat([card.of(kind).assign(panel=card.title) for card in cards for kind in kinds])
+    names = rows["method"].map(method_name)
+    names = names.mask(rows["kind"] == FOREST, "Forest: " + rows["method"].map(short_name))
+    places, labels = pd.factorize(names.mask(rows["kind"] == VALIDATOR, "Validator: " + names.str.lower()))
+    marks = pd.concat(
+        pd.DataFrame(
+            rows[list(columns)].to_numpy(float), columns=["value", "low", "high"][: len(columns)]
+        ).assign(row=places, panel=rows["panel"].to_numpy(), series=side)
+        for side, columns in _SIDES.items()
+    )
+    return dot_chart(marks.dropna(subset="value"), list(labels), axis_label)
+
+
+def sections(study: Study) -> list[Section]:
+    cards = find_cards(study)
+    if not cards:
+        return []
+    charted = cards[:_MOST_PANELS]
+    figures = {
+        name: partial(_chart, charted, kinds, axis)
+        for name, (kinds, axis) in _CHARTS.items()
+        if any(card.rows["kind"].isin(kinds).any() for card in charted)
+    }
+    variables = {
+        "overview": [_overview(card) for card in cards],
+        "charted": len(charted),
+        "total": len(cards),
+        "cards": [
+            {
+                "title": card.title,
+                "texts": card.rows["n"].max(),
+                "works": card.rows["own_works"].iloc[0],
+                "author": card.author,
+                "sample_words": card.rows["sample_words"].dropna().unique(),
+                "summary": card.summary(),
+                "habits": habit_lines(card.habits),
+                "kinds": {
+                    kind: [_cells(row) for row in rows.itertuples()]
+                    for kind, rows in card.rows.groupby("kind", sort=False)
+                },
+            }
+            for card in cards[:_MOST_CARDS]
+        ],
+    }
+    template = Path(__file__).with_name("scorecard.html")
+    return [
+        Section("Imitation scorecard", template, variables, _findings(cards, study.tables["habits"]), figures)
+    ]

@@ -1,0 +1,1 @@
+"""The functions that Python users call. `stylescope` itself lists them."""

@@ -1,1 +1,0 @@
-"""Is this text the author's, or an imitation? docs/detection.md describes the method."""

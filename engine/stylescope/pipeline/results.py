@@ -1,0 +1,76 @@
+"""What a study returns."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from stylescope.pipeline.registry import DETECTION, STUDY
+from stylescope.report import Study
+from stylescope.report.section import Draw
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from stylescope.report.page import Report
+
+FORMAT_VERSION = 1  # of a results folder
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """The outcome of `run_study` or `detect_imitations`.
+
+    Attributes:
+        tables: A DataFrame for each file of `tables/`, by its stem.
+        run: What goes in `run.json`: the settings, versions, notes and warnings.
+    """
+
+    tables: dict[str, pd.DataFrame]
+    run: dict[str, Any]
+
+    @property
+    def findings(self) -> list[str]:
+        """The sentences that open the report."""
+        return make_report(self).findings
+
+    @property
+    def figures(self) -> Mapping[str, "Figure"]:
+        """The report's figures by name. Each is drawn when it is looked up, and is yours to change."""
+        return Figures(make_report(self).figures)
+
+
+def make_report(results: Results) -> "Report":
+    """Return the report on these results, with no figure drawn yet."""
+    from stylescope.report.page import Report
+
+    study = Study(results.tables, results.run)
+    analyses = DETECTION if results.run["command"] == "detect" else STUDY
+    sections = [section for analysis in reversed(analyses) for section in analysis.sections(study)]
+    return Report(study, sorted(sections, key=lambda section: section.subject.value))
+
+
+class Figures(Mapping[str, "Figure"]):
+    """Matplotlib figures that are drawn on demand."""
+
+    def __init__(self, drawers: Mapping[str, Draw]) -> None:
+        self._drawers = drawers
+
+    def __getitem__(self, name: str) -> "Figure":
+        from stylescope.report.drawing import house_style
+
+        with house_style():
+            return self._drawers[name]()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._drawers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._drawers)
+
+    def __len__(self) -> int:
+        return len(self._drawers)
+
+    def __repr__(self) -> str:
+        return f"<Figures: {', '.join(self)}>"

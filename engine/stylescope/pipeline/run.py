@@ -1,0 +1,100 @@
+"""Runs the analyses that the settings ask for and the corpus allows."""
+
+import platform
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from stylescope.analyses import Analysis, Tables
+from stylescope.corpus import Corpus
+from stylescope.pipeline.config import NAMES
+from stylescope.pipeline.registry import DETECTION, STUDY
+from stylescope.pipeline.results import FORMAT_VERSION, Results
+from stylescope.report import Subject
+from stylescope.report.wording import series
+from stylescope.runtime.log import Log
+from stylescope.runtime.versions import versions
+from stylescope.workspace import Workspace
+from stylescope.workspace.machine import choose_backend, open_resources, run_on
+from stylescope.workspace.settings import CommonSettings
+from stylescope_kernels.backend import Backend
+
+
+def analyse(
+    corpus: Corpus,
+    config: CommonSettings,
+    log: Log,
+    config_dir: Path | None = None,
+    questioned: Corpus | None = None,
+) -> Results:
+    """Return the study of a corpus or, given `questioned` texts, the verdicts on those."""
+    backend = choose_backend(config, log, kernels=questioned is None)
+    with open_resources(config, backend, log, config_dir) as resources:
+        return run_analyses(Workspace(corpus, config, backend, resources, questioned))
+
+
+def run_analyses(work: Workspace) -> Results:
+    """Return the results of every analysis that can run. All are prepared before the first starts."""
+    planned = []
+    for analysis in DETECTION if work.questioned else _chosen(work):
+        skip = analysis.check(work)
+        if skip:
+            with work.log.warning_only_if(skip.unexpected or bool(work.settings.analyses)):
+                work.log.warn(f"{analysis.name.capitalize()} was skipped: {skip.reason}")
+        else:
+            analysis.prepare(work)
+            planned.append(analysis)
+    work.analyses = [analysis.name for analysis in planned]
+
+    def run_all(backend: Backend) -> Tables:
+        work.backend = backend
+        tables: Tables = {}
+        try:
+            for analysis in planned:
+                tables |= analysis.run(work, tables)
+        finally:
+            work.forget_kernel_results()
+        return {name: table.reset_index(drop=True) for name, table in tables.items()}
+
+    tables = run_on(work.backend, run_all, work.settings, work.log)
+    return Results(tables, _record(work))
+
+
+def _chosen(work: Workspace) -> list[Analysis]:
+    """Return the analyses that were named, or else the usual ones, and those that come with them."""
+    names, withheld = work.settings.analyses or NAMES, (~work.texts.written).sum()
+    if withheld and not work.settings.analyses:
+        on_texts = [found.name for found in STUDY if found.name in names and found.subject is Subject.TEXTS]
+        names = [name for name in names if name not in on_texts]
+        work.log.note(
+            f"The analyses of the texts ({series(on_texts)}) were skipped: {withheld:,} of the "
+            f"{len(work.texts):,} texts are withheld. Name them in analyses=[...] to run them on what "
+            "there is."
+        )
+    return [
+        analysis
+        for analysis in STUDY
+        if analysis.subject is Subject.RUN or {analysis.name, *analysis.comes_with}.intersection(names)
+    ]
+
+
+def _record(work: Workspace) -> dict[str, Any]:
+    """Return what goes in `run.json`."""
+    backend, executor, log = work.backend, work.resources.executor, work.log
+    return {
+        "format_version": FORMAT_VERSION,
+        "command": "detect" if work.questioned else "run",
+        "date": datetime.now(UTC).isoformat(timespec="seconds"),
+        "config": asdict(work.config),
+        "analyses": [name for name in work.settings.analyses or NAMES if name in work.analyses],
+        **work.record,
+        "backend": backend.name,
+        "device": backend.gpu.name if backend.gpu else f"{platform.machine()} CPU, {backend.threads} threads",
+        "cluster": executor.record if executor else None,
+        "versions": versions(),
+        "notes": list(log.notes),
+        "warnings": list(log.warnings),
+        "alerts": list(log.alerts),
+        "seconds": {stage: round(took, 3) for stage, took in log.seconds.items()},
+    }

@@ -1,0 +1,69 @@
+"""Views of a corpus: some of its texts, with what is read from them on demand and remembered."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from stylescope.corpus.sampling import Sampler
+from stylescope.corpus.schema import COLUMNS
+from stylescope.corpus.ties import work_units
+from stylescope.runtime.log import Log
+from stylescope.text.counts import Counts, count_words
+from stylescope.text.lazy import each
+from stylescope.text.normalising import normalise
+
+
+class View:
+    """A table of texts and labels, indexed from 0. `rows` are their places among the corpus's vectors."""
+
+    def __init__(self, table: pd.DataFrame, seed: int, log: Log) -> None:
+        self.table = table[list(COLUMNS)]
+        self.rows = np.arange(len(table))
+        self._seed, self._log = seed, log
+        self._parent: tuple[View, np.ndarray] | None = None
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def take(self, rows: np.ndarray) -> "View":
+        """Return a view of some of these texts, given by their places here in rising order."""
+        if len(rows) == len(self):
+            return self
+        view = View(self.table.iloc[rows].reset_index(drop=True), self._seed, self._log)
+        view.rows, view._parent = self.rows[rows], (self, rows)
+        return view
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        """What picks the rows for an even sample of these texts."""
+        return Sampler(self.table, self._seed)
+
+    @cached_property
+    def written(self) -> np.ndarray:
+        """Whether each text is there to be read, and not withheld."""
+        return (self.table["text"] != "").to_numpy()
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """Each text's unit of tied texts. Texts that this view leaves out can still tie two that it has."""
+        if self._parent is None:
+            return work_units(self.table)
+        parent, rows = self._parent
+        return parent.units[rows]
+
+    @cached_property
+    def counts(self) -> Counts:
+        """The counts of every word. If the wider view has counted already, its counts are shared."""
+        if self._parent and "counts" in vars(self._parent[0]):
+            parent, rows = self._parent
+            return parent.counts.take(rows)
+        with self._log.stage("Counting words"):
+            return count_words(each(self.table["text"]))
+
+    @cached_property
+    def plain(self) -> pd.DataFrame:
+        """The table with plain typography in `text`, and with each text's `unit` and length in `words`."""
+        return self.table.assign(
+            text=self.table["text"].map(normalise), unit=self.units, words=self.counts.totals
+        )

@@ -1,0 +1,192 @@
+"""The workspace of one run."""
+
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from stylescope.corpus import Corpus, chunk_corpus
+from stylescope.corpus.design import ALL, Design
+from stylescope.embedding import default_models, model_name
+from stylescope.embedding.catalogue import find_models
+from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.resources import Resources
+from stylescope.text.language import detect_language
+from stylescope.text.lazy import Texts
+from stylescope.workspace.features import Described, Features
+from stylescope.workspace.settings import FULL, CommonSettings, Settings, seed_list
+from stylescope.workspace.spaces import Placement, Sweep, distances, place, usable_spaces
+from stylescope.workspace.vectors import Vectors, check_computable, gather_vectors, select_or_add
+from stylescope.workspace.views import View
+from stylescope_kernels.backend import Backend
+
+Options = TypeVar("Options")
+
+
+class Workspace:
+    """Holds the corpus, settings, back end, cache, executor and log, and hands out what is made from them.
+
+    `corpus` is what was `given`, with its long texts cut and perhaps sampled. `questioned` holds the texts
+    that `detect` judges. `analyses` names those that will run, and `record` takes entries for `run.json`.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        config: CommonSettings,
+        backend: Backend,
+        resources: Resources,
+        questioned: Corpus | None = None,
+    ) -> None:
+        self.config, self.settings = config, Settings.of(config)
+        self.backend, self.resources, self.log = backend, resources, resources.log
+        self.given, self.questioned = corpus, questioned
+        self.corpus = chunk_corpus(corpus, self.settings.chunk_words, self.settings.corpus)
+        self.log.adopt(self.corpus)
+        self.features = Features(self)
+        self.analyses: list[str] = []
+        self.models: list[str] = []
+        self.record: dict[str, Any] = {
+            "corpus": {
+                "name": corpus.name,
+                "description": corpus.description,
+                "texts": len(self.corpus.table),
+                "language": config.language or corpus.language,
+            },
+            "models": {},
+            "sampling": {"corpus": asdict(self.corpus.sample)} if self.corpus.sample else {},
+        }
+
+    def options(self, kind: type[Options]) -> Options:
+        """Return the section of the settings that has this class."""
+        return next(found for found in (self.config, *vars(self.config).values()) if isinstance(found, kind))
+
+    def forget_kernel_results(self) -> None:
+        """Drop what the back end has made, to free a GPU's memory or to start anew on the CPU."""
+        for name in ("placements", "dispersion", "described"):
+            vars(self).pop(name, None)
+
+    # The texts
+
+    @cached_property
+    def texts(self) -> View:
+        """Every text or chunk of the corpus."""
+        return self.view(self.corpus)
+
+    def view(self, corpus: Corpus) -> View:
+        """Return a view of a corpus in another form, such as the whole texts that were `given`."""
+        return View(corpus.table, self.settings.corpus.seed, self.log)
+
+    @cached_property
+    def design(self) -> Design:
+        """The groups, and the part that each plays."""
+        design = Design(self.texts.table, self.settings.reference)
+        if self.settings.reference is None and design.reference:
+            self.log.note(f"The reference group is '{design.reference}', which the imitations rewrite.")
+        elif self.settings.reference is None and design.rewritten:
+            groups = listing(design.rewritten)
+            self.log.note(f"The imitations rewrite several groups ({groups}). Choose one with reference=.")
+        return design
+
+    @property
+    def language(self) -> str:
+        """The language of the corpus."""
+        return self.language_of(self.texts.table["text"])
+
+    def language_of(self, texts: pd.Series) -> str:
+        """Return the language that is named or known already, or else detect it in these texts."""
+        known = self.record["corpus"]
+        if known["language"] is None:
+            known["language"] = detect_language(Texts(texts))
+            self.log.note(f"The language was detected as '{known['language']}'. If it is not, set language=.")
+        return known["language"]
+
+    def is_large(self, view: View, factor: int = 1) -> bool:
+        """Return whether a view has over `factor` times `corpus.max_texts`, and may be sampled."""
+        return self.settings.corpus.sample is not None and len(view) > factor * self.settings.corpus.max_texts
+
+    def record_sampling(self, topic: str, method: str, remedy: str, **facts: int | str) -> None:
+        """Record how a large corpus was sampled or aggregated. The report repeats the sentence `method`.
+
+        The usual `facts` are how many `texts` were drawn, `of` how many, and what they were `used_for`.
+        """
+        self.record["sampling"][topic] = {"method": method, **facts}
+        self.log.note(f"Large corpus ({topic}): {method} {remedy}")
+
+    @cached_property
+    def classified(self) -> View:
+        """The texts that classifiers read: all of them, or an even sample of a large corpus."""
+        texts = self.texts
+        if not self.is_large(texts):
+            return texts
+        rows = texts.sampler.to_classify(
+            self.settings.corpus.max_texts, withheld=not self.features.need_texts
+        )
+        groups, drawn = len(self.design.groups), len(set(self.design.codes[rows]))
+        which = "the groups"
+        if drawn < groups:
+            which = f"{drawn:,} of the {groups:,} groups (the largest, and imitated authors first)"
+        self.record_sampling(
+            "classifiers",
+            f"The classifiers and the scorecard use {len(rows):,} of the {len(texts):,} texts, drawn at "
+            f"random and evenly from {which}.",
+            "Raise corpus.max_texts for more.",
+            texts=len(rows),
+            of=len(texts),
+            used_for="the classifiers",
+        )
+        return texts.take(rows)
+
+    @cached_property
+    def described(self) -> Described:
+        """Those texts with the feature sets that were ordered."""
+        return self.features.describe(self.classified)
+
+    # Their vectors
+
+    def order_vectors(self) -> None:
+        """Choose the `models`, and refuse any that cannot be had, before anything costly starts."""
+        supplied = self.corpus.vectors
+        usual = list(supplied) or default_models(self.language, self.resources.device)
+        self.models = select_or_add(self.settings.models, supplied, usual, model_name)
+        check_computable("models", self.models, supplied, self.texts.table)
+        if ALL in map(model_name, self.models):
+            raise InputError(
+                f"The model name '{ALL}' is kept for the mean over models. Leave it out, or rename it."
+            )
+        computed = [name for name in self.models if name not in supplied]
+        if computed:
+            find_models(computed, self.resources.config_dir)
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        """The vectors of every model that was ordered."""
+        vectors = gather_vectors(self.corpus, self.models, self.settings, self.resources)
+        self.record["models"] = vectors.accounts
+        return vectors
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        """The sets, spaces and seeds that the settings ask for and the corpus is large enough for."""
+        settings = self.settings
+        sets = self.design.triplets() if settings.design == "triplets" else [np.arange(len(self.texts))]
+        spaces = usable_spaces(settings.spaces, min(map(len, sets)), settings.umap, self.log)
+        return Sweep(sets, spaces, seed_list(settings.seeds), settings.umap)
+
+    @cached_property
+    def placements(self) -> list[Placement]:
+        """Every model's texts in every space of the sweep."""
+        sweep, vectors = self.sweep, self.vectors.matrices
+        placements, recalls = place(vectors, sweep, self.backend, self.resources)
+        fits = len(vectors) * len(sweep.sets) * len(sweep.seeds) * len(set(sweep.spaces) - {FULL})
+        self.record |= {"fits": fits, "neighbor_recall": recalls}
+        return placements
+
+    @cached_property
+    def dispersion(self) -> pd.DataFrame:
+        """Each text's distance from its group's centre, with a column for each (model, space)."""
+        placements, first_only = self.placements, self.settings.triplets.keep == "first"
+        with self.log.stage("Measuring dispersion"):
+            return distances(placements, self.design, first_only=first_only, backend=self.backend)
