@@ -1,6 +1,9 @@
 """A real transformer on Dask workers. tests/runtime/cluster has the quick tests, with a stand-in."""
 
+from functools import partial
+
 import pytest
+import torch
 from numpy.testing import assert_array_equal
 
 from stylescope.embedding import EmbeddingOptions, embed_texts
@@ -11,10 +14,12 @@ from stylescope_kernels.backend import Backend
 
 
 @pytest.mark.slow
-def test_workers_round_as_this_process_does(tiny_model, prose):
+def test_workers_round_as_this_process_does(tiny_model, prose, request):
     pytest.importorskip("distributed", reason="needs the extra 'dask'")
     texts = prose(*[1 + 7 * n % 90 for n in range(600)])
     with open_executor(DaskOptions(workers=2, timeout=300), "cpu", Backend(), Log()) as executor:
+        request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+        torch.set_num_threads(executor.record["workers"][0]["threads"])  # Sums depend on how they are split.
         for kind, precision in [("bert", "auto"), ("bert", "bfloat16"), ("mpnet", "float32")]:
             job = {"texts": texts, "models": [tiny_model(kind)], "options": EmbeddingOptions(precision)}
             found = embed_texts(**job, resources=Resources(executor=executor))["tiny"]

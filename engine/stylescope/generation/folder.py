@@ -62,7 +62,7 @@ class Folder:
     def _add_originals(self) -> None:
         """Texts may join the corpus between runs. None may leave or change: imitations refer to them."""
         table = self._originals
-        now = {row[0]: digest(*row)[:16] for row in table[list(COLUMNS)].itertuples(index=False)}
+        now = {row[0]: digest(*row)[:16] for row in table.itertuples(index=False)}
         changed = [name for name, before in self._manifest.originals.items() if now.get(name) != before]
         if changed:
             raise InputError(
