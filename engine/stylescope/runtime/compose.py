@@ -8,7 +8,7 @@ composed.
 import os
 import re
 import reprlib
-from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence
+from collections.abc import Iterator, KeysView, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
 from functools import cached_property, reduce
@@ -33,19 +33,13 @@ class Composer(Generic[Settings]):
 
     `primary` names its file in conf/, whose defaults list starts with `<primary>_keys`, the dataclass.
     `preset` is its Hydra group, if any, with the default. Keys in `name_lists` take a name or a list of
-    names, and always come out as a list or None. `check` refuses bad values.
+    names, and always come out as a list or None.
     """
 
     def __init__(
-        self,
-        keys: type[Settings],
-        *,
-        primary: str,
-        preset: tuple[str, str] | None,
-        name_lists: Sequence[str],
-        check: Callable[[Settings], None] = lambda settings: None,
+        self, keys: type[Settings], *, primary: str, preset: tuple[str, str] | None, name_lists: Sequence[str]
     ) -> None:
-        self._keys, self._primary, self._lists, self._check = keys, primary, name_lists, check
+        self._keys, self._primary, self._lists = keys, primary, name_lists
         self._group, self._default = preset or ("", "")
 
     @cached_property
@@ -148,7 +142,6 @@ class Composer(Generic[Settings]):
             value = typed.get(key, getattr(section, name))
             setattr(section, name, _names(key, value) if key in self._lists else value)
         check_settings(settings)
-        self._check(settings)
         return settings
 
     def _check_key(self, key: str, value: str, folders: list[Path]) -> None:
