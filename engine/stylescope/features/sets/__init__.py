@@ -1,8 +1,6 @@
 """The TCR and Lexicon feature sets of Mikros 2025.
 
 `MEANINGS` has each TCR column in plain words, and `category_meaning` does the same for a lexicon's.
-`check_lexicon` refuses a bad dictionary before anything costly starts. To parse each text once for
-the five families and TCR together, see `stylescope.features.SharedParse`.
 """
 
 from stylescope.features.sets.dictionaries import check_lexicon

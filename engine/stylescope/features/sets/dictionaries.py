@@ -47,7 +47,7 @@ def empath() -> Lexicon:
 
 
 def check_lexicon(path: Path) -> None:
-    """Raise InputError if the file is not a dictionary that can be read."""
+    """Refuse a file that is not a dictionary that can be read, before anything costly starts."""
     read_lexicon(path, Log())
 
 
@@ -85,7 +85,8 @@ def _read_text(path: Path) -> str:
 def _read_dic(path: Path, lines: list[str], first_rule: int, second_rule: int, log: Log) -> Lexicon:
     names: dict[int, str] = {}
     for number, line in _filled(lines, first_rule + 1, second_rule):
-        if not (category := _CATEGORY.fullmatch(line)):
+        category = _CATEGORY.fullmatch(line)
+        if not category:
             raise InputError(
                 f"Line {number} of '{path}' should be a category's number and name, not '{line[:60]}'."
             )
@@ -125,14 +126,14 @@ def _read_dic(path: Path, lines: list[str], first_rule: int, second_rule: int, l
 
 
 def _filled(lines: list[str], start: int, stop: int) -> Iterator[tuple[int, str]]:
-    """The lines that hold anything, with their numbers, without a spreadsheet's quotes and padding."""
+    """Yield the lines that hold anything, numbered, without a spreadsheet's quotes and padding."""
     for number, line in enumerate(lines[start:stop], start + 1):
         if filled := _QUOTED.sub(r"\1", line).strip().rstrip(",; \t"):
             yield number, filled
 
 
 def _split_entry(line: str) -> tuple[str, str]:
-    """The term and its codes: either side of the first tab, or else of where the final numbers start."""
+    """Return the term and its codes: either side of the first tab, or of where the final numbers start."""
     term, tab, codes = line.partition("\t")
     if tab:
         return term.strip(), codes.strip()
@@ -159,7 +160,8 @@ def _read_dicx(path: Path, log: Log) -> Lexicon:
     lexicon = Lexicon(path.stem, [column for column in table if column])
     for category in lexicon.categories:
         for term, cell in zip(terms, table[category].tolist(), strict=True):
-            if cell != "" and (weight := _weight(path, term, category, cell_text(cell).strip())):
+            weight = _weight(path, term, category, cell_text(cell).strip()) if cell != "" else 0
+            if weight:
                 lexicon.terms.setdefault(term, {})[category] = weight
     return lexicon
 

@@ -1,7 +1,6 @@
 """How varied a text's vocabulary is."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,14 +13,14 @@ _HDD_DRAWS = 42
 
 
 def measure_diversity(prose: Prose) -> Measures:
-    """The columns of VOCABULARY."""
-    words = prose.words
+    """Return the columns of VOCABULARY."""
+    words = prose.words.tolist()
     n, types = len(words), len(prose.vocabulary)
     if n < WINDOW:
         return dict.fromkeys(VOCABULARY, too_few(WINDOW, "words"))
-    counts = np.bincount(words)
+    counts = np.bincount(prose.words)
     entropy = counts @ np.log2(n / counts) / n
-    segment_types, segment_entropy = _segments(words, types)
+    segment_types, segment_entropy = _segments(prose.words, types)
     one_segment = too_few(2 * WINDOW, "words")
     return {
         "hapax_legomena": np.sum(counts == 1) / n,
@@ -36,33 +35,27 @@ def measure_diversity(prose: Prose) -> Measures:
         "maas_ttr": math.log(n / types) / math.log(n) ** 2,
         "msttr": segment_types.mean() / WINDOW,
         "mattr": _moving_ttr(words),
-        "mtld": (_mtld(words.tolist()) + _mtld(words[::-1].tolist())) / 2
-        if types < n
-        else Unfit("with no repeated word"),
+        "mtld": (_mtld(words) + _mtld(words[::-1])) / 2 if types < n else Unfit("with no repeated word"),
         "hdd": _hdd(counts),
     }
 
 
 def _segments(words: np.ndarray, types: int) -> tuple[np.ndarray, np.ndarray]:
-    """The number of different words and their entropy, in each whole segment of WINDOW words."""
+    """Return the number of different words and their entropy, in each whole segment of WINDOW words."""
     whole = len(words) // WINDOW * WINDOW
     pairs, counts = np.unique(np.arange(whole) // WINDOW * types + words[:whole], return_counts=True)
     segments = pairs // types
     return np.bincount(segments), np.bincount(segments, counts / WINDOW * np.log2(WINDOW / counts))
 
 
-def _moving_ttr(words: np.ndarray) -> float:
-    """A word is new in each window that holds it and starts after its last use, so count those."""
-    order = np.argsort(words, kind="stable")
-    last_use = np.full(len(words), -1)
-    last_use[order[1:]] = np.where(np.diff(words[order]) == 0, order[:-1], -1)
-    places, windows = np.arange(len(words)), len(words) - WINDOW + 1
-    new_in = np.minimum(places, windows - 1) - np.maximum(last_use, places - WINDOW)
-    return new_in.clip(min=0).sum() / (windows * WINDOW)
+def _moving_ttr(words: list[int]) -> float:
+    """Return the mean share of different words in every run of WINDOW words."""
+    starts = range(len(words) - WINDOW + 1)
+    return sum(len(set(words[start : start + WINDOW])) for start in starts) / (len(starts) * WINDOW)
 
 
-def _mtld(words: Sequence[int]) -> float:
-    """In one direction: words per stretch, where a stretch ends when its TTR falls to the threshold."""
+def _mtld(words: list[int]) -> float:
+    """Return the words per stretch, where a stretch ends when its TTR falls to the threshold."""
     seen: set[int] = set()
     stretches = length = 0
     for word in words:
@@ -76,7 +69,7 @@ def _mtld(words: Sequence[int]) -> float:
 
 
 def _hdd(counts: np.ndarray) -> float:
-    """The expected TTR of a sample drawn without replacement."""
+    """Return the expected TTR of a sample drawn without replacement."""
     frequencies, types = np.unique(counts, return_counts=True)
     left = counts.sum() - np.arange(_HDD_DRAWS)
     never_drawn = (1 - frequencies[:, None] / left).clip(min=0).prod(axis=1)

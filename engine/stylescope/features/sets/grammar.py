@@ -3,24 +3,18 @@
 import math
 from collections.abc import Mapping
 
-from stylescope.features.sets.meanings import PARTS_OF_SPEECH
-from stylescope.features.sets.prose import Measures, Unfit, too_few
+from stylescope.features.sets.meanings import GRAMMAR, PARTS_OF_SPEECH
+from stylescope.features.sets.prose import NO_WORDS, Measures, Unfit, too_few
 
 # How many sentences each measure needs.
 _BETWEEN_SENTENCES = {"coherence_first_order": 2, "coherence_second_order": 3, "word_overlap": 2}
 _WITHIN_SENTENCES = ("dependency_distance", "adjacent_dependencies", "tree_depth")
 
 
-def unfit_for(language: str) -> dict[str, Unfit]:
-    """The columns that no text in the language can have."""
-    # German's parser follows the TIGER treebank, where a clause has the same label as a phrase in its role.
-    if language == "de":
-        return {"subordinate_clauses": Unfit("since the German parser does not mark them")}
-    return {}
-
-
 def measure_grammar(counts: Mapping[str, float]) -> Measures:
-    """The columns of GRAMMAR, for a text that has words."""
+    """Return the columns of GRAMMAR."""
+    if not counts.get("words"):
+        return dict.fromkeys(GRAMMAR, NO_WORDS)
     found: Measures = {column: counts.get(column, 0) / counts["tokens"] for column in PARTS_OF_SPEECH}
     found["functional_diversity"] = (
         counts["content_words"] / counts["function_words"]

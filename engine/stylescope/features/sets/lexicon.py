@@ -16,7 +16,7 @@ from stylescope.text.normalising import normalise
 def lexicon_features(
     texts: Sequence[str], *, language: str, lexicon: Path | None, log: Log
 ) -> tuple[pd.DataFrame, str]:
-    """A row for each text, with each category's words per 100 words; and the lexicon's name.
+    """Return a row for each text, with each category's words per 100 words, and the lexicon's name.
 
     `lexicon` is a LIWC dictionary; without one, English gets Empath. Where no lexicon fits, the table has
     no columns, the name is "" and a warning says why. A text without words has NaN.
@@ -51,5 +51,5 @@ def lexicon_features(
 
 
 def category_meaning(category: str, name: str) -> str:
-    """A column of `lexicon_features` in the manner of MEANINGS. `name` is the lexicon's."""
+    """Explain a column of `lexicon_features` in the manner of MEANINGS. `name` is the lexicon's."""
     return f"share of words that {name} lists under '{category.replace('_', ' ')}'"

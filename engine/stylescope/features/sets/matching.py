@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from stylescope.text.normalising import normalise
@@ -11,14 +10,7 @@ from stylescope.text.words import tokens_in_order
 # Stands for a wildcard. It is a letter that no normalised text has, so the tokeniser keeps it in its word.
 _ANY = "ª"
 
-
-@dataclass(eq=False)
-class Node:
-    """The tokens of a term so far. It has `weights` where a term ends."""
-
-    words: int = 0
-    weights: dict[str, float] = field(default_factory=dict)
-    following: dict[str, "Node"] = field(default_factory=dict)
+Term = tuple[str, ...]  # A pattern for each token.
 
 
 class Matcher:
@@ -27,14 +19,11 @@ class Matcher:
 
     def __init__(self, terms: Mapping[str, Mapping[str, float]], language: str) -> None:
         self._language = language
-        self._root = Node()
-        self._patterns: set[str] = set()
+        self._weights: dict[Term, dict[str, float]] = {}
         for term, weights in terms.items():
-            node = self._root
-            for pattern in self._split_term(term):
-                self._patterns.add(pattern)
-                node = node.following.setdefault(pattern, Node(node.words + pattern[0].isalnum()))
-            node.weights |= weights
+            self._weights.setdefault(self._split_term(term), {}).update(weights)
+        self._openings = {term[: end + 1] for term in self._weights for end in range(len(term))}
+        self._patterns = {pattern for term in self._weights for pattern in term}
         self._longest = max(map(len, self._patterns), default=0)
         self._irregular = sorted(pattern for pattern in self._patterns if _ANY in pattern[:-1])
         self._fitting: dict[str, list[str]] = {}
@@ -43,7 +32,7 @@ class Matcher:
         # The apostrophe of l' ends a word in a text, but stands apart in a term that stops there.
         return [token.rstrip("'") or token for token in tokens_in_order(text.lower(), self._language)]
 
-    def _split_term(self, term: str) -> list[str]:
+    def _split_term(self, term: str) -> Term:
         patterns = []
         # In a term without letters, such as :*, an asterisk is itself.
         wild = any(map(str.isalnum, term))
@@ -55,10 +44,10 @@ class Matcher:
             if len(tokens) > 1 and tokens[-1] == "'" and self._tokens(f"{tokens[-2]}'a")[-1] == "a":
                 tokens.pop()
             patterns += tokens
-        return patterns
+        return tuple(patterns)
 
     def _fits(self, token: str) -> list[str]:
-        """The patterns that a token fits, the closest first."""
+        """Return the patterns that a token fits, the closest first."""
         wild = []
         if token[0].isalnum():
             wild = [token[:end] + _ANY for end in range(min(len(token), self._longest) + 1)]
@@ -67,8 +56,8 @@ class Matcher:
         return [pattern for pattern in (token, *wild) if pattern in self._patterns]
 
     def count(self, text: str) -> tuple[dict[str, float], int]:
-        """Each category's weighted number of words in a normalised text, and the number of all words."""
-        found: Counter[Node] = Counter()
+        """Return each category's weighted number of words in a normalised text, and the number of all."""
+        found: Counter[Term] = Counter()
         words = 0
         for paragraph in text.split("\n"):
             tokens = self._tokens(paragraph)
@@ -77,22 +66,24 @@ class Matcher:
             fitting = [self._fitting[token] for token in tokens]
             start = 0
             while start < len(tokens):
-                start, term = self._longest_term(fitting, start)
+                term = self._longest_term(fitting, start)
                 if term:
                     found[term] += 1
+                start += len(term) or 1
         totals: dict[str, float] = defaultdict(float)
         for term, n in found.items():
-            for category, weight in term.weights.items():
-                totals[category] += n * max(1, term.words) * weight
+            term_words = max(1, sum(pattern[0].isalnum() for pattern in term))
+            for category, weight in self._weights[term].items():
+                totals[category] += n * term_words * weight
         return totals, words
 
-    def _longest_term(self, fitting: Sequence[list[str]], start: int) -> tuple[int, Node | None]:
-        """Where to go on from, and the term that starts at `start`, if any."""
-        longest: tuple[int, Node | None] = (start + 1, None)
-        nodes, end = [self._root], start
-        while nodes and end < len(fitting):
-            nodes = [node.following[fit] for node in nodes for fit in fitting[end] if fit in node.following]
+    def _longest_term(self, fitting: Sequence[list[str]], start: int) -> Term:
+        """Return the longest term that starts at `start`, or an empty one."""
+        longest: Term = ()
+        openings, end = [longest], start
+        while openings and end < len(fitting):
+            longer = [(*opening, pattern) for opening in openings for pattern in fitting[end]]
+            openings = [opening for opening in longer if opening in self._openings]
+            longest = next(filter(self._weights.get, openings), longest)
             end += 1
-            if ended := [node for node in nodes if node.weights]:
-                longest = (end, ended[0])
         return longest

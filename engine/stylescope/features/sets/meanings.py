@@ -92,6 +92,16 @@ GRAMMAR = {
     **PARTS_OF_SPEECH,
 }
 MEANINGS = LENGTHS | VOCABULARY | READABILITY | QUALITY | GRAMMAR
+# What a message calls all of a group's columns. A group comes before its parts.
+GROUPS = {
+    "all measures": MEANINGS,
+    "coherence, syntax and parts of speech": GRAMMAR,
+    "lengths": LENGTHS,
+    "lexical diversity": VOCABULARY,
+    "readability": READABILITY,
+    "text quality": QUALITY,
+    "repeated phrases": PHRASES,
+}
 
 # The measures that are shares from 0 to 1, and so may be shown as percentages.
 SHARES = {"polysyllables", "hapax_legomena", "ttr", "msttr", "mattr", "hdd"}

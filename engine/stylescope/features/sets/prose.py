@@ -28,6 +28,7 @@ class Unfit:
 
 
 Measures = dict[str, float | Unfit]
+NO_WORDS = Unfit("with no words")
 
 
 def read_prose(text: str, language: str) -> Prose:
@@ -50,5 +51,5 @@ def too_few(least: int, units: str) -> Unfit:
 
 
 def mean_and_deviation(name: str, values: np.ndarray, single: Unfit) -> Measures:
-    """`name_mean` and `name_sd`. One value has no deviation, and gets `single` for it."""
+    """Return `name_mean` and `name_sd`. One value has no deviation, and gets `single` for it."""
     return {f"{name}_mean": values.mean(), f"{name}_sd": values.std() if len(values) > 1 else single}

@@ -9,26 +9,26 @@ from stylescope.features.sets.prose import Measures, Prose, too_few
 
 # Room for the longest phrase to occur twice.
 _LEAST_WORDS = 2 * REPEATED_PHRASES[-1]
+_ELLIPSES = ("...", ". . .")
 
 
 def measure_quality(prose: Prose) -> Measures:
-    """The columns of QUALITY."""
+    """Return the columns of QUALITY."""
     paragraphs = prose.text.split("\n")
     alphabetic = np.array([any(map(str.isalpha, word)) for word in prose.vocabulary])[prose.words]
     repeated = sum(len(paragraph) * (n - 1) for paragraph, n in Counter(paragraphs).items())
     return {
         "alphabetic_tokens": alphabetic.sum() / (len(prose.words) + prose.marks),
         "hash_signs": prose.text.count("#") / len(prose.words),
-        "bullet_paragraphs": sum(line.startswith(("- ", "* ", "•")) for line in paragraphs) / len(paragraphs),
-        "ellipsis_paragraphs": sum(line.rstrip("\"'» ").endswith(("...", ". . .")) for line in paragraphs)
-        / len(paragraphs),
+        "bullet_paragraphs": np.mean([line.startswith(("- ", "* ", "•")) for line in paragraphs]),
+        "ellipsis_paragraphs": np.mean([line.rstrip("\"'» ").endswith(_ELLIPSES) for line in paragraphs]),
         "repeated_paragraphs": repeated / sum(map(len, paragraphs)),
         **_repeated_phrases(prose),
     }
 
 
 def _repeated_phrases(prose: Prose) -> Measures:
-    """Shares of the text's letters. A word that lies in several phrases counts once."""
+    """Return shares of the text's letters. A word that lies in several phrases counts once."""
     if len(prose.words) < _LEAST_WORDS:
         return dict.fromkeys(PHRASES, too_few(_LEAST_WORDS, "words"))
     found: Measures = {}

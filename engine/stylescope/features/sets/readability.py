@@ -5,10 +5,10 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from stylescope.features.sets import syllables as syllabification
 from stylescope.features.sets.meanings import LENGTHS, READABILITY
 from stylescope.features.sets.prose import Measures, Prose, Unfit, mean_and_deviation, too_few
 from stylescope.features.sets.shipped import shipped_lines
+from stylescope.features.sets.syllables import SYLLABIFIED, count_syllables
 
 # The formulas were fitted to samples of 100 words, and SMOG to samples of 30 sentences.
 _LEAST_WORDS = 100
@@ -20,7 +20,7 @@ READING_EASE = {
     "fr": ("Kandel and Moles", 207.0, 1.015, 73.6),
     "de": ("Amstad", 180.0, 1.0, 58.5),
 }
-_SYLLABIC = [column for column in LENGTHS if "syllables" in column]
+SYLLABIC = [column for column in LENGTHS if "syllables" in column]
 # Dale and Chall count these regular forms of a listed word as familiar. Each with what its stem may lack.
 _ENDINGS = {
     "'s": [""], "s": [""], "es": [""], "ies": ["y"], "ied": ["y"], "ier": ["y"], "iest": ["y"], "ly": [""],
@@ -28,39 +28,21 @@ _ENDINGS = {
 }  # fmt: skip
 
 
-def unfit_for(language: str) -> dict[str, Unfit]:
-    """The columns that no text in the language can have."""
-    unfit: dict[str, Unfit] = {}
-    if language != "en":
-        formulas = [
-            name for name in READABILITY if name != "flesch_reading_ease" or language not in READING_EASE
-        ]
-        unfit |= dict.fromkeys(formulas, Unfit(f"since the formulas were not fitted to '{language}'"))
-    if language not in syllabification.LANGUAGES:
-        unfit |= dict.fromkeys(
-            _SYLLABIC, Unfit("since syllables are counted only in English, French and German")
-        )
-    return unfit
-
-
 def measure_readability(prose: Prose, language: str) -> Measures:
-    """The columns of LENGTHS and READABILITY, but those of `unfit_for`."""
+    """Return those columns of LENGTHS and READABILITY that the language has."""
     one_word, one_sentence = too_few(2, "words"), too_few(2, "sentences")
     found = (
         mean_and_deviation("word_characters", prose.letters, one_word)
         | mean_and_deviation("sentence_characters", prose.by_sentence(prose.letters), one_sentence)
         | mean_and_deviation("sentence_words", prose.by_sentence(np.ones_like(prose.words)), one_sentence)
     )
-    if language not in syllabification.LANGUAGES:
+    if language not in SYLLABIFIED:
         return found
-    syllables = np.array(
-        [syllabification.count_syllables(word, language) for word in prose.vocabulary], float
-    )
-    syllables = syllables[prose.words]
+    syllables = np.array([count_syllables(word, language) for word in prose.vocabulary], float)[prose.words]
     unknown = np.isnan(syllables)
     if unknown.mean() > _MOST_UNSPELLED:
         reason = Unfit(f"with over {_MOST_UNSPELLED:.0%} of words in figures or another alphabet")
-        return found | dict.fromkeys([*_SYLLABIC, *READABILITY], reason)
+        return found | dict.fromkeys([*SYLLABIC, *READABILITY], reason)
     known = syllables[~unknown]
     syllables[unknown] = known.mean()
     polysyllables = (known >= 3).mean()
@@ -80,12 +62,11 @@ def _formulas(prose: Prose, language: str, syllables: float, polysyllables: floa
     if language != "en":
         return found
     hard = 100 * np.array([not is_familiar(word) for word in prose.vocabulary])[prose.words].mean()
+    smog = 1.043 * math.sqrt(30 * polysyllables * length) + 3.1291
     points = length * (1 + 2 * polysyllables)
     return found | {
         "flesch_kincaid_grade": 0.39 * length + 11.8 * syllables - 15.59,
-        "smog": 1.043 * math.sqrt(30 * polysyllables * length) + 3.1291
-        if len(prose.starts) >= _SMOG_SENTENCES
-        else too_few(_SMOG_SENTENCES, "sentences"),
+        "smog": smog if len(prose.starts) >= _SMOG_SENTENCES else too_few(_SMOG_SENTENCES, "sentences"),
         "automated_readability_index": 4.71 * letters + 0.5 * length - 21.43,
         "dale_chall": 0.1579 * hard + 0.0496 * length + (3.6365 if hard > 5 else 0),
         "linsear_write": points / 2 if points > 20 else points / 2 - 1,

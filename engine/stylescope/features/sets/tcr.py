@@ -1,25 +1,21 @@
 """From texts to the TCR table, with an account of every empty cell."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
 
+from stylescope.features.annotations import Counts
 from stylescope.features.parsing import SYNTAX
 from stylescope.features.pipelines import PipelineUnavailable
-from stylescope.features.sets import grammar, readability
 from stylescope.features.sets.diversity import measure_diversity
-from stylescope.features.sets.meanings import (
-    GRAMMAR,
-    LENGTHS,
-    MEANINGS,
-    PHRASES,
-    QUALITY,
-    READABILITY,
-    VOCABULARY,
-)
-from stylescope.features.sets.prose import Measures, Unfit, read_prose
+from stylescope.features.sets.grammar import measure_grammar
+from stylescope.features.sets.meanings import GRAMMAR, GROUPS, MEANINGS, READABILITY
+from stylescope.features.sets.prose import NO_WORDS, Measures, Unfit, read_prose
 from stylescope.features.sets.quality import measure_quality
+from stylescope.features.sets.readability import READING_EASE, SYLLABIC, measure_readability
+from stylescope.features.sets.syllables import SYLLABIFIED
 from stylescope.features.tagging import SharedParse, count_tags
 from stylescope.runtime.errors import listing
 from stylescope.runtime.resources import Resources
@@ -28,16 +24,6 @@ from stylescope.text.lazy import Texts
 from stylescope.text.normalising import normalise
 
 _UNSPACED = {"bo", "dz", "ja", "km", "lo", "my", "th", "zh"}
-_NO_WORDS = Unfit("with no words")
-_GROUPS = {
-    "all measures": MEANINGS,
-    "coherence, syntax and parts of speech": GRAMMAR,
-    "lengths": LENGTHS,
-    "lexical diversity": VOCABULARY,
-    "readability": READABILITY,
-    "text quality": QUALITY,
-    "repeated phrases": PHRASES,
-}
 
 
 def tcr_features(
@@ -48,57 +34,65 @@ def tcr_features(
     resources: Resources,
     shared: SharedParse | None = None,
 ) -> pd.DataFrame:
-    """A row for each text and a column for each of MEANINGS, in any language.
+    """Return a row for each text and a column for each of MEANINGS, in any language.
 
     A measure that does not fit the language or a text's length is NaN, as are those that need a spaCy
-    pipeline when there is none. One warning says which and why. A run that also calls `compute_features`
-    gives both the same `shared=SharedParse(names, tcr=True)`, so that spaCy reads each text once.
+    pipeline when there is none. One warning says which and why.
     """
-    unfit, plain, parses = _unfit_for(language), Texts(texts, clean=normalise), None
-    log = resources.log
+    unfit, plain, log = _unfit_for(language), Texts(texts, clean=normalise), resources.log
+    parses: Iterable[Counts] = repeat({})
+    remedy = []
     try:
         parses = count_tags(plain, [SYNTAX], language, resources, shared)
     except PipelineUnavailable as reason:
-        unfit |= dict.fromkeys(GRAMMAR, Unfit(f"since {str(reason).removesuffix('.')}"))
+        unfit |= dict.fromkeys(GRAMMAR, Unfit("since they need spaCy"))
+        remedy.append(str(reason))
     values, gaps = Matrix(len(texts), len(MEANINGS), float), _Gaps(unfit)
     with log.stage("Measuring complexity", len(texts)) as advance:
-        for number, (name, text) in enumerate(zip(ids, plain, strict=True)):
-            row = _measure(text, language)
-            if parses:
-                counts = next(parses)
-                row |= (
-                    grammar.measure_grammar(counts) if counts["words"] else dict.fromkeys(GRAMMAR, _NO_WORDS)
-                )
+        for number, (name, text, counts) in enumerate(zip(ids, plain, parses, strict=False)):
+            row = _measure(text, language) | measure_grammar(counts) | unfit
             gaps.add(name, row)
-            cells = (unfit.get(column) or row[column] for column in MEANINGS)
+            cells = [row[column] for column in MEANINGS]
             values.write(number, [np.nan if isinstance(cell, Unfit) else cell for cell in cells])
             advance(1)
 
-    if language != "en" and language in readability.READING_EASE:
-        authors = readability.READING_EASE[language][0]
+    if language != "en" and language in READING_EASE:
+        authors = READING_EASE[language][0]
         log.note(f"flesch_reading_ease is the formula as refitted to '{language}' by {authors}.")
-    if said := " ".join(gaps.sentences()):
+    said = " ".join([*gaps.sentences(), *remedy])
+    if said:
         log.warn(f"Some TCR measures do not fit and are left empty; the rest are computed. {said}")
     return values.table(list(MEANINGS))
 
 
 def _unfit_for(language: str) -> dict[str, Unfit]:
+    """Return the columns that no text in the language can have."""
     if language in _UNSPACED:
         reason = Unfit(f"since '{language}' is written without spaces between words")
         return {column: reason for column in MEANINGS if column not in GRAMMAR}
-    return readability.unfit_for(language) | grammar.unfit_for(language)
+    unfit = {}
+    if language != "en":
+        unfit = dict.fromkeys(READABILITY, Unfit(f"since the formulas were not fitted to '{language}'"))
+        if language in READING_EASE:
+            del unfit["flesch_reading_ease"]
+    if language not in SYLLABIFIED:
+        unfit |= dict.fromkeys(
+            SYLLABIC, Unfit("since syllables are counted only in English, French and German")
+        )
+    # German's parser follows the TIGER treebank, where a clause has the same label as a phrase in its role.
+    if language == "de":
+        unfit["subordinate_clauses"] = Unfit("since the German parser does not mark them")
+    return unfit
 
 
 def _measure(text: str, language: str) -> Measures:
-    """All that needs no pipeline."""
+    """Return the measures that need no pipeline."""
     if language in _UNSPACED:
         return {}
     prose = read_prose(text, language)
     if not prose.vocabulary:
-        return dict.fromkeys(MEANINGS, _NO_WORDS)
-    return (
-        readability.measure_readability(prose, language) | measure_diversity(prose) | measure_quality(prose)
-    )
+        return dict.fromkeys(MEANINGS, NO_WORDS)
+    return measure_readability(prose, language) | measure_diversity(prose) | measure_quality(prose)
 
 
 class _Gaps:
@@ -116,7 +110,7 @@ class _Gaps:
                 self._texts.setdefault(cell, {})[name] = None
 
     def sentences(self) -> Iterator[str]:
-        """One for each reason, with the columns and the texts."""
+        """Yield a sentence for each reason, with its columns and texts."""
         unfit = self._unfit
         for reason in dict.fromkeys(unfit.values()):
             everywhere = [column for column in unfit if unfit[column] == reason]
@@ -128,9 +122,9 @@ class _Gaps:
 
 
 def _name(columns: list[str], unfit: dict[str, Unfit]) -> str:
-    """The columns, with a group's name in place of all of it that the language has."""
+    """List the columns, with a group's name in place of all of it that the language has."""
     names = []
-    for name, group in _GROUPS.items():
+    for name, group in GROUPS.items():
         members = group.keys() - unfit.keys()
         if len(members) > 1 and members <= set(columns):
             names.append(name)
