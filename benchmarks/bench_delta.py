@@ -32,16 +32,16 @@ LEAST_RATIO, MOST_GROWTH = 3, 10
 
 def stylescope(folder: Path) -> np.ndarray:
     """All that a study does for Delta: the trees, components and sweep are timed too."""
-    from stylescope.analyses.delta.tables import DeltaOptions, delta_tables
+    from stylescope.analyses.delta.options import DeltaOptions
+    from stylescope.analyses.delta.tables import Counted, delta_tables
     from stylescope.corpus import load_corpus
-    from stylescope.corpus.design import Design
     from stylescope.runtime.log import Log
     from stylescope.text.counts import count_words
     from stylescope_kernels.backend import Backend
 
-    table, log = load_corpus(folder).table, Log()
-    counts, design = count_words(table["text"]), Design(table, None, log)
-    tables = delta_tables(counts, design, DeltaOptions(words=WORDS), Backend(), log, works=table["work"])
+    table = load_corpus(folder).table
+    texts = Counted(table.assign(name=table["id"], unit=table.index), count_words(table["text"]))
+    tables = delta_tables(texts, DeltaOptions(words=WORDS), Backend(), Log())
     return tables["delta"].iloc[:, 1:].to_numpy()
 
 

@@ -25,11 +25,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from measuring import summary
-from stylescope import Corpus
-from stylescope import load_corpus
-from stylescope import run_study
-from stylescope.pipeline import run as study
-from stylescope.runtime import log
+from stylescope import Corpus, load_corpus, run_study
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))
@@ -67,9 +63,12 @@ def host_share(device: FreeDevice, work: Callable[[], list[dict]]) -> dict:
         return time.thread_time() - device.seconds
 
     backend = backend_on(device)
-    # The name has moved between the commits that are compared.
-    sys.modules.get("stylescope.workspace.machine", study).select_backend = lambda *_, **__: backend
-    log.time = SimpleNamespace(perf_counter=clock)
+    # These are found by what they hold, since modules move between the commits that are compared.
+    for name, module in list(sys.modules.items()):
+        if name.startswith("stylescope.") and "select_backend" in vars(module):
+            module.select_backend = lambda *_, **__: backend
+        if name.startswith("stylescope.") and name.endswith(".log"):
+            module.time = SimpleNamespace(perf_counter=clock)
     gc.collect()
     start = clock()
     stages = sum((Counter(run["seconds"]) for run in work()), Counter())

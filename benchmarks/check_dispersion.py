@@ -7,16 +7,13 @@ import argparse
 import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from agreement import agreement
 from stylescope import load_corpus
-from stylescope.analysis.dispersion import distances
-from stylescope.workspace.spaces import UmapOptions, place
 from stylescope.pipeline.config import STUDY_SETTINGS
-from stylescope.corpus.design import Design
-from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
+from stylescope.workspace import Workspace
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.selection import select_backend
 
@@ -48,17 +45,13 @@ def main() -> None:
     arguments = parser.parse_args()
     backend = named_backend(arguments.backend)
 
-    corpus, log = load_corpus(arguments.data / "stylogen"), Log()
-    design, results = Design(corpus.table, None, log), []
+    corpus, results = load_corpus(arguments.data / "stylogen"), []
     for table in arguments.table or TABLES:
-        kind, space = table.split("-")
-        sets = design.triplets() if kind == "triplets" else [np.arange(len(corpus.table))]
-        placements = place(
-            corpus.vectors, sets, [space], PAPER_SEEDS[: arguments.seeds], UmapOptions(), backend, log
-        )
-        found = distances(placements, design, first_only=False, backend=backend).droplevel(
-            "space", axis="columns"
-        )
+        design, space = table.split("-")
+        settings = {"design": design, "spaces": space, "seeds": PAPER_SEEDS[: arguments.seeds]}
+        work = Workspace(corpus, STUDY_SETTINGS.from_python(settings), backend, Resources())
+        work.order_vectors()
+        found = work.dispersion.droplevel("space", axis="columns")
         met, line = agreement(found.set_index(corpus.table["id"]), umap_learn_table(arguments.data, table))
         print(f"{table}: {line}; {'met' if met else 'MISSED'}", flush=True)
         results.append(met)

@@ -22,8 +22,15 @@ from stylescope_kernels.selection import open_backend
 def command(step: Step) -> None:
     """`stylescope run` with no settings but its cache, from the interpreter's start to the report."""
     try:
-        for module in ("cli", "study", "output", "terminal", "report.page"):
-            import_module(f"stylescope.{module}")
+        for module in (
+            "hydra",
+            "pydantic",
+            "platformdirs",
+            "pyarrow",
+            "stylescope.cli",
+            "stylescope.report.page",
+        ):
+            import_module(module)
     except ModuleNotFoundError as error:
         raise Skipped(f"needs {error.name}") from None
     data = paper_data(step)

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import replace
 from itertools import product
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,13 +10,15 @@ import pandas as pd
 from agreement import agreement
 from gpu_steps import Step, seconds_by_kernel
 from gpu_steps.data import Data, large_data, paper_data
-from stylescope.analysis.dispersion import distances
-from stylescope.methods.inference import InferenceOptions
-from stylescope.analyses.purity.clustering import PurityOptions
-from stylescope.workspace.spaces import UmapOptions, place
+from stylescope.corpus import Corpus
 from stylescope.corpus.design import ALL, Design
+from stylescope.pipeline.config import Config
+from stylescope.pipeline.run import run_analyses
 from stylescope.runtime.log import Log
-from stylescope.sweep import Sweep
+from stylescope.runtime.resources import Resources
+from stylescope.workspace import Workspace
+from stylescope.workspace.settings import UmapOptions
+from stylescope.workspace.spaces import Sweep, distances, place
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.selection import open_backend
 
@@ -28,26 +29,18 @@ _EXACT = {"dispersion": ["distance"], "purity": ["purity"], "sensitivity": ["r",
 
 def mean_dispersion(data: Data, backend: Backend) -> pd.DataFrame:
     """Each text's dispersion (ids, models) in joint 2-D layouts, from vectors on the host."""
-    design, everyone = Design(data.table, None, Log()), [np.arange(len(data.table))]
-    placements = place(data.vectors, everyone, ["umap2"], data.seeds, UmapOptions(), backend, Log())
-    found = distances(placements, design, first_only=False, backend=backend)
+    joint = Sweep([np.arange(len(data.table))], ["umap2"], data.seeds, UmapOptions())
+    placements, _ = place(data.vectors, joint, backend, Resources())
+    found = distances(placements, Design(data.table), first_only=False, backend=backend)
     return found.droplevel("space", axis="columns").set_index(data.table["id"])
 
 
 def study(data: Data, design: str, spaces: list[str], backend: Backend, log: Log) -> Tables:
     """What `run_study` does with ready vectors and features, at its defaults, without needing Hydra."""
-    config = SimpleNamespace(
-        design=design,
-        spaces=spaces,
-        seed_list=lambda: data.seeds,
-        umap=UmapOptions(),
-        triplets=SimpleNamespace(keep="mean"),
-        purity=PurityOptions(),
-        inference=InferenceOptions(),
-    )
-    features = SimpleNamespace(table=data.features, tested=list(data.features), words=data.words)
-    sweep = Sweep(data.table, Design(data.table, None, log), config, log)
-    return sweep.run(data.vectors, features, True, backend)[0]
+    table, features = data.table.assign(text="", strategy=""), data.features.assign(words=data.words)
+    corpus = Corpus(table, data.name, vectors=data.vectors, features=features)
+    config = Config(design=design, spaces=spaces, seeds=data.seeds, features=list(data.features), cache=None)
+    return run_analyses(Workspace(corpus, config, backend, Resources(log))).tables
 
 
 def for_warming_up(data: Data) -> Data:
@@ -108,7 +101,7 @@ def sweep(step: Step) -> None:
             f"{name} seconds", lambda: step.note(**{f"{name} stages": both_designs(data, backend)}), repeats
         )
 
-    sets = 1 + len(Design(data.table, None, Log()).triplets())
+    sets = 1 + len(Design(data.table).triplets())
     step.note(fits=len(data.vectors) * len(data.seeds) * sets * (len(spaces) - 1))
     seconds = timed(gpu, 3)
     for design, space in product(designs, spaces[1:]):
