@@ -12,7 +12,10 @@ ROOT = Path(__file__).parents[1]
 
 PYTHON = """#!/usr/bin/env bash
 case "$1 $2" in
-"-m venv") mkdir -p "$3/bin"; cp "$0" "$3/bin/python"; cp "$0" "$3/bin/stylescope"; echo venv >>"$CALLS" ;;
+"-m venv")
+    mkdir -p "$3/bin"; echo venv >>"$CALLS"
+    for name in python stylescope lint-imports; do cp "$0" "$3/bin/$name"; done ;;
+"--no-logo --no-cache") echo layers >>"$CALLS" ;;
 "-m pip") echo "pip ${*: -1}" >>"$CALLS"; cp "${*: -3:1}" "$CALLS.pins"; exit "${PIP_EXIT:-0}" ;;
 "-m "*) echo "${*:2}" >>"$CALLS"; [[ $2 != "${FAILING:-}" ]] ;;
 "-c "*) exit "${TOO_OLD:-0}" ;;
@@ -77,7 +80,7 @@ def test_only_a_change_installs_again(checkout, changed):
 def test_test_adds_the_dev_extra_once_and_stops_at_a_failed_check(checkout):
     checks = ["ruff check", "ruff format --check", "mypy"]
     checkout("run")
-    assert checkout("test", "-k", "x") == ["pip .[dev]", *checks, "pytest -k x"]
+    assert checkout("test", "-k", "x") == ["pip .[dev]", *checks, "layers", "pytest -k x"]
     assert checkout("run") == []
     assert checkout("test", FAILING="mypy") == checks
     assert checkout.done.returncode == 1

@@ -17,7 +17,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import stylescope
 import stylescope_kernels
 from stylescope.runtime.cluster.uploads import join
 from stylescope.runtime.errors import InputError
@@ -90,8 +89,8 @@ class WorkerState:
 def release() -> str:
     """Return the version and a hash of the code, since two checkouts of one version may differ."""
     code = hashlib.sha256()
-    for package in (stylescope, stylescope_kernels):
-        files = [file for file in Path(package.__path__[0]).rglob("*") if file.suffix in _CODE]
+    for folder in (Path(__file__).parents[2], Path(stylescope_kernels.__file__).parent):
+        files = [file for file in folder.rglob("*") if file.suffix in _CODE]
         for file in sorted(files, key=Path.as_posix):
             code.update(file.read_bytes().replace(b"\r\n", b"\n"))
     return f"{version('stylescope')} (code {code.hexdigest()[:8]})"
