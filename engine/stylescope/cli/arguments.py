@@ -35,13 +35,13 @@ Cfg = Annotated[
 
 
 def paths_and_overrides(arguments: list[str] | None) -> tuple[list[str], list[str]]:
-    """A path that exists is a path, even with `=` in it."""
+    """Return the paths and the overrides. A path that exists is a path, even with `=` in it."""
     overrides = [word for word in arguments or [] if _OVERRIDE.match(word) and not os.path.lexists(word)]
     return [word for word in arguments or [] if word not in overrides], overrides
 
 
 def split(arguments: list[str] | None) -> tuple[str | None, list[str]]:
-    """The corpus, if any, and the overrides."""
+    """Return the corpus, if any, and the overrides."""
     paths, overrides = paths_and_overrides(arguments)
     if len(paths) > 1:
         raise InputError(
@@ -60,7 +60,7 @@ def jobs(
     cfg: str | None,
     multirun: bool = False,
 ) -> Iterator["Settings"]:
-    """The settings of each job, all checked before the first starts. With `cfg` they are only printed."""
+    """Yield the settings of each job, all checked before the first starts. With `cfg`, only print them."""
     from stylescope.runtime.compose import as_yaml
 
     sweep = composer.sweep(overrides) if multirun else [tuple(overrides)]

@@ -1,6 +1,5 @@
 """`stylescope cache`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -18,9 +17,10 @@ def cache(
     from stylescope.pipeline.config import STUDY_SETTINGS
     from stylescope.runtime.cache import Cache
 
-    if not (folder := STUDY_SETTINGS.load(arguments or []).cache):
+    folder = STUDY_SETTINGS.load(arguments or []).cache_folder
+    if not folder:
         raise InputError("cache=null names no cache. Give its folder, or leave the key out.")
-    store = Cache(Path(folder).expanduser())
+    store = Cache(folder)
     if clear:
         store.clear()
     usage = store.usage()

@@ -61,7 +61,7 @@ def run(
 
 
 def summary(findings: list[str], report: Path) -> str:
-    """The chief findings, wrapped to the terminal. The path stays on one line, to be clicked or copied."""
+    """Return the chief findings, wrapped to the terminal, and the report's path on a line of its own."""
     wrapper = textwrap.TextWrapper(
         shutil.get_terminal_size().columns,
         initial_indent="- ",

@@ -15,7 +15,7 @@ AMNP_TERMS = 300
 
 class FeatureSet(Protocol):
     def fit(self, train: np.ndarray) -> tuple[np.ndarray, list[str]]:
-        """All texts' values (texts, features), and the features' names if they mean anything."""
+        """Return all texts' values (texts, features), and the features' names if they mean anything."""
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,13 @@ class Frequent:
 
 
 def amnp(texts: Sequence[str], words: Counts, backend: Backend | None = None) -> Frequent:
-    """The Author's Multilevel N-gram Profile (Mikros 2025, section 4.2)."""
+    """Return the Author's Multilevel N-gram Profile (Mikros 2025, section 4.2)."""
     ngrams = count_ngrams(texts, (2, 3), backend)
     return Frequent({"bigram": ngrams[2], "trigram": ngrams[3], "word": words}, AMNP_TERMS)
 
 
 def z_scores(values: np.ndarray, train: np.ndarray) -> np.ndarray:
-    """Standardise by the training rows, without the columns that are constant in them."""
+    """Return the values standardised by the training rows, without the columns that are constant there."""
     values = values[:, np.ptp(values[train], axis=0) > 0]
     known = values[train].astype(np.float64)
     return ((values - known.mean(axis=0)) / known.std(axis=0)).astype(np.float32)

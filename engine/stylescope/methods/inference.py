@@ -162,7 +162,8 @@ def adjust(p: np.ndarray, correction: str) -> np.ndarray:
 
 def defined_mean(values: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:
     """Return the mean of the values that are not NaN; NaN if there are none."""
-    if np.isfinite(totals := values.sum(axis=axis)).all():
+    totals = values.sum(axis=axis)
+    if np.isfinite(totals).all():
         return totals / np.float64(values.size // totals.size)
     counts = np.isfinite(values).sum(axis=axis)
     return np.nansum(values, axis=axis) / np.where(counts > 0, counts, np.nan)

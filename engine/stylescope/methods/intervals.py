@@ -7,7 +7,7 @@ _TAIL = 0.025
 
 
 def share_interval(hits: np.ndarray, units: np.ndarray) -> tuple[float, float, float]:
-    """The share of hits, and Korn and Graubard's interval: Clopper-Pearson on the effective sample size.
+    """Return the share of hits, and Korn and Graubard's interval: Clopper-Pearson at the effective size.
 
     One work gives no interval, and no texts no share.
     """
@@ -30,7 +30,7 @@ def share_interval(hits: np.ndarray, units: np.ndarray) -> tuple[float, float, f
 def f1_interval(
     truth: np.ndarray, predicted: np.ndarray, units: np.ndarray, classes: np.ndarray
 ) -> tuple[float, float, float]:
-    """Mean F1 over `classes`, with a jackknife interval over works; none if the works do not differ."""
+    """Return the mean F1 over `classes`, with a jackknife interval over works if the works differ."""
     if not len(classes):
         return np.nan, np.nan, np.nan
     units = np.unique(units, return_inverse=True)[1]

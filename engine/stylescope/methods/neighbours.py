@@ -19,12 +19,12 @@ class Neighbours:
         self._own = (self._unrelated & (self._classes[:, None] == self._classes)).sum(axis=1)
 
     def _find(self, distances: np.ndarray) -> np.ndarray:
-        """(texts, texts): each text's nearest unrelated text, or all that tie for it."""
+        """Return a mask (texts, texts) of each text's nearest unrelated text, or of all that tie for it."""
         least = distances.min(axis=1, where=self._unrelated, initial=np.inf, keepdims=True)
         return (distances == least) & self._unrelated
 
     def nearest(self, distances: np.ndarray) -> pd.DataFrame:
-        """Each text's nearest, the first of equals. `scored` is whether its own group had a candidate."""
+        """Return each text's nearest, the first of equals. `scored` says if its own group had a candidate."""
         found = self._find(distances).argmax(axis=1)
         names, groups = self._leaves["name"].to_numpy(), self._leaves["group"].to_numpy()
         table = self._leaves[["name", "group"]].assign(
@@ -36,8 +36,9 @@ class Neighbours:
         return table[self._candidates > 0].reset_index(drop=True)
 
     def score(self, distances: np.ndarray) -> dict[str, float]:
-        """The share of the scored texts whose nearest is of their own group, and that share by chance."""
-        if not (scored := self._own > 0).any():
+        """Return the share of the scored texts whose nearest is of their own group, and that by chance."""
+        scored = self._own > 0
+        if not scored.any():
             return {}
         rows, found = np.nonzero(self._find(distances))
         # Ties share the credit, or the corpus's order would decide them.
@@ -49,7 +50,7 @@ class Neighbours:
         }
 
     def means(self, distances: np.ndarray) -> pd.DataFrame:
-        """The mean distance between the unrelated texts of every two groups, and within each."""
+        """Return the mean distance between the unrelated texts of every two groups, and within each."""
         members = csr_array((np.ones(len(self._classes)), (self._classes, np.arange(len(self._classes)))))
         sums, pairs = (
             members @ (members @ values).T for values in (distances * self._unrelated, self._unrelated)

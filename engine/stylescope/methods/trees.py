@@ -27,16 +27,16 @@ class Tree:
         self._branches = sums[len(distances) :]
 
     def cut(self, clusters: int) -> np.ndarray:
-        """Each leaf's cluster."""
+        """Return each leaf's cluster."""
         return hierarchy.fcluster(self._merges, clusters, "maxclust")
 
     def recurs_in(self, other: "Tree") -> np.ndarray:
-        """For each node above the leaves, whether the other tree has a branch with just the same leaves."""
+        """Return, for each node above the leaves, whether the other tree has a branch with just its leaves."""
         known = set(other._branches)
         return np.array([branch in known for branch in self._branches])
 
     def table(self, leaves: pd.DataFrame, support: np.ndarray) -> pd.DataFrame:
-        """A row a node, with the columns of `leaves` for the leaves and `support` for the others."""
+        """Return a row for each node, with the columns of `leaves` for leaves and `support` for the rest."""
         n = len(leaves)
         parents = np.full(2 * n - 1, -1)
         parents[self._children] = np.arange(n, 2 * n - 1)[:, None]

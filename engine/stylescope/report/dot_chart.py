@@ -39,7 +39,9 @@ def dot_chart(
     shared_scale: bool = True,
     fill_means: tuple[str, str] | None = None,
 ) -> Figure:
-    """`marks` has `row` (an index of `labels`), `panel`, `series`, `value`; maybe `low`, `high`, `filled`.
+    """Return a row of dots for each of `labels`, in one or more panels.
+
+    `marks` has `row` (an index of `labels`), `panel`, `series`, `value`; maybe `low`, `high`, `filled`.
 
     Panels and series come in order of appearance. `rules` puts a dashed line in the panels that it names, and
     `fill_means` tells the legend what a filled and a hollow mark stand for. Every scale takes in zero.
@@ -115,7 +117,7 @@ def _limits(marks: pd.DataFrame) -> tuple[float, float]:
 def _frame(
     axes: Axes, sides: tuple[float, float], edges: np.ndarray, zero: float, ticks: Mapping[str, float]
 ) -> None:
-    """A panel's stripes, between the `edges` of its rows, with its zero line and its scale."""
+    """Draw a panel's stripes, between the `edges` of its rows, with its zero line and its scale."""
     (left, right), foot = sides, edges[-1]
     stripes = [[(left, a), (right, a), (right, b), (left, b)] for a, b in list(pairwise(edges))[::2]]
     axes.add_collection(PolyCollection(stripes, facecolors=BAND, linewidths=0, zorder=0), autolim=False)
@@ -140,7 +142,8 @@ def _marks(axes: Axes, marks: pd.DataFrame, series: Sequence[str]) -> None:
     for index, name in enumerate(series):
         colour, marker = look(index)
         own = (names == name) & np.isfinite(values)
-        if (ranged := own & np.isfinite(lows)).any():
+        ranged = own & np.isfinite(lows)
+        if ranged.any():
             bars = np.transpose([[lows[ranged], highs[ranged]], [y[ranged], y[ranged]]])
             axes.add_collection(LineCollection(list(bars), colors=colour, lw=0.9, zorder=1.5), autolim=False)
         for chosen, face in ((own & filled, colour), (own & ~filled, "white")):

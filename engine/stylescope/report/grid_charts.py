@@ -14,7 +14,7 @@ _GAP, _TITLE, _LEAST_CELL, _MOST_CELL = 0.18, 0.26, 0.2, 0.5  # inches
 
 
 def confusion_chart(panels: Mapping[str, pd.DataFrame], axis_label: str) -> Figure:
-    """Each panel holds counts, with the same rows and columns. A cell's shade is its share of its row."""
+    """Return panels of counts with the same rows and columns. A cell's shade is its share of its row."""
     first = next(iter(panels.values()))
     rows, names = ([shorten(name, 36) for name in labels] for labels in (first.index, first.columns))
     left, below = text_width(rows) + 0.2, 0.72 * text_width(names) + 0.25
@@ -47,7 +47,7 @@ def confusion_chart(panels: Mapping[str, pd.DataFrame], axis_label: str) -> Figu
 
 
 def scatter_chart(panels: Mapping[str, pd.DataFrame], groups: pd.DataFrame) -> Figure:
-    """Each panel's points have `group`, `x` and `y`. Those of groups that are not listed are grey.
+    """Return panels of points, which have `group`, `x` and `y`. Groups that are not listed are grey.
 
     An author's groups share a colour, as on the map of the corpus, and an LLM's marks are hollow.
     """

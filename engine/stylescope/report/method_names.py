@@ -18,5 +18,5 @@ def method_name(method: str) -> str:
 
 
 def short_name(method: str) -> str:
-    """For a panel's title, or the middle of a sentence."""
+    """Return a name for a panel's title, or for the middle of a sentence."""
     return "supplied features" if method == "features" else method.split(":", 1)[-1]

@@ -12,24 +12,25 @@ _SIZES = ((0.1, "very weak"), (0.3, "weak"), (0.5, "moderate"), (math.inf, "stro
 
 
 def number(value: float, digits: int = 2) -> str:
-    """With a true minus sign, which a value that rounds to zero does not get."""
+    """Return the value with a true minus sign, unless it rounds to zero."""
     return MISSING if math.isnan(value) else f"{value:z.{digits}f}".replace("-", "−")
 
 
 def measure(value: float) -> str:
-    """A value on a scale that is not known beforehand."""
+    """Return a value of unknown scale, with three digits or more."""
     return MISSING if math.isnan(value) else f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
 def p_value(p: float, alpha: float) -> str:
-    """With enough digits to stay on its side of alpha."""
+    """Return p with enough digits to stay on its side of alpha."""
     if math.isnan(p):
         return MISSING
-    return next(text for digits in range(2, 18) if (float(text := f"{p:#.{digits}g}") < alpha) == (p < alpha))
+    written = (f"{p:#.{digits}g}" for digits in range(2, 18))
+    return next(text for text in written if (float(text) < alpha) == (p < alpha))
 
 
 def percent(share: float) -> str:
-    """To the nearest, but a share never seems to reach a threshold, or the whole, when it does not."""
+    """Return the nearest percentage, but never one that seems to reach a threshold that it misses."""
     if math.isnan(share):
         return MISSING
     whole = round(100 * share)
@@ -38,7 +39,7 @@ def percent(share: float) -> str:
 
 
 def percent_span(shares: Iterable[float]) -> str:
-    """From the least to the greatest."""
+    """Return the range from the least share to the greatest."""
     ordered = sorted(shares)
     return span(map(percent, (ordered[0], ordered[-1])))
 
@@ -48,7 +49,7 @@ def count(n: int, noun: str, plural: str = "") -> str:
 
 
 def series(names: Iterable[str], most: int = 6, joint: str = "and") -> str:
-    """`a, b and c`, with a count in place of the names beyond `most`."""
+    """Return `a, b and c`, with a count in place of the names beyond `most`."""
     listed = list(names)
     if len(listed) > most:
         listed = [*listed[: most - 1], f"{len(listed) - most + 1:,} others"]
@@ -56,12 +57,12 @@ def series(names: Iterable[str], most: int = 6, joint: str = "and") -> str:
 
 
 def span(words: Iterable[str]) -> str:
-    """`weak to moderate`, or `weak` if the ends are alike."""
+    """Return `weak to moderate`, or `weak` if the ends are alike."""
     return " to ".join(dict.fromkeys(words))
 
 
 def size(r: float) -> str:
-    """Cohen's conventions, applied to r as it is printed."""
+    """Return Cohen's word for the size of r, as it is printed."""
     return next(word for limit, word in _SIZES if round(abs(r), 2) < limit)
 
 
@@ -78,6 +79,6 @@ def space_name(space: str) -> str:
 
 
 def shorten(name: str, most: int = 40) -> str:
-    """A label on one line. The middle goes, since names that open alike often end differently."""
+    """Return a label on one line. The middle goes, since names that open alike often end differently."""
     name = " ".join("".join(char if char.isprintable() or char in _JOINERS else " " for char in name).split())
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"

@@ -17,7 +17,7 @@ _MOST_PANELS, _MOST_CLASSES, _MOST_GROUPS, _MOST_FEATURES = 6, 16, 30, 8
 
 
 def _headline(study: Study) -> pd.DataFrame:
-    """The sets, best first: by work, unless that tests no more than half of the groups."""
+    """Return the sets, best first: by work, unless that tests no more than half of the groups."""
     rows = study.tables["attribution_summary"]
     telling = rows[2 * rows["groups"] > rows["groups"].max()]
     folds = "work" if (telling["folds"] == "work").any() else "random"
@@ -86,11 +86,9 @@ def sections(study: Study) -> list[Section]:
         .reindex(index=groups, columns=groups, fill_value=0)
         for name in (shown if len(groups) <= _MOST_CLASSES else ())
     }
-    maps = {
-        short_name(name): rows
-        for name in shown
-        if len(rows := study.rows("attribution_map", feature_set=name))
-    }
+    maps = {short_name(name): study.rows("attribution_map", feature_set=name) for name in shown}
+    maps = {title: points for title, points in maps.items() if len(points)}
+    deciding = {name: study.rows("attribution_features", feature_set=name, folds=folds) for name in sets}
     mapped = study.rows("groups", group=named)
     majority = {"Accuracy": ranked["majority"].iloc[0]}
     labels = list(map(method_name, sets))
@@ -117,8 +115,8 @@ def sections(study: Study) -> list[Section]:
                 (_feature(row.feature, name), row.highest_in, row.importance)
                 for row in rows.head(_MOST_FEATURES).itertuples()
             ]
-            for name in sets
-            if len(rows := study.rows("attribution_features", feature_set=name, folds=folds))
+            for name, rows in deciding.items()
+            if len(rows)
         },
     }
     template = Path(__file__).with_name("attribution.html")

@@ -31,7 +31,7 @@ _LINES = {
 
 
 def distance_chart(distances: pd.DataFrame, scale: str) -> Figure:
-    """A square table of groups. The nearer, the darker."""
+    """Return a square table of groups, in which the nearer are darker."""
     names, cells = [shorten(name, 32) for name in distances.index], distances.to_numpy()
     room = text_width(names) + 0.15
     width = min(0.55 * len(names), WIDTH - room - 1)
@@ -60,7 +60,7 @@ def distance_chart(distances: pd.DataFrame, scale: str) -> Figure:
 
 
 def sweep_chart(panels: Mapping[str, pd.DataFrame]) -> Figure:
-    """Each panel is one level's rows of `delta_sweep`."""
+    """Return a panel for each level's rows of `delta_sweep`."""
     figure, keys = Chart(figsize=(WIDTH, 2.75)), {}
     width = min((WIDTH - 0.4) / len(panels) - 0.15, 4)
     start = (WIDTH + 0.45 - len(panels) * (width + 0.15)) / 2

@@ -26,7 +26,7 @@ def _measure(study: Study) -> str:
 
 
 def _chosen(study: Study) -> pd.DataFrame:
-    """Each level's row of the sweep at the chosen word count."""
+    """Return each level's row of the sweep at the chosen word count."""
     rows = study.tables["delta_sweep"]
     return rows[rows["main"]].set_index("level")
 
@@ -57,7 +57,7 @@ def _neighbours(study: Study) -> str:
 
 
 def _imitations(study: Study) -> str:
-    """By the mean distances between the groups' texts."""
+    """Return whom the imitations lie nearest, by the mean distances between the groups' texts."""
     groups, means = study.groups.set_index("group"), study.rows("delta_means")
     if means.empty:
         return ""
@@ -79,7 +79,7 @@ def _imitations(study: Study) -> str:
 
 
 def _which_lie(found: pd.Series) -> str:
-    """`found` says of each group of imitations whether a claim holds."""
+    """Return the start of a claim. `found` says of each group of imitations whether it holds."""
     n, hits = len(found), found.sum()
     if n == 1:
         return f"{found.index[0]} {'lies' if hits else 'does not lie'}"
@@ -89,7 +89,7 @@ def _which_lie(found: pd.Series) -> str:
 
 
 def _stability(study: Study) -> str:
-    """For each level, the unbroken run of word counts around the chosen one that keeps its clusters."""
+    """Return, for each level, the run of word counts around the chosen one that keeps its clusters."""
     sentences = []
     for level in ("work", "text"):
         rows = study.rows("delta_sweep", level=level).reset_index()
@@ -118,7 +118,7 @@ def _stability(study: Study) -> str:
 
 
 def _poles(loadings: pd.DataFrame) -> list[list[str]]:
-    """For each component, the common words that correlate most with its low end and with its high end."""
+    """Return the common words that correlate most with the low and the high end of each component."""
     common = loadings.head(_COMMON_WORDS).set_index("word")
     return [
         [", ".join(side[side > 1e-9].nlargest(_POLE_WORDS).index) for side in (-common[pc], common[pc])]

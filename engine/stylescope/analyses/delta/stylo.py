@@ -62,7 +62,7 @@ def read_frequencies(name: str, ids: list[str], encoding: str | None, log: Log) 
 
 
 def _parse_table(name: str, text: str) -> tuple[list[str], list[str], np.ndarray]:
-    """The column names, row names and numbers of a table as R's write.table or write.csv leaves it."""
+    """Return the column names, row names and numbers of a table from R's write.table or write.csv."""
     labels: list[str] = []
     numbers = []
     try:
@@ -111,7 +111,7 @@ def _frequencies(label: str, cells: list[str]) -> np.ndarray:
 
 
 def _places(ids: list[str], names: list[str]) -> list[int | None]:
-    """Where each id is among the names. stylo knows no folders, and some versions keep the file's suffix."""
+    """Return where each id is among the names. stylo knows no folders, and may keep a file's suffix."""
     places = {name.removesuffix(".txt"): place for place, name in enumerate(names)}
     places |= {name: place for place, name in enumerate(names)}
     stems = [text.rpartition("/")[2] for text in ids]
@@ -144,7 +144,7 @@ def apply_wordlist(name: str, counts: Counts, encoding: str | None, log: Log) ->
 
 
 def write_frequencies(table: pd.DataFrame, path: Path) -> None:
-    """As R's write.table does: quoted names, no name over the words, spaces, 15 significant digits."""
+    """Write as R's write.table does: quoted names, no name over the words, 15 significant digits."""
     names, words = (
         guard_cells(pd.DataFrame({0: cells}))[0] for cells in (table.columns[1:], table.iloc[:, 0])
     )

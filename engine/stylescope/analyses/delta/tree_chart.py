@@ -35,7 +35,7 @@ Looks = Mapping[str, dict[str, Any]]
 
 
 def group_looks(groups: pd.DataFrame) -> Looks:
-    """Each group's marker, as keywords for `plot`. Those of LLM texts are hollow."""
+    """Return each group's marker, as keywords for `plot`. Those of LLM texts are hollow."""
     looks = {}
     for place, (group, generator) in enumerate(zip(groups["group"], groups["generator"], strict=True)):
         colour, marker = look(place)
@@ -47,7 +47,7 @@ def group_looks(groups: pd.DataFrame) -> Looks:
 def tree_and_components(
     nodes: pd.DataFrame, points: pd.DataFrame, poles: Sequence[Sequence[str]], looks: Looks, scale: str
 ) -> Figure:
-    """`nodes` and `points` are one level's rows of `delta_tree` and `delta_pca`.
+    """Return the figure for one level's rows of `delta_tree` (`nodes`) and `delta_pca` (`points`).
 
     `poles` has the words at the low and the high end of each component, and `scale` names the heights.
     """
@@ -76,7 +76,7 @@ def tree_and_components(
 
 
 def _tips(nodes: pd.DataFrame, children: Mapping[int, list[int]]) -> dict[int, list[int]]:
-    """The nodes that get a row, from top to bottom, with the leaves under each."""
+    """Return the nodes that get a row, from top to bottom, with the leaves under each."""
 
     def leaves(top: int) -> list[int]:
         found = [top]
@@ -93,7 +93,8 @@ def _tips(nodes: pd.DataFrame, children: Mapping[int, list[int]]) -> dict[int, l
         return len(set(groups[under[node]])) > 1 if mixed and not whole else node in children
 
     # Nodes are numbered from the lowest join to the highest.
-    while len(tips) < most and (node := max(filter(worth_opening, tips), default=None)) is not None:
+    while len(tips) < most and any(map(worth_opening, tips)):
+        node = max(filter(worth_opening, tips))
         place = tips.index(node)
         tips[place : place + 1] = children[node]
         under |= {child: leaves(child) for child in children[node]}
@@ -183,7 +184,7 @@ def _draw_components(axes: Axes, points: pd.DataFrame, poles: Sequence[Sequence[
 
 
 def _label_spots(names: Sequence[str], spots: np.ndarray) -> list[tuple[str, np.ndarray]]:
-    """The centre of each label, in inches. One that has no free place beside its point is left out."""
+    """Return each label's centre, in inches. One that has no free place beside its point is left out."""
     taken, placed = [(spot, np.full(2, 0.07)) for spot in spots], []
     for name, spot in zip(names, spots, strict=True):
         # A label may come close to its own point, and so to any that lies on top of that.

@@ -20,7 +20,7 @@ _TAG = {"boxstyle": "round,pad=0.2", "facecolor": "white", "linewidth": 0.7}
 
 
 def large_map(points: pd.DataFrame, ellipses: pd.DataFrame, layers: pd.DataFrame, title: str) -> Figure:
-    """`layers` has `label`, `look` and `generated`; `points` and `ellipses` give a `layer` (-1: none)."""
+    """Return one model's map. `points` and `ellipses` name their row of `layers` in `layer`, or -1."""
     labels = _labels(layers)
     outlines = _outlines(ellipses)
     low, high = _bounds(np.vstack([points[["x", "y"]].to_numpy(), *outlines]))
@@ -53,7 +53,7 @@ def large_map(points: pd.DataFrame, ellipses: pd.DataFrame, layers: pd.DataFrame
 
 
 def small_maps(ellipses: Mapping[str, pd.DataFrame], layers: pd.DataFrame) -> Figure:
-    """Each model's ellipses in a cell of its own, and on its own scale."""
+    """Return each model's ellipses in a cell of its own, and on its own scale."""
     labels = _labels(layers)
     columns = min(len(ellipses), 4 if len(ellipses) in (4, 7, 8) else 5)
     legend_columns = max(1, int(WIDTH / (text_width(labels) + 0.6)))
@@ -97,7 +97,7 @@ def _keys(layers: pd.DataFrame, *, marked: bool = True) -> list[Any]:
 
 
 def _outlines(ellipses: pd.DataFrame) -> np.ndarray:
-    """(ellipses, vertices, 2)."""
+    """Return the ellipses as polygons (ellipses, vertices, 2)."""
     x, y, width, height, angle = ellipses[["x", "y", "width", "height", "angle"]].to_numpy(float).T[..., None]
     ring = (
         x
@@ -122,7 +122,7 @@ def _draw_outlines(
 
 
 def _tag_spots(outlines: np.ndarray, room: float) -> Sequence[np.ndarray]:
-    """A point on each outline for its number: clear of other numbers, then far from other outlines."""
+    """Return a point on each outline for its number, clear of other numbers and far from other outlines."""
     spots: list[np.ndarray] = []
     for number, outline in enumerate(outlines):
         score = np.zeros(len(outline))

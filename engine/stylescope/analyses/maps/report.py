@@ -46,7 +46,7 @@ def sections(study: Study) -> list[Section]:
 
 
 def _layers(groups: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
-    """What the legend lists, and each group's place in it. An author's imitations are one layer."""
+    """Return what the legend lists, and each group's place in it. An author's imitations are one layer."""
     imitates = (groups["role"] == "generated") & (groups["author"] != "")
     pooled = imitates & groups["author"].where(imitates).duplicated(keep=False)
     keyed = groups.assign(

@@ -16,7 +16,7 @@ _MANY_TEXTS, _TAIL = 200, 0.01
 
 
 def profile_chart(texts: pd.DataFrame, groups: pd.DataFrame, titles: Mapping[str, str]) -> Figure:
-    """`texts` and `groups` are `profile` and `profile_by_group`; `titles` names the measures to draw."""
+    """Return a panel for each measure in `titles`, from the tables `profile` and `profile_by_group`."""
     labels, rows = [shorten(group, 32) for group in groups["group"]], np.arange(len(groups))
     places = pd.Index(groups["group"]).get_indexer(texts["group"])
     texts, places = texts[places >= 0], places[places >= 0]

@@ -71,7 +71,8 @@ class Card:
                 f"Not counted: {count(blind, 'measure')} by which both they and another author lie within "
                 "that range."
             )
-        if len(beyond := distances[distances["verdict"] == BEYOND]):
+        beyond = distances[distances["verdict"] == BEYOND]
+        if len(beyond):
             rivals = series(beyond["other_author"].unique(), joint="or")
             sentences.append(
                 f"By {_tally(len(beyond), len(distances))}, even the writing of {rivals} is nearer "
@@ -80,21 +81,22 @@ class Card:
         return sentences
 
     def _unstyled(self) -> list[str]:
-        if (rows := self.of(DISTANCE).dropna(subset="unstyled")).empty:
+        rows = self.of(DISTANCE).dropna(subset="unstyled")
+        if rows.empty:
             return []
         nearer = _tally((rows["value"] < rows["unstyled"]).sum(), len(rows))
         return [f"They come nearer than what {self.generator} writes in its own style by {nearer}."]
 
     def _classifiers(self) -> list[str]:
-        sentences = []
-        if len(rows := self.of(VALIDATOR)):
+        sentences, validators, forests = [], self.of(VALIDATOR)["value"], self.of(FOREST)["value"]
+        if len(validators):
             sentences.append(
-                f"Classifiers that must choose among the human authors give {percent_span(rows['value'])} "
+                f"Classifiers that must choose among the human authors give {percent_span(validators)} "
                 f"of them to {self.author}."
             )
-        if len(rows := self.of(FOREST)):
+        if len(forests):
             sentences.append(
-                f"Classifiers that have also seen LLM texts take {percent_span(rows['value'])} for the "
+                f"Classifiers that have also seen LLM texts take {percent_span(forests)} for the "
                 "author's own."
             )
         return sentences

@@ -19,7 +19,7 @@ _HEADINGS = {
 
 
 def _pair(habit: Any) -> str:
-    """Both values with as many decimals as tell them apart."""
+    """Return both values, with as many decimals as tell them apart."""
     values, unit = (habit.imitation, habit.own), ""
     if habit.kind == MEASURE and habit.feature in SHARES:
         values, unit = (100 * habit.imitation, 100 * habit.own), "%"
@@ -38,7 +38,7 @@ def _subject(habit: Any) -> str:
 
 
 def habit_lines(habits: pd.DataFrame) -> list[tuple[str, str]]:
-    """A heading and its sentences for each kind of habit that one set of imitations has."""
+    """Return a heading and its sentences for each kind of habit that one set of imitations has."""
     lines = []
     for kind, heading in _HEADINGS.items():
         rows = habits[habits["kind"] == kind]
@@ -48,21 +48,18 @@ def habit_lines(habits: pd.DataFrame) -> list[tuple[str, str]]:
                 for habit in rows.head(_MOST_MEASURES).itertuples()
             ]
         else:
-            sentences = [
-                f"{opening} {series(f'{_subject(habit)} ({_pair(habit)})' for habit in some.itertuples())}."
-                for opening, side in (
-                    ("More often:", rows["effect"] > 0),
-                    ("Less often:", rows["effect"] < 0),
-                )
-                if len(some := rows[side].head(_MOST_WORDS))
-            ]
+            sentences = []
+            for opening, side in (("More often:", rows["effect"] > 0), ("Less often:", rows["effect"] < 0)):
+                named = [f"{_subject(habit)} ({_pair(habit)})" for habit in rows[side].itertuples()]
+                if named:
+                    sentences.append(f"{opening} {series(named[:_MOST_WORDS])}.")
         if sentences:
             lines.append((heading, " ".join(sentences)))
     return lines
 
 
 def telling_habits(habits: pd.DataFrame) -> list[str]:
-    """The strongest habit of each kind that speaks of style, among those that the most sets share."""
+    """Return the strongest habit of each kind that speaks of style, among those that most sets share."""
     rows = habits.assign(more=habits["effect"] > 0, strength=habits["effect"].abs())
     shared = rows.groupby(["kind", "feature", "more"], as_index=False).agg(
         sets=("strength", "size"), strength=("strength", "mean")

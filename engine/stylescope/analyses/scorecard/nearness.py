@@ -188,8 +188,8 @@ def _summary(distances: Mapping[tuple[str, str], list[np.ndarray]]) -> Row:
     pooled = {side: np.concatenate(parts) for side, parts in distances.items()}
     row: Row = {}
     for names in (_RANGED[:3], _RANGED[3:], ("unstyled",)):
-        if (found := pooled.get((names[0], ""))) is not None:
-            row |= dict(zip(names, np.percentile(found, (50, *_RANGE)), strict=False))
+        if (names[0], "") in pooled:
+            row |= dict(zip(names, np.percentile(pooled[names[0], ""], (50, *_RANGE)), strict=False))
     return row | _nearest({name: np.median(found) for (_, name), found in pooled.items() if name}, 1)
 
 

@@ -13,7 +13,7 @@ from stylescope.runtime.log import Log
 def fidelity_table(
     estimates: Mapping[Comparison, Estimates], series: pd.Index, design: Design, log: Log
 ) -> pd.DataFrame:
-    """A row for each (model, space) and group of imitations, and for each author's imitations pooled."""
+    """Return a row for each (model, space) and group of imitations, and for each author's pooled."""
     if design.reference is None:
         if design.imitations():
             log.warn(
@@ -42,7 +42,7 @@ def fidelity_table(
 
 
 def _gap(profiles: np.ndarray, original: np.ndarray) -> np.ndarray:
-    """The root mean square difference over features, which are the last axis."""
+    """Return the root mean square difference over features, which are the last axis."""
     differences = profiles - original
     return np.sqrt(defined_mean(np.square(differences, out=differences), -1))
 

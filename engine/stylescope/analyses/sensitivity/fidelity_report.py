@@ -23,7 +23,7 @@ _MOST_CHART_ROWS = 40
 
 
 def _rows(study: Study, spaces: list[str]) -> pd.DataFrame:
-    """With an `imitator`: the LLM, or the group where one LLM has several for an author."""
+    """Return the rows with an `imitator`: the LLM, or the group where one LLM has several for an author."""
     rows = study.rows("fidelity", model=ALL, space=spaces)
     if rows.empty:
         return rows
@@ -44,7 +44,8 @@ def _findings(study: Study) -> list[str]:
             alone.append(f"{gap} for {rivals['imitator'].iloc[0]} imitating {original}")
         else:
             lead = "a tie" if len(nearest) > 1 else f"nearest in {percent(share)} of resamples"
-            if (usual := rivals.loc[rivals["share_nearest"].idxmax()])["rank"] > 1:
+            usual = rivals.loc[rivals["share_nearest"].idxmax()]
+            if usual["rank"] > 1:
                 lead += f", but {usual['imitator']} in {percent(usual['share_nearest'])}"
             contests.append(f"{series(nearest['imitator'])} for {original} (gap in r {gap}; {lead})")
             shares.append(share)
@@ -73,7 +74,7 @@ def _findings(study: Study) -> list[str]:
 
 
 def _changed_in_full(study: Study) -> list[str]:
-    """The authors whose nearest LLM differs between the spaces."""
+    """Return the authors whose nearest LLM differs between the spaces."""
     nearest = _rows(study, study.spaces).dropna(subset="rank").query("rank == 1")
     by_space = nearest.groupby(["original", "space"], sort=False)["group"].agg(frozenset)
     return [str(name) for name, leaders in by_space.groupby("original", sort=False) if leaders.nunique() > 1]

@@ -12,7 +12,7 @@ from stylescope.methods.inference import Estimates, defined_mean, share_least
 def ranking_table(
     estimates: Mapping[Comparison, Estimates], series: pd.Index, features: pd.Index, alpha: float
 ) -> pd.DataFrame:
-    """A row a (model, space), most sensitive first. Pooled comparisons would count texts twice, so do not."""
+    """Return a row for each (model, space), most sensitive first. Pooled comparisons are not counted."""
     single = [found for pair, found in estimates.items() if pair.generator != ALL]
     strengths = np.abs([found.columns["r"] for found in single])  # (comparisons, series, features)
     table = series.to_frame(index=False).assign(

@@ -32,8 +32,9 @@ def _findings(study: Study) -> list[str]:
             f" It shows a significant link in {first['significant']:,} of {count(first['tests'], 'test')}. "
             f"Its lead is {firmness(share)}: it comes first in {percent(share)} of resamples."
         )
-    if len(full := study.rows("ranking", space=FULL)) > 1 and (others := _leaders(full)) != leaders:
-        text += f" In the full space, the largest correlations are those of {series(others)}."
+    full = study.rows("ranking", space=FULL)
+    if len(full) > 1 and _leaders(full) != leaders:
+        text += f" In the full space, the largest correlations are those of {series(_leaders(full))}."
     return [text]
 
 
@@ -42,7 +43,8 @@ def _leaders(rows: pd.DataFrame) -> list[str]:
 
 
 def sections(study: Study) -> list[Section]:
-    ranked = {space: rows for space in study.spaces if len(rows := study.rows("ranking", space=space)) > 1}
+    ranked = {space: study.rows("ranking", space=space) for space in study.spaces}
+    ranked = {space: rows for space, rows in ranked.items() if len(rows) > 1}
     if not ranked:
         return []
     marks = pd.concat(ranked.values())

@@ -70,7 +70,8 @@ def _findings(rows: pd.DataFrame, study: Study) -> list[str]:
         sentences += _length_carries(headline)
     else:
         sentences = [_nothing(headline, study)]
-    if len(study.spaces) > 1 and (full := rows[rows["space"] == FULL])["r"].notna().any():
+    full = rows[rows["space"] == FULL]
+    if len(study.spaces) > 1 and full["r"].notna().any():
         sentences.append(_full_space(full, headline))
     return sentences
 
@@ -98,7 +99,7 @@ def _named(feature: str) -> str:
 
 
 def _responsive(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Each feature's significant rows, if it has any: the feature with the most first, then the strongest."""
+    """Return each feature's significant rows: the feature with the most first, then the strongest."""
     found = rows[rows["significant"]].groupby("feature", sort=False)
     return dict(sorted(found, key=lambda pair: (-len(pair[1]), -pair[1]["strength"].max())))
 
@@ -148,12 +149,12 @@ def _links(rows: pd.DataFrame, study: Study) -> list[str]:
 
 
 def _carried(rows: pd.DataFrame) -> pd.DataFrame:
-    """Length carries a significant link when holding it constant takes away over half of r."""
+    """Return the significant links of which holding length constant takes away over half of r."""
     return rows[rows["significant"] & (rows["r_partial"] / rows["r"] < 0.5)]
 
 
 def _length_cleared(rows: pd.DataFrame) -> str:
-    """What there is to add when length is not seen to carry any link."""
+    """Return what there is to add when length is not seen to carry any link."""
     checked = rows.loc[rows["significant"], "r_partial"].notna()
     if not checked.any():
         return " Whether text length plays a part could not be checked."
@@ -164,7 +165,8 @@ def _length_cleared(rows: pd.DataFrame) -> str:
 
 
 def _length_carries(rows: pd.DataFrame) -> list[str]:
-    if (carried := _carried(rows)).empty:
+    carried = _carried(rows)
+    if carried.empty:
         return []
     most = carried.loc[carried["strength"].idxmax()]
     return [
@@ -189,7 +191,8 @@ def _nothing(rows: pd.DataFrame, study: Study) -> str:
         "This does not show that there is no link."
     )
     ranking = study.rows("ranking", space=study.space)
-    if alone := list(ranking.loc[ranking["significant"] > 0, "model"]) if len(ranking) else []:
+    alone = [row.model for row in ranking.itertuples() if row.significant]
+    if alone:
         text += (
             f" Taken alone, {series(alone, most=4)} {'do' if alone[1:] else 'does'} show a significant link, "
             f"before any correction for trying {len(ranking)} models."

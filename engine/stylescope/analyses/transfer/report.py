@@ -24,12 +24,12 @@ def _range(row: Any) -> str:
 
 
 def _own_split(study: Study) -> str:
-    """Held out by work, unless that tests no more than half of the authors."""
+    """Return the split by work, unless that tests no more than half of the authors."""
     return HELD_OUT if _tested(study).mean() > 0.5 else HELD_OUT_RANDOM
 
 
 def _tested(study: Study) -> pd.Series:
-    """For each author, whether a work was held out."""
+    """Return, for each author, whether a work was held out."""
     return study.rows("transfer", split=HELD_OUT).groupby("author")["n"].any().drop(ALL, errors="ignore")
 
 
@@ -52,7 +52,8 @@ def _finding(study: Study, validator: str) -> str:
         f"Trained on the human authors' {_EVIDENCE[validator]}, a classifier names {', and '.join(parts)}. "
         f"Guessing would give {percent(rows['chance'].iloc[0])}."
     )
-    if split == HELD_OUT and (untested := (~_tested(study)).sum()):
+    untested = (~_tested(study)).sum()
+    if split == HELD_OUT and untested:
         text += f" That leaves {count(untested, 'author')} untested, for too few works."
     cells = study.rows("transfer", validator=validator, split=TRANSFER)
     cells = cells[(cells["author"] != ALL) & (cells["generator"] != ALL)].sort_values(
@@ -67,7 +68,7 @@ def _finding(study: Study, validator: str) -> str:
 
 
 def _labelled(study: Study) -> pd.DataFrame:
-    """The scores with a label each, less the pooled rows that repeat another."""
+    """Return the scores with a label each, less the pooled rows that repeat another."""
     rows = study.tables["transfer"]
     generators = rows.loc[~rows["generator"].isin(["", ALL]), "generator"].nunique()
     rows = rows[(rows["generator"] != ALL) | (generators > 1)]
