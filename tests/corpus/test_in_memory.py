@@ -101,6 +101,11 @@ def test_an_array_need_have_no_numbers_for_an_empty_text():
         assert list(load_corpus(frame, features=given).features["feature_1"]) == [1, 2, 3]
 
 
+def test_empty_lists_are_no_vectors():
+    with pytest.raises(InputError, match="has a missing"):
+        load_corpus(FRAME, vectors={"m": pd.Series([[]] * 4)})
+
+
 def test_a_tensor_is_an_array():
     torch = pytest.importorskip("torch")
     tensor = torch.tensor(MATRIX, dtype=torch.bfloat16, requires_grad=True)
@@ -129,6 +134,8 @@ def test_large_vectors_are_shared_but_cannot_be_changed(monkeypatch):
         (np.where(MATRIX == 2, np.nan, MATRIX), "vector of '3' has a missing"),
         (np.ma.masked_equal(MATRIX, 2), "vector of '3' has a missing"),
         (NUMBERS.assign(x="high"), "'high' that is not plainly a number"),
+        (NUMBERS.assign(x=1j), "not plainly a number"),
+        (NUMBERS.set_axis(pd.MultiIndex.from_product([["x"], ["a", "b"]]), axis=1), "several rows"),
         (NUMBERS.set_axis(["x", "x"], axis=1), "one name of their own"),
     ],
 )

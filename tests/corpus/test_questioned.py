@@ -62,6 +62,11 @@ def test_a_mistyped_path_is_not_a_text(path):
         load_questioned(path)
 
 
+def test_half_a_surrogate_pair_is_explained():
+    with pytest.raises(InputError, match="not valid Unicode"):
+        load_questioned(["a \ud800"])
+
+
 def test_lists_series_and_mappings_keep_every_text_in_its_place():
     assert (
         read(["a b", "", "c d"]) == read(pd.Series(["a b", None, "c d"])) == {"1": "a b", "2": "", "3": "c d"}

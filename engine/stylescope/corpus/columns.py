@@ -135,7 +135,7 @@ class UserTable:
     def lacks(self, column: str) -> InputError:
         headers = listing((str(name)[:40] for name in self.headers), 12)
         return InputError(
-            f"'{self.origin}' has no '{column}' column; it has {headers}. "
+            f"'{self.origin}' has no '{column}' column; it has {headers or 'none'}. "
             f"Add one, or name it with {self.key(column)}=NAME."
         )
 

@@ -46,6 +46,14 @@ def check_arguments(source: object, metadata: object, vectors: Any, cache: objec
     check_type("log", log, Log | None, "a stylescope Log")
 
 
+def as_table(frame: pd.DataFrame, origin: str) -> pd.DataFrame:
+    """Return a DataFrame as a file's reader would: within the limit, and with a named index as a column."""
+    limits.check_count(origin, len(frame))
+    if frame.columns.nlevels > 1:
+        raise InputError(f"'{origin}' has several rows of column names. Give each column one name.")
+    return with_index(frame)
+
+
 def as_options(given: ReadingOptions | Mapping[str, Any] | None, section: str = "corpus") -> CorpusOptions:
     """Return the options that an `options=` argument stands for."""
     check_type("options", given, ReadingOptions | Mapping | None, "a dict such as {'sample': 100}")
@@ -243,16 +251,15 @@ class GivenRows:
 
     def _table(self, given: pd.DataFrame | pd.Series, origin: str) -> pd.DataFrame:
         frame = pd.DataFrame(given)
-        limits.check_count(origin, len(frame))
-        if frame.empty or frame.columns.has_duplicates or frame.columns.nlevels > 1:
+        table = as_table(frame, origin)
+        if frame.empty or frame.columns.has_duplicates:
             raise InputError(f"'{origin}' must have rows, and columns that each have one name of their own.")
         if not _has_ids(frame, self._options):
             return self.by_index(frame, origin)
-        frame = with_index(frame)
-        own_name = [name for name in frame if fold(name) == fold(self._options.columns.id or "id")]
+        own_name = [name for name in table if fold(name) == fold(self._options.columns.id or "id")]
         if not own_name or own_name[0] == "id":
-            return frame
-        return frame.drop(columns="id", errors="ignore").rename(columns={own_name[0]: "id"})
+            return table
+        return table.drop(columns="id", errors="ignore").rename(columns={own_name[0]: "id"})
 
     def _ids_of(self, index: pd.Index, origin: str) -> pd.Series:
         """Return the ids that an index means. Integers can be ids or row numbers, and are never guessed."""
@@ -271,8 +278,8 @@ class GivenRows:
         elif 0 not in index or (self._ids == "0").any():
             return literal
         raise InputError(
-            f"'{origin}' has no 'id' column, and its index ({listing(index[:3])}, …) may be row numbers "
-            f"rather than the corpus's ids ({listing(self._ids[:3])}, …). Add an 'id' column or, if the "
+            f"'{origin}' has no 'id' column, and its index ({listing(index, 3) or 'empty'}) may be row numbers "
+            f"rather than the corpus's ids ({listing(self._ids, 3)}). Add an 'id' column or, if the "
             "index does hold ids, name it with .rename_axis('id')."
         )
 

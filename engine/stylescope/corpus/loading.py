@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from stylescope.corpus import checks, columns, in_memory, limits, names, numeric
+from stylescope.corpus import checks, columns, in_memory, names, numeric
 from stylescope.corpus.chunking import check_chunk_words, chunk_corpus
 from stylescope.corpus.decoding import Decoder, path_text
 from stylescope.corpus.folders import own_metadata, read_documents
@@ -20,7 +20,7 @@ from stylescope.corpus.mapped import keep_rows
 from stylescope.corpus.npz import read_npz
 from stylescope.corpus.schema import COLUMNS, LABELS, Corpus, CorpusOptions, ReadingOptions
 from stylescope.corpus.stylogen import is_stylogen, read_stylogen
-from stylescope.corpus.tables import TABLE_SUFFIXES, read_blocks, read_table, with_index
+from stylescope.corpus.tables import TABLE_SUFFIXES, read_blocks, read_table
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
 from stylescope.runtime.paths import default_cache
@@ -97,9 +97,9 @@ def load_questioned(source: Source, options: ReadingOptions | Mapping[str, Any] 
     """
     checked = in_memory.as_options(options, _QuestionedOptions.section)
     reader = _Reader(_QuestionedOptions(checked.columns, checked.pattern, checked.encoding))
-    if in_memory.is_text(source) or not isinstance(source, (*PATHS, pd.DataFrame)):
-        source = in_memory.questioned_table(source, checked)
     with _explained(source):
+        if in_memory.is_text(source) or not isinstance(source, (*PATHS, pd.DataFrame)):
+            source = in_memory.questioned_table(source, checked)
         corpus = reader.read(source)
     if not _is_table(source):  # Each row of a table gets a verdict, even an empty one.
         corpus = replace(corpus, table=reader.checked(corpus))
@@ -155,7 +155,7 @@ class _Reader:
         self.vectors = {name: _located(given) for name, given in (vectors or {}).items()}
         self.decoder, self.log = Decoder(options.encoding, options.section), Log()
         self._headers = columns.expected_headers(options.columns)
-        self.origin = "the questioned DataFrame" if self.questioned else "the DataFrame"
+        self.origin = "the questioned texts" if self.questioned else "the DataFrame"
 
     def read(self, source: Any) -> Corpus:
         """Return the texts and their labels, with the metadata applied."""
@@ -195,8 +195,7 @@ class _Reader:
 
     def _open(self, source: Path | pd.DataFrame, origin: str) -> columns.UserTable:
         if isinstance(source, pd.DataFrame):
-            limits.check_count(origin, len(source))
-            return columns.UserTable(with_index(source), origin, self.options)
+            return columns.UserTable(in_memory.as_table(source, origin), origin, self.options)
         blocks = read_blocks(source, self._headers, self.decoder, self.log)
         return columns.UserTable(blocks, str(source), self.options)
 

@@ -144,7 +144,7 @@ def _spread(lists: pd.Series) -> pd.DataFrame:
         if isinstance(lists.iloc[0], np.ndarray):
             return pd.DataFrame(np.stack(lists.tolist()), lists.index, copy=False)
     rows = [list(cell) if pd.api.types.is_list_like(cell) else [] for cell in lists]
-    width = max(map(len, rows))
+    width = max(1, *map(len, rows))
     return pd.DataFrame([row + [None] * (width - len(row)) for row in rows], lists.index)
 
 
@@ -202,8 +202,8 @@ def _is_numeric(cells: pd.Series) -> pd.Series:
 
 
 def _numbers(cells: pd.DataFrame, origin: str) -> pd.DataFrame:
-    # NumPy would turn a date into a number.
-    if not any(dtype.kind in "mM" for dtype in cells.dtypes):
+    # NumPy would turn a date or a complex number into a float.
+    if not any(dtype.kind in "mMc" for dtype in cells.dtypes):
         with suppress(TypeError, ValueError):
             return pd.DataFrame(cells.to_numpy(dtype=np.float64), cells.index, cells.columns)
     words = cells.map(lambda cell: cell_text(cell).strip().replace("−", "-"))

@@ -251,8 +251,9 @@ def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
 
 
 def with_index(frame: pd.DataFrame) -> pd.DataFrame:
-    """Turn a named index, such as one of ids, into a column."""
-    return frame.reset_index(drop=not all(name and name not in frame for name in frame.index.names))
+    """Return the table with an index from 0, and with a column for a named one, such as one of ids."""
+    named = [name for name in frame.index.names if name and name not in frame]
+    return (frame.reset_index(named) if named else frame).reset_index(drop=True)
 
 
 def _read_json(path: Path, texts: Iterable[str]) -> Iterator[pd.DataFrame]:
