@@ -48,7 +48,7 @@ def test_errors_name_the_questioned_keys(write, name, content, options, message)
 
 
 @pytest.mark.parametrize(
-    "text", ["It was 1/2 past nine " * 500, "Too short to tell.", "Dear Sir,\nno"], ids=len
+    "text", ["It was 1/2 past nine " * 500, "Too short to tell.", "夜" * 90, "Dear Sir,\nno"], ids=len
 )
 def test_a_string_of_prose_is_a_text(text):
     assert read(text) == {"1": text}

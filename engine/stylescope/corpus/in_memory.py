@@ -21,7 +21,7 @@ from stylescope.runtime.options import each_setting
 PATHS = (str, os.PathLike)
 _LISTS = (list, tuple, np.ndarray, pd.Series)
 _MOST_WORDS_IN_A_PATH = 19
-_MOST_CHARACTERS_IN_A_PATH = 1000
+_MOST_BYTES_IN_A_NAME = 255
 
 
 def check_type(name: str, value: object, types: Any, wanted: str) -> None:
@@ -84,7 +84,8 @@ def is_text(given: object) -> bool:
     if not isinstance(given, str) or os.path.exists(os.path.expanduser(given)):  # noqa: PTH110, PTH111
         return False
     words = len(given.split(maxsplit=_MOST_WORDS_IN_A_PATH))
-    if words > _MOST_WORDS_IN_A_PATH or len(given) > _MOST_CHARACTERS_IN_A_PATH or "\n" in given.strip():
+    longest_name = max(map(len, given.encode(errors="replace").replace(b"\\", b"/").split(b"/")))
+    if words > _MOST_WORDS_IN_A_PATH or longest_name > _MOST_BYTES_IN_A_NAME or "\n" in given.strip():
         return True
     ends_a_sentence = given.rstrip(" \n\"'”’»").endswith((".", "!", "?", "…", "。"))
     return words > 1 and ends_a_sentence and not {"/", "\\"} & set(given)
@@ -278,8 +279,8 @@ class GivenRows:
         elif 0 not in index or (self._ids == "0").any():
             return literal
         raise InputError(
-            f"'{origin}' has no 'id' column, and its index ({listing(index, 3) or 'empty'}) may be row numbers "
-            f"rather than the corpus's ids ({listing(self._ids, 3)}). Add an 'id' column or, if the "
+            f"'{origin}' has no 'id' column, and its index ({listing(index, 3) or 'empty'}) may be row "
+            f"numbers rather than the corpus's ids ({listing(self._ids, 3)}). Add an 'id' column or, if the "
             "index does hold ids, name it with .rename_axis('id')."
         )
 
