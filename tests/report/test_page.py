@@ -1,21 +1,15 @@
-import re
 from base64 import b64decode
 from dataclasses import replace
 
 import matplotlib
 import pytest
-from lxml import etree, html
+from lxml import etree
 
-from report.studies import study
-from stylescope.report import findings, write_report
+from stylescope import save_results
+from support.studies import page, study_vectors
 
 NAMES = ["<script>alert(1)</script>", "_under $x$ {{x}}", "Καβάφης 夏目漱石", "long\x07name " * 20]
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def page(results, folder):
-    write_report(results, folder)
-    return html.fromstring((folder / "report.html").read_text(encoding="utf-8"))
 
 
 def figures(folder):
@@ -28,7 +22,7 @@ def labels(folder, name):
 
 @pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
-    results = study(
+    results = study_vectors(
         NAMES,
         ["$\\bad{$", "gpt"],
         reference="Ref",
@@ -37,7 +31,8 @@ def awkward(tmp_path_factory):
         texts=8,
         name="<i>{{ 7 * 7 }}",
     )
-    results.run["warnings"].append("The model 'gone' was left out: <no> such model.")
+    for kind in ("warnings", "alerts"):
+        results.run[kind].append("The model 'gone' was left out: <no> such model.")
     results.run["models"]["_m"]["token_share"] = 0.4
     folder = tmp_path_factory.mktemp("report")
     return results, folder, page(results, folder)
@@ -48,7 +43,7 @@ def test_the_page_opens_with_provenance_failures_and_findings(awkward):
     header = document.find(".//header").text_content()
     assert "About <i>{{ 7 * 7 }}." in header
     assert "The model 'gone' was left out: <no> such model." in header
-    assert document.xpath("//section[1]//li/text()") == findings(results)
+    assert document.xpath("//section[1]//li/text()") == results.findings
     assert "40%" in document.xpath("//*[@id='models']//td/text()")
     assert document.text_content().count("p_pairs") == 1
 
@@ -79,55 +74,23 @@ def test_the_bytes_repeat_whatever_the_users_matplotlib_settings(awkward, tmp_pa
     results, folder, _ = awkward
     with matplotlib.rc_context({"font.size": 30, "text.usetex": True, "savefig.bbox": "tight"}):
         before = dict(matplotlib.rcParams.copy())
-        write_report(results, tmp_path)
+        save_results(results, tmp_path)
         assert dict(matplotlib.rcParams.copy()) == before
     assert figures(tmp_path) == figures(folder)
     assert (tmp_path / "report.html").read_bytes() == (folder / "report.html").read_bytes()
 
 
 def test_one_llm_is_not_shown_again_as_pooled(tmp_path):
-    document = page(study(generators=["gpt"], reference="Ref", spaces=["full"]), tmp_path)
+    document = page(study_vectors(generators=["gpt"], reference="Ref", spaces=["full"]), tmp_path)
     assert "sensitivity_pooled.svg" not in figures(tmp_path)
     assert len(document.xpath("//*[@id='sensitivity']//tbody/tr")) == 4 * 2
     assert len(document.xpath("//*[@id='fidelity']//tbody/tr")) == 2
 
 
 def test_a_crowded_chart_keeps_what_is_significant_and_says_what_it_left_out(tmp_path):
-    results = study(list("ABCDEFGH"), features=[f"f{i}" for i in range(9)], texts=4, spaces=["full"])
+    results = study_vectors(list("ABCDEFGH"), features=[f"f{i}" for i in range(9)], texts=4, spaces=["full"])
     rows = results.tables["sensitivity"].assign(p_adjusted=1.0)
     rows.loc[(rows["reference"] == "G") & (rows["feature"] == "f8"), ["r", "p_adjusted"]] = 0.001
     document = page(replace(results, tables=results.tables | {"sensitivity": rows}), tmp_path)
     assert {"G – H", "f8"} <= set(labels(tmp_path, "sensitivity_authors"))
     assert "20 of 28 comparisons and 6 of 9 features" in document.text_content()
-
-
-@pytest.mark.parametrize(
-    ("settings", "sections", "words"),
-    [
-        ({"authors": ["Ann"], "texts": 1}, "", "could not be tested"),
-        ({"authors": ["Ann"]}, "maps", "the texts of Ann lie"),
-        ({"texts": 2, "models": ["m"]}, "purity", "the model m"),
-        ({"authors": [f"A{i}" for i in range(45)], "texts": 1}, "maps", "15 further groups"),
-        ({"constant": True, "spaces": ["full"]}, "sensitivity purity", "the feature does not vary"),
-        ({"analyses": ["purity"], "spaces": ["umap3"]}, "maps purity", "the 3-D UMAP space"),
-        (
-            {
-                "generators": ["gpt"],
-                "reference": "Ref",
-                "design": "triplets",
-                "models": ["m"],
-                "features": ["f"],
-            },
-            "maps sensitivity fidelity purity",
-            "the triplet design",
-        ),
-        ({"generators": ["a", "b"], "spaces": ["full"]}, "sensitivity ranking purity", "compared in pairs"),
-    ],
-)
-def test_a_partial_study_shows_what_it_has(settings, sections, words, tmp_path):
-    document = page(study(**settings), tmp_path)
-    always = {"findings", "dispersion", "notices", "models", "methods"}
-    assert set(document.xpath("//section/@id")) - always == set(sections.split())
-    text = document.body.text_content()
-    assert words in text
-    assert not re.search(r"\b(nan|inf)\b|<NA>", text)

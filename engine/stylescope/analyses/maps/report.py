@@ -10,7 +10,7 @@ from stylescope.report import Section, Study
 from stylescope.report.wording import shorten
 
 _MOST_LAYERS = 30
-_MOST_POINTS = 20_000  # more would only hide one another
+MOST_POINTS = 20_000  # more would only hide one another
 _MOST_SMALL_MAPS = 20
 _MOST_SMALL_LAYERS = 12
 
@@ -24,8 +24,8 @@ def sections(study: Study) -> list[Section]:
         models = list(purity.sort_values("purity", ascending=False, kind="stable")["model"])
     layers, layer_of = _layers(study.groups)
     points = study.rows("map", model=models[0])
-    if len(points) > _MOST_POINTS:
-        points = points.sample(_MOST_POINTS, random_state=0)
+    if len(points) > MOST_POINTS:
+        points = points.sample(MOST_POINTS, random_state=0)
     points = points.assign(layer=points["group"].map(layer_of).fillna(-1).astype(int))
     ellipses = study.tables["ellipses"].merge(layers[["group", "author"]].reset_index(names="layer"))
     by_model = {model: ellipses[ellipses["model"] == model] for model in models[:_MOST_SMALL_MAPS]}

@@ -5,6 +5,7 @@ import pytest
 from stylescope.analyses.scorecard.habits import punctuation_rates
 from stylescope.analyses.scorecard.nearness import scorecard_table
 from stylescope.methods.feature_sets import Measured
+from support.studies import study_texts
 from support.writers import novels, table, taste, with_imitations, write
 
 
@@ -30,9 +31,9 @@ def test_distances_match_a_worked_example_with_each_work_held_out():
     assert list(row[["low", "value", "high"]]) == pytest.approx([16 / 5, 15 / 4, 20 / 1])
 
 
-def test_short_imitations_are_not_far_for_being_short(study):
+def test_short_imitations_are_not_far_for_being_short():
     short = write([taste(1)], 100, 5, words=20, author="Ann", generator="llm")
-    found = distances(study(table([*novels(work_strength=0), short]), analyses=["delta"]))
+    found = distances(study_texts(table([*novels(work_strength=0), short]), analyses=["delta"]))
     assert found["ratio"].item() == pytest.approx(1, abs=0.15)
 
 
@@ -51,16 +52,16 @@ def test_a_twin_is_seldom_refused_when_the_authors_texts_are_few_or_long(own_tex
     assert list(twins_verdicts(own_texts, own_words, words, trials=20)).count("within") >= 18
 
 
-def test_rewrites_are_not_near_for_sharing_their_sources_words(study):
+def test_rewrites_are_not_near_for_sharing_their_sources_words():
     human = table(novels(work_strength=0.6))
     rewrites = human.assign(text=human["text"] + " So.", generator="llm", work="", source=human["id"])
-    found = distances(study(table([human, rewrites]), analyses=["delta"]))
+    found = distances(study_texts(table([human, rewrites]), analyses=["delta"]))
     assert list(found["ratio"]) == pytest.approx([1, 1], abs=0.05)
 
 
-def test_an_author_with_one_work_has_no_baseline(study):
+def test_an_author_with_one_work_has_no_baseline():
     imitations = write([taste(1)], 10, 5, author="Ann", generator="llm", strategy="zero-shot")
-    rows = study(table([*novels(works=1), imitations])).tables["scorecard"]
+    rows = study_texts(table([*novels(works=1), imitations])).tables["scorecard"]
     assert rows[["own", "ratio"]].isna().all(axis=None)
     assert (set(rows["verdict"]), set(rows["strategy"])) == ({"unknown"}, {"zero-shot"})
 

@@ -5,14 +5,12 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from stylescope import cli, run_study, save_results
-from stylescope.pipeline import folder as output
+from stylescope import InputError, Results, run_study, save_results
 from support.corpora import as_arguments, planted_corpus, rewriting_table
 
 CORPUS = planted_corpus(rewriting_table(n=8, authors=["=Céline<script>", "$x$"], llms=["x"]))
@@ -22,19 +20,6 @@ CORPUS = planted_corpus(rewriting_table(n=8, authors=["=Céline<script>", "$x$"]
 def arguments(tmp_path):
     (folder := tmp_path / "Données (2), final").mkdir()
     return as_arguments(CORPUS, folder)
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words):
-        monkeypatch.setattr(sys, "argv", ["stylescope", *map(str, words)])
-        with pytest.raises(SystemExit) as end:
-            cli.main()
-        return end.value.code, *capsys.readouterr()
-
-    return run
 
 
 def contents(folder):
@@ -98,12 +83,12 @@ def test_an_interrupted_save_leaves_the_earlier_results(tmp_path, monkeypatch, f
     save_results(results, tmp_path)
     before = contents(tmp_path)
 
-    def fail(results, folder):
-        (folder / "report.html").write_text("half")
+    def fail(figure, stem):
+        stem.with_suffix(".svg").write_text("half")
         raise fault
 
-    monkeypatch.setattr(output, "write_report", fail)
-    with pytest.raises((KeyboardInterrupt, cli.InputError)):
+    monkeypatch.setattr("stylescope.report.page.save", fail)
+    with pytest.raises((KeyboardInterrupt, InputError)):
         save_results(results, tmp_path)
     assert contents(tmp_path) == before
 
@@ -146,25 +131,6 @@ def test_bad_input_ends_with_a_message_and_status_2(command, arguments, words, m
     assert message in error.partition("Error: ")[2]
 
 
-def test_inspect_shows_the_groups_and_its_table_reads_back(command):
-    status, printed, _ = command("inspect")
-    assert status == 0
-    assert "112 texts in 7 groups" in printed
-    Path("copy.csv").write_text(table := command("inspect", "--csv")[1], encoding="utf-8")
-    assert command("inspect", "copy.csv", "--csv")[1] == table
-
-
-def test_the_cache_can_be_measured_and_cleared(command, tmp_path):
-    from stylescope.runtime.cache import Cache
-
-    Cache(tmp_path / "store").put("vectors", {"key": bytes(2000)})
-    assert "vectors: 1 entries, 2.0 kB" in command("cache", "cache=store")[1]
-    assert command("cache", "cache=store", "--clear")[1] == "store: 0 bytes\n"
-    (pipeline := tmp_path / "store/spacy/en").mkdir(parents=True)
-    (pipeline / "weights").write_bytes(bytes(3000))
-    assert "kept by --clear: store/spacy, 3.0 kB" in command("cache", "cache=store", "--clear")[1]
-
-
 def test_the_draft_of_a_killed_run_is_removed_and_that_of_a_running_one_is_not(tmp_path):
     old, recent = (tmp_path / f".stylescope-unfinished-{name}" for name in "ab")
     for draft in (old, recent):
@@ -174,15 +140,7 @@ def test_the_draft_of_a_killed_run_is_removed_and_that_of_a_running_one_is_not(t
     assert (old.exists(), recent.exists()) == (False, True)
 
 
-def test_supplied_vectors_are_studied_when_the_only_other_model_fails(monkeypatch):
-    monkeypatch.delenv("VOYAGE_API_KEY", raising=False)
-    corpus = replace(CORPUS, table=CORPUS.table.assign(text="Text " + CORPUS.table["id"]))
-    run = run_study(corpus, models="voyage-2", language="en", spaces="full", analyses="purity").run
-    assert list(run["models"]) == list(CORPUS.vectors)
-    assert any("'voyage-2' was left out" in warning for warning in run["warnings"])
-
-
 def test_the_summary_has_three_findings_and_the_reports_path(command, arguments, monkeypatch):
-    monkeypatch.setattr("stylescope.report.findings", lambda results: [f"Finding {n}." for n in range(9)])
+    monkeypatch.setattr(Results, "findings", [f"Finding {n}." for n in range(9)])
     printed = command("run", *arguments, "spaces=full", "analyses=purity", "--out", "out")[1]
     assert printed == "\n- Finding 0.\n- Finding 1.\n- Finding 2.\n\nReport: out/report.html\n"

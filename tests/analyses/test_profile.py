@@ -4,17 +4,17 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
-from stylescope.analyses.profile.measures import MEASURES, profile_tables
 
-from stylescope.corpus import load_corpus
-from stylescope.corpus.design import Design
+from stylescope import load_corpus
+from stylescope.analyses.profile import MEASURES, profile_tables
 from stylescope.runtime.log import Log
 from support.delta import voices
+from support.studies import study_texts
 
 
 def profile(texts, authors="A", language="en", log=None):
     table = load_corpus(pd.DataFrame({"text": texts, "author": authors})).table
-    return profile_tables(table["text"], Design(table, None, Log()), language, log or Log())
+    return profile_tables(table, language, log or Log())
 
 
 def test_a_worked_example():
@@ -61,3 +61,10 @@ def test_typography_changes_nothing():
     variant = re.sub(" (?=[!»])", "\u00a0", unicodedata.normalize("NFD", text).replace("'", "’"))
     table = profile([text, variant], language="fr")["profile"][list(MEASURES)]
     assert table["sentence_length"].tolist() == [3.5, 3.5] and len(table.drop_duplicates()) == 1
+
+
+def test_the_profile_names_the_extremes_with_their_ties():
+    corpus = pd.DataFrame({"text": ["Aa bb cc dd.", "Ee ff. Gg hh.", "Ii jj kk ll."], "author": list("XYZ")})
+    assert study_texts(corpus, analyses=["profile"]).findings == [
+        "Sentences are longest in X and Z (4.0 words on average) and shortest in Y (2.0)."
+    ]

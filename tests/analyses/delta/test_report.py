@@ -2,19 +2,14 @@ import re
 from html import unescape
 
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from stylescope import run_study
-from stylescope.analyses.delta import report as delta
-from stylescope.analyses.profile import report as profile
-from stylescope.report import write_report
-from stylescope.report.drawing import house_style
-from stylescope.report.study import View
+from stylescope import run_study, save_results
 from support.delta import square, voices
+from support.studies import section_findings
 
 
 def study(corpus, **settings):
@@ -22,15 +17,8 @@ def study(corpus, **settings):
     return run_study(corpus, analyses=["delta", "profile"], language="en", cache=None, delta=options)
 
 
-def chart(results, level):
-    with house_style():
-        return next(found for found in delta.content(View(results))["levels"] if found["name"] == level)[
-            "chart"
-        ]
-
-
 def test_distinct_authors_are_found_and_stable():
-    neighbours, stability = delta.findings(View(study(voices(contrast=1), measure="eder")))
+    neighbours, stability = section_findings(study(voices(contrast=1), measure="eder"), "delta")
     assert neighbours == (
         "By Eder's Delta on the 60 most frequent words, the nearest neighbour is by the same author for all "
         "6 works (chance would give 20%) and for all 18 texts (chance would give 20%)."
@@ -44,14 +32,14 @@ def test_authors_who_do_not_differ_are_not_said_to():
     distances, works = square(results.tables["delta"]).to_numpy(), corpus["work"].to_numpy()
     nearest = np.where(works[:, None] == works, np.inf, distances).argmin(axis=1)
     hits = (corpus["author"].to_numpy()[nearest] == corpus["author"]).sum()
-    neighbours, stability = delta.findings(View(results))
+    neighbours, stability = section_findings(results, "delta")
     assert f"{hits} of the 60 texts" in neighbours and hits < 20
     assert "The grouping of the texts changes with the word count" in stability
 
 
 def test_a_sample_is_named_as_one():
     results = run_study(voices(), analyses=["delta"], cache=None, corpus={"sample": 4}, delta={"sweep": [20]})
-    assert "rests on a sample" in delta.findings(View(results))[-1]
+    assert "rests on a sample" in section_findings(results, "delta")[-1]
 
 
 def test_works_stay_whole_when_a_sample_is_drawn_unasked(monkeypatch):
@@ -64,7 +52,7 @@ def test_works_stay_whole_when_a_sample_is_drawn_unasked(monkeypatch):
         results.tables["delta_nearest"].query("level != 'text'") for results in (sampled, whole)
     )
     assert len(found) and found["distance"].tolist() == pytest.approx(expected["distance"].tolist())
-    assert "rests on a sample" not in delta.findings(View(sampled))[-1]
+    assert "rests on a sample" not in section_findings(sampled, "delta")[-1]
 
 
 def test_stability_is_the_unbroken_run_around_the_chosen_count():
@@ -73,7 +61,7 @@ def test_stability_is_the_unbroken_run_around_the_chosen_count():
     sweep.loc[sweep["level"] == "text", "ari_main"] = [0.9, 0.79, 0.8, 1, 1, 0.9, 0.5]
     assert (
         "texts is stable from 30 to 70 words, but not throughout 10 to 80"
-        in delta.findings(View(results))[-1]
+        in section_findings(results, "delta")[-1]
     )
 
 
@@ -83,13 +71,13 @@ def test_stability_is_the_unbroken_run_around_the_chosen_count():
 def test_an_imitation_is_placed_by_how_it_writes(imitated, claim):
     corpus = voices(works=3, contrast=1).assign(generator="")
     corpus.loc[corpus["work"] == "Book 02", ["author", "generator", "work"]] = imitated, "llm", ""
-    found = delta.findings(View(study(corpus)))
+    found = section_findings(study(corpus), "delta")
     assert found[1] == f"On average, {claim} to the author imitated than to any other human."
 
 
 def test_the_dendrogram_joins_what_scipy_joins():
     results = study(voices(contrast=0.2), linkage="average")
-    distances, axes = square(results.tables["delta"]), chart(results, "text").axes[0]
+    distances, axes = square(results.tables["delta"]), results.figures["delta_by_text"].axes[0]
     rows = {text.get_text(): text.get_position()[1] for text in axes.texts}
     # Each line runs from a join, along its height to a child's row, and back to that child.
     above = {tuple(child): tuple(join) for join, _, child in axes.collections[0].get_segments()}
@@ -105,18 +93,11 @@ def test_the_dendrogram_joins_what_scipy_joins():
 
 @pytest.mark.parametrize("contrast", [0.15, 1])
 def test_the_branches_of_a_large_tree_account_for_every_text(contrast):
-    axes = chart(study(voices(chunks=20, contrast=contrast)), "text").axes[0]
+    axes = study(voices(chunks=20, contrast=contrast)).figures["delta_by_text"].axes[0]
     labels = [text.get_text() for text in axes.texts]
     sizes = [int(found[1]) if (found := re.search(r"(\d+) texts$", label)) else 1 for label in labels]
     assert sum(sizes) == 120 and len(labels) <= 24
     assert (sorted(labels) == ["A0: 40 texts", "A1: 40 texts", "A2: 40 texts"]) == (contrast == 1)
-
-
-def test_the_profile_names_the_extremes_with_their_ties():
-    corpus = pd.DataFrame({"text": ["Aa bb cc dd.", "Ee ff. Gg hh.", "Ii jj kk ll."], "author": list("XYZ")})
-    assert profile.findings(View(study(corpus))) == [
-        "Sentences are longest in X and Z (4.0 words on average) and shortest in Y (2.0)."
-    ]
 
 
 ODD = "<b>$\\frac</b> & " + "W" * 70
@@ -145,8 +126,7 @@ def test_any_corpus_gets_whole_figures_and_a_clean_page(corpus, settings, figure
 
     drawn = set()
     monkeypatch.setattr("stylescope.report.page.save", save)
-    write_report(study(corpus, **settings), tmp_path)
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    page = save_results(study(corpus, **settings), tmp_path).read_text(encoding="utf-8")
     assert drawn == figures
     assert "<b>$" not in page and not re.search(r"\b(nan|None)\b", page)
     assert all(author in unescape(page) for author in corpus["author"])

@@ -1,28 +1,16 @@
-"""The report's sections on the texts, read against the tables that they describe."""
+"""The sections on the scorecard, transfer and attribution, read against the tables that they describe."""
 
 import re
 from dataclasses import replace
 
 import pytest
-from lxml import html
 
-from stylescope.report import findings, write_report
+from support.studies import page, study_texts, text_of
 from support.writers import novels, table, taste, write
 
 
-def page(results, folder):
-    write_report(results, folder)
-    document = html.fromstring((folder / "report.html").read_text(encoding="utf-8"))
-    assert not re.search(r"\b(nan|inf)\b|<NA>", document.body.text_content())
-    return document
-
-
-def text_of(document, path):
-    return " ".join(document.xpath(path)[0].text_content().split())
-
-
 def said(results, **tables):
-    return " ".join(findings(replace(results, tables=results.tables | tables)))
+    return " ".join(replace(results, tables=results.tables | tables).findings)
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +20,7 @@ def report(imitated, tmp_path_factory):
 
 
 def test_the_opening_tells_the_twin_from_the_mimic(imitated):
-    text = findings(imitated)[0]
+    text = imitated.findings[0]
     assert text.startswith("Of 2 sets of imitations, 1 comes as near the author")
     assert re.search(r"times as far \(twin as Ann\) to [\d.]+ times \(mimic as Ann\)", text)
     assert "more semicolons" in text
@@ -73,9 +61,9 @@ def test_the_findings_quote_the_scores_by_work(imitated):
     assert "No set is reliably better" in said(imitated, attribution_summary=summary.assign(ci_low=0.3))
 
 
-def test_a_lone_book_does_not_cost_the_others_their_fair_test(study, tmp_path):
+def test_a_lone_book_does_not_cost_the_others_their_fair_test(tmp_path):
     lone = write([taste(7)], 10, 5, author="Zed", work="only")
-    results = study(table([*novels(), lone]), analyses=["transfer", "attribution"])
+    results = study_texts(table([*novels(), lone]), analyses=["transfer", "attribution"])
     opening = text_of(page(results, tmp_path), "//*[@id='findings']")
     assert "with whole works held out" in opening
     assert "the texts of works that it has not seen" in opening
@@ -83,9 +71,9 @@ def test_a_lone_book_does_not_cost_the_others_their_fair_test(study, tmp_path):
     assert "leaves 1 author untested" in opening
 
 
-def test_one_book_an_author_is_not_passed_off_as_a_fair_test(study, tmp_path):
+def test_one_book_an_author_is_not_passed_off_as_a_fair_test(tmp_path):
     imitations = write([taste(1)], 10, 5, author="Ann", generator="<b>llm</b>", strategy="$x^$")
-    results = study(table([*novels(works=1), imitations]), analyses=["transfer", "attribution"])
+    results = study_texts(table([*novels(works=1), imitations]), analyses=["transfer", "attribution"])
     document = page(results, tmp_path)
     opening = text_of(document, "//*[@id='findings']")
     assert "cannot be set against their author's other works" in opening

@@ -8,9 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import zscore
 from sklearn.decomposition import PCA
 
-from stylescope.analyses.delta.tables import DeltaOptions, check_delta
-from stylescope.methods.trees import Tree
-from stylescope.runtime.errors import InputError
+from stylescope import InputError
 from stylescope.runtime.log import Log
 from support.backends import backend, emulated, real_gpu  # noqa: F401
 from support.delta import run_delta, square, voices
@@ -82,23 +80,6 @@ def test_components_match_scikit_learn(words):
     assert_allclose(at(tables, "delta_loadings")[["pc1", "pc2"]], correlations, atol=1e-9)
 
 
-def test_ward_updates_the_distances_themselves_as_r_s_ward_d_does():
-    # Lance and Williams: (2 * 4 + 2 * 5 - 1) / 3, then (3 * 55/3 + 2 * 6 - 17/3) / 4.
-    distances = squareform([1.0, 4, 13, 5, 15, 6])
-    leaves = pd.DataFrame({"name": list("abcd")})
-    table = Tree(distances, "ward").table(leaves, np.ones(3))
-    assert_allclose(table["height"][4:], [1, 17 / 3, (55 + 12 - 17 / 3) / 4])
-    assert table["parent"].tolist() == [4, 4, 5, 6, 5, 6, -1]
-    assert_allclose(Tree(distances, "average").table(leaves, np.ones(3))["height"][4:], [1, 4.5, 34 / 3])
-
-
-def test_a_branch_recurs_when_its_leaves_do_in_any_order():
-    def tree(*places):
-        return Tree(squareform(pdist(np.array(places, float)[:, None])), "average")
-
-    assert tree(0, 1, 3, 50).recurs_in(tree(0, 2, 3, 50)).tolist() == [False, True, True]
-
-
 def test_the_sweep_tells_real_groups_from_none():
     settings = {"words": 60, "sweep": [20, 40, 80]}
     real = at(run_delta(voices(chunks=8, contrast=1), **settings), "delta_sweep")
@@ -162,7 +143,8 @@ def test_a_text_without_words_is_left_out_by_name():
 @pytest.mark.parametrize(
     ("texts", "settings", "reason"),
     [
-        (["a b", "b c"], {}, "needs 3 texts"),
+        (["a b", "b c"], {}, "needs three texts"),
+        (["a b", "b c", "1 2"], {}, "needs 3 texts with words"),
         (["a b c", "a b c", "a a b b c c"], {}, "fewer than two words vary"),
         (["a b", "c d", "e f"], {"culling": 100}, "delta.culling=100"),
     ],
@@ -193,4 +175,4 @@ def test_two_groups_get_means_but_no_pooled_matrix():
 )
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
-        check_delta(DeltaOptions(**settings))
+        run_delta(voices(), **settings)

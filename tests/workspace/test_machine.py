@@ -13,7 +13,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from stylescope import InputError, load_corpus, run_study
-from stylescope.workspace import machine as devices
+from stylescope.workspace import machine
 from stylescope_kernels import gpu
 from stylescope_kernels.backend import Backend
 from support.backends import emulated  # noqa: F401
@@ -36,7 +36,7 @@ def use(monkeypatch):
     def install(device):
         backend = backend_on(device)
         monkeypatch.setattr(
-            devices, "select_backend", lambda name, *_, **__: Backend() if name == "cpu" else backend
+            machine, "select_backend", lambda name, *_, **__: Backend() if name == "cpu" else backend
         )
         return device
 

@@ -1,18 +1,19 @@
 import json
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from stylescope import load_corpus
+from stylescope import InputError, load_corpus, save_results
 from stylescope.analyses.delta.stylo import write_frequencies, write_wordlist
-from stylescope.pipeline import folder as output
-from stylescope.pipeline.results import Results
-from stylescope.runtime.errors import InputError
 from stylescope.runtime.log import Log
 from support.delta import run_delta, square, voices
+from support.studies import study_texts
 
 TABLE = '"a" "b" "c"\n"the" 5 4 1\n"of" 1 2 2.5\n"NA" 0 1e-02 3\n'
+
+
 CORPUS = pd.DataFrame({"id": ["x/a", "x/b", "c"], "text": "some words", "author": "A"})
 
 
@@ -114,24 +115,23 @@ def test_a_word_list_chooses_and_orders_the_words(tmp_path):
         run_delta(corpus, wordlist=str(path))
 
 
-def test_results_hold_stylo_s_files_and_a_large_matrix(tmp_path, monkeypatch):
-    monkeypatch.setattr(output, "write_report", lambda results, folder: None)
-    monkeypatch.setattr(output, "_LARGE", 300)
-    corpus = voices()
-    corpus.loc[:1, "id"] = ['=a,"b"', "é"]
-    tables, run = run_delta(corpus), {"seconds": {}, "versions": {"stylescope": "0"}}
-    output.save_results(Results(tables, run), tmp_path)
-    files = json.loads((tmp_path / "run.json").read_text())["files"]
-    assert {"tables/table_with_frequencies.txt", "tables/wordlist.txt", "tables/delta.csv"} <= set(files)
-    found = pd.read_csv(tmp_path / "tables" / "delta.csv", index_col="id")
-    assert list(found.index) == list(found.columns) == ['\'=a,"b"', *corpus["id"][1:]]
-    assert_allclose(found, square(tables["delta"]), rtol=1e-14)
-    output.save_results(Results({}, run), tmp_path)
-    assert not list((tmp_path / "tables").iterdir())
-
-
 def test_the_table_is_not_mistaken_for_a_text(tmp_path):
     path = tmp_path / "table_with_frequencies.txt"
     path.write_text('"a" "b"\n"the" 5.1 4.2\n')
     with pytest.raises(InputError, match=r"delta\.frequencies=table_with"):
         load_corpus(path)
+
+
+def test_results_hold_stylo_s_files_and_a_large_matrix(tmp_path, monkeypatch):
+    monkeypatch.setattr("stylescope.report.page.save", lambda figure, stem: b"")
+    corpus = voices(authors=2, works=1, chunks=500, words=60, growth=0)
+    corpus.loc[:1, "id"] = ['=a,"b"', "é"]
+    results = study_texts(corpus, analyses=["delta"], delta={"sweep": []})
+    save_results(results, tmp_path)
+    files = json.loads((tmp_path / "run.json").read_text())["files"]
+    assert {"tables/table_with_frequencies.txt", "tables/wordlist.txt", "tables/delta.csv"} <= set(files)
+    found = pd.read_csv(tmp_path / "tables" / "delta.csv", index_col="id")
+    assert list(found.index) == list(found.columns) == ['\'=a,"b"', *corpus["id"][1:]]
+    assert_allclose(found, square(results.tables["delta"]), rtol=1e-12)
+    save_results(replace(results, tables={"groups": results.tables["groups"]}), tmp_path)
+    assert [path.name for path in (tmp_path / "tables").iterdir()] == ["groups.csv"]

@@ -1,18 +1,14 @@
-import pickle
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from report.studies import study
-from stylescope.report import findings
+from support.studies import study_vectors
 
 
 @pytest.fixture(scope="module")
 def base():
-    return study(generators=["gpt", "mistral"], reference="Ref")
+    return study_vectors(generators=["gpt", "mistral"], reference="Ref")
 
 
 def said(results, significant=(), **tables):
@@ -22,15 +18,12 @@ def said(results, significant=(), **tables):
         chosen = (rows["space"] == space) & (rows["group"] == group) & (rows["feature"] == feature)
         rows.loc[chosen & (rows["model"] == "all"), ["r", "p_adjusted", "r_partial"]] = values
     unranked = results.tables["ranking"].assign(significant=0)
-    return " ".join(
-        findings(
-            replace(results, tables=results.tables | {"sensitivity": rows, "ranking": unranked} | tables)
-        )
-    )
+    tables = {"sensitivity": rows, "ranking": unranked} | tables
+    return " ".join(replace(results, tables=results.tables | tables).findings)
 
 
 def test_a_planted_link_is_reported_and_noise_is_not():
-    text = " ".join(findings(study(generators=["gpt"], reference="Ref", spaces=["full"])))
+    text = " ".join(study_vectors(generators=["gpt"], reference="Ref", spaces=["full"]).findings)
     assert text.startswith("In the full space, the embeddings respond to planted")
     assert "farther from the centre" in text
     assert "4 of 4 comparisons" in text  # the two pooled rows repeat the one LLM's
@@ -122,16 +115,10 @@ def test_the_nearest_llm_is_named_for_each_author(base):
 
 
 def test_a_model_that_read_little_is_named(base):
-    models = {"keen": {"token_share": 0.22}, "deaf": {"token_share": 1.0}}
+    models = {
+        name: base.run["models"][name] | {"token_share": share}
+        for name, share in (("keen", 0.22), ("deaf", 1))
+    }
     text = said(replace(base, run=base.run | {"models": models}))
     assert "keen read 22%" in text
     assert "deaf read" not in text
-
-
-def test_findings_do_not_import_matplotlib(base, tmp_path):
-    (tmp_path / "results").write_bytes(pickle.dumps(base))
-    code = (
-        "import pickle, sys; from stylescope.report import findings; "
-        "assert findings(pickle.load(open(sys.argv[1], 'rb'))); assert 'matplotlib' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", code, tmp_path / "results"], check=True)

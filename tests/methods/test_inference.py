@@ -3,11 +3,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import pearsonr
-from stylescope.analyses.sensitivity.correlations import sensitivity_tables
 
 from stylescope.corpus.design import Design
-from stylescope.methods.inference import InferenceOptions, adjust, estimate
-from stylescope.runtime.log import Log
+from stylescope.methods.inference import Compared, Resampling, adjust, estimate, percentile_interval
 from stylescope_kernels.backend import Backend
 from support.corpora import rewriting_table
 
@@ -15,12 +13,12 @@ TABLE = rewriting_table(n=40, authors=["Ann"], llms=["x", "y", "z"])
 
 
 def estimates(table, series, features, generator, words=None):
-    design = Design(table, "Ref", Log())
+    design = Design(table, "Ref")
     (comparison,) = [pair for pair in design.comparisons() if pair.generator == generator]
     words = np.full(len(table), np.nan) if words is None else words
-    return estimate(
-        series, features, words, comparison, design, 399, InferenceOptions(bootstraps=400), Backend()
-    ).columns
+    rows, split = design.rows("Ref", *comparison.groups), len(design.rows("Ref"))
+    compared = Compared(rows, split, design.codes, design.units, words)
+    return estimate(series, features, compared, Resampling(399, 400), Backend()).columns
 
 
 def tied_noise(table, rng, rows):
@@ -102,18 +100,16 @@ def test_a_pooled_row_is_not_significant_for_a_link_of_the_other_sign():
     assert alike["p"].item() < 0.01
 
 
-@pytest.mark.parametrize(("rewrites", "warned"), [([1, 2, 3, 4, 5], True), ([3] * 5, False)])
-def test_sources_that_cannot_be_shuffled_are_reported(rewrites, warned):
-    sources = [""] * 5 + list(np.repeat(list("abcde"), rewrites))
-    table = pd.DataFrame({"id": list("abcdefghijklmnopqrst"), "source": sources})
-    table[["group", "author", "generator"]] = [["Ref", "Ref", ""]] * 5 + [["Ann_x", "Ann", "x"]] * 15
-    log, values = Log(), np.random.default_rng(5).normal(size=(20, 1))
-    design = Design(table, "Ref", log)
-    distances = pd.DataFrame(
-        values, columns=pd.MultiIndex.from_tuples([("m", "full")], names=["model", "space"])
-    )
-    features, options = pd.DataFrame(values, columns=["f"]), InferenceOptions(bootstraps=100)
-    sensitivity_tables(
-        distances, features, np.ones(20), design.comparisons(), design, 99, options, Backend(), log
-    )
-    assert any("can miss even a strong link" in warning for warning in log.warnings) == warned
+def test_intervals_are_numpys_percentiles_of_the_defined_draws():
+    draws = np.random.default_rng(0).normal(size=(200, 2, 2))
+    draws[::3, 0, 1], draws[:, 1, 1] = np.nan, np.nan
+    found = percentile_interval(draws.copy()).reshape(2, 4)
+    assert_allclose(found[:, :3], np.nanquantile(draws.reshape(200, 4)[:, :3], [0.025, 0.975], axis=0))
+    assert np.isnan(found[:, 3]).all()
+
+
+@pytest.mark.parametrize("count", [1, 3, 4, 39, 40, 41, 81, 2000, 2001])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_intervals_of_draws_that_are_all_defined_are_numpys_too(count, order):
+    draws = np.random.default_rng(count).normal(size=(count, 3, 2))
+    assert_allclose(percentile_interval(draws.copy(order)), np.quantile(draws, [0.025, 0.975], axis=0))

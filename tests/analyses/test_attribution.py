@@ -7,6 +7,7 @@ from stylescope.analyses.attribution.forests import AttributionOptions, attribut
 from stylescope.methods.feature_sets import Measured
 from stylescope.runtime.log import Log
 from stylescope_kernels.backend import Backend
+from support.studies import study_texts
 from support.writers import novels, table, taste, write
 
 
@@ -26,17 +27,17 @@ def test_scores_match_scikit_learn_on_the_predictions(imitated):
         np.testing.assert_allclose(found[["precision", "recall", "f1", "n"]].T, expected)
 
 
-def test_shuffled_labels_give_chance_accuracy(study):
+def test_shuffled_labels_give_chance_accuracy():
     corpus = table(novels(texts=30)).drop(columns="work")
     shuffled = corpus.assign(author=np.random.default_rng(0).permutation(corpus["author"]))
     for labelled, expected in ((corpus, 1.0), (shuffled, 0.5)):
-        results = study(labelled, analyses=["attribution", "transfer"])
+        results = study_texts(labelled, analyses=["attribution", "transfer"])
         validators = results.tables["transfer"].query("author == 'all'")["accuracy"]
         assert [*accuracy(results), *validators] == pytest.approx([expected] * 3, abs=0.1)
 
 
-def test_folds_by_work_are_not_fooled_by_books(study):
-    results = study(
+def test_folds_by_work_are_not_fooled_by_books():
+    results = study_texts(
         table(novels(works=10, author_strength=0, work_strength=1)), analyses=["attribution", "transfer"]
     )
     held_out = results.tables["transfer"].query("author == 'all' and validator == 'char_ngrams'")
@@ -45,8 +46,8 @@ def test_folds_by_work_are_not_fooled_by_books(study):
     assert max(accuracy(results)["work"], held_out["held_out"]) < 0.7
 
 
-def test_a_group_with_one_work_gets_no_score_by_work(study):
-    results = study(
+def test_a_group_with_one_work_gets_no_score_by_work():
+    results = study_texts(
         table([*novels(), write([taste(3)], 10, 3, author="Cy", work="Only")]), analyses=["attribution"]
     )
     scores = results.tables["attribution"].set_index(["group", "folds"])
@@ -69,3 +70,11 @@ def test_the_planted_feature_decides_whatever_the_thread_count():
     assert list(one["attribution_map"]["group"].value_counts()) == [15, 15]
     for name, found in one.items():
         pd.testing.assert_frame_equal(found, three[name], check_exact=True)
+
+
+def test_the_default_lexicon_not_fitting_is_a_warning_only_when_named():
+    results = study_texts(
+        table(novels(works=2)), analyses=["attribution"], attribution={"sets": ["lexicon"]}, language="fr"
+    )
+    assert "attribution" not in results.tables
+    assert any("Empath" in warning for warning in results.run["warnings"])
