@@ -14,17 +14,13 @@ from stylescope.embedding.pieces import TextVector
 from stylescope.embedding.remote import RemoteEncoder
 from stylescope.embedding.revision import find_revision
 from stylescope.embedding.store import VectorStore
-from stylescope.runtime.cluster import Executor
 from stylescope.runtime.errors import InputError, listing
-from stylescope.runtime.log import Log
 from stylescope.runtime.resources import Resources
 from stylescope.runtime.vendors import find_endpoint
 from stylescope.text.lazy import Distinct, Texts
 
 # Hosted APIs refuse an empty text, and some local models have no token for one.
 _BLANK = "."
-# Up to this many characters, loading a model is much of the work, so workers share out models, not texts.
-_FEW_CHARACTERS = {"cpu": 200_000, "cuda": 20_000_000}
 
 
 @dataclass
@@ -66,13 +62,10 @@ def embed_texts(
     blank = sum(not text for text in Texts(texts, clean=str.strip))
     if blank:
         log.warn(f"{blank} of the texts are empty, and were embedded as a lone full stop. Remove them.")
-    if resources.executor:
-        resources = replace(resources, device=resources.executor.device)
     distinct = Distinct(Texts(texts, clean=lambda text: text.strip() or _BLANK))
     job = _Job(distinct, options or EmbeddingOptions(), long_texts, resources)
 
-    done = job.side_by_side(entries)
-    outcomes = {name: done.get(name) or job.attempt(name, entry) for name, entry in entries.items()}
+    outcomes = {name: job.attempt(name, entry) for name, entry in entries.items()}
     if resources.device == "cuda":
         gc.collect()  # Frees the last model, so that torch can hand its memory over to the kernels.
     embeddings = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Embedding)}
@@ -92,21 +85,6 @@ class _Job:
     options: EmbeddingOptions
     long_texts: str
     resources: Resources
-
-    def side_by_side(self, entries: dict[str, Entry]) -> dict[str, Embedding | str]:
-        """Attempt several local models at once, each on few workers or one, if the corpus is small."""
-        resources, names = self.resources, [name for name, entry in entries.items() if not entry.hosted]
-        if not resources.executor or min(resources.executor.size, len(names)) < 2:
-            return {}
-        if sum(map(len, self.distinct.texts)) > _FEW_CHARACTERS[resources.device]:
-            return {}
-
-        def attempt(name: str, team: Executor) -> Embedding | str:
-            job = replace(self, resources=replace(resources, log=Log(), executor=team))
-            return job.attempt(name, entries[name])
-
-        with resources.log.stage(f"Embedding with {len(names)} models", len(names)) as advance:
-            return dict(zip(names, resources.executor.side_by_side(attempt, names, advance), strict=True))
 
     def attempt(self, name: str, entry: Entry) -> Embedding | str:
         """Return a model's vectors, or a sentence that says why there are none."""

@@ -93,7 +93,7 @@ def test_workers_that_would_choose_unlike_precisions_all_use_float32(executor, m
     assert_array_equal(found.vectors, embed_texts(TEXTS, [model], Resources())["letters"].vectors)
 
 
-def test_a_small_corpus_gives_each_model_to_one_worker(cluster, executor, model, tmp_path):
+def test_a_model_that_fails_on_the_workers_is_left_out(executor, model, tmp_path):
     models = [model, *(standin.make_model(tmp_path / name, seed) for seed, name in enumerate("bcd", 1))]
     Path(models[2], "broken").touch()
     found = embed_texts(TEXTS, models, Resources(executor.log, executor=executor), options=EXACT)
@@ -102,8 +102,6 @@ def test_a_small_corpus_gives_each_model_to_one_worker(cluster, executor, model,
     for name in local:
         assert_array_equal(found[name].vectors, local[name].vectors)
     assert executor.log.warnings == ["The model 'c' was left out: its weights are broken."]
-    pids, folders = zip(*cluster.loads(), strict=True)
-    assert len(set(pids)) == 2 and sorted(folder.name for folder in folders) == sorted(local)
 
 
 def test_ctrl_c_keeps_finished_vectors_and_leaves_the_cluster_fit_for_use(executor, model, tmp_path):

@@ -1,26 +1,22 @@
 """The client's side: hands tasks to workers a few at a time, and brings back what they have to say."""
 
 import pickle
-import threading
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from stylescope.runtime.cluster.uploads import Upload, cut
 from stylescope.runtime.cluster.worker import PROGRESS, Reply, RunInfo, leave, perform
 from stylescope.runtime.errors import InputError
 from stylescope.runtime.log import Advance, Log
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.2
 _KEPT = "Finished embeddings and parses are in the cache, if there is one."
@@ -53,10 +49,8 @@ class Executor:
     device: str  # where they run embedding models
     folder: str | None  # If the run started the cluster: a folder that is removed when it ends.
     record: dict[str, Any]
-    _team: slice = field(default_factory=lambda: slice(None))  # which of the workers it may use
     _seen: set[str] = field(default_factory=set)  # the addresses of all workers so far
     _steps: Counter[str] = field(default_factory=Counter)  # what each task last reported, by its key
-    _stop: threading.Event = field(default_factory=threading.Event)
 
     @property
     def on_this_host(self) -> bool:
@@ -126,34 +120,6 @@ class Executor:
                     yield early.pop(due)
                     due += 1
 
-    def side_by_side(
-        self, work: Callable[[Item, "Executor"], Result], items: Sequence[Item], advance: Advance
-    ) -> list[Result]:
-        """Do the work for several items at once, each through an executor with some workers to itself."""
-        count, stop = min(self.size, len(items)), threading.Event()
-        teams: SimpleQueue[Executor] = SimpleQueue()
-        for first in range(count):
-            size = len(range(first, self.size, count))
-            teams.put(replace(self, size=size, _team=slice(first, None, count), _stop=stop))
-
-        def with_team(item: Item) -> Result:
-            team = teams.get()
-            try:
-                return work(item, team)
-            finally:
-                teams.put(team)
-
-        pool = ThreadPoolExecutor(count)
-        try:
-            futures = [pool.submit(with_team, item) for item in items]
-            for future in as_completed(futures):
-                future.result()
-                advance(1)
-            return [future.result() for future in futures]
-        finally:
-            stop.set()
-            pool.shutdown(cancel_futures=True)
-
     def unload(self) -> None:
         """Have the workers drop this run's model and files."""
         if self.client.status == "running":
@@ -193,9 +159,9 @@ class Executor:
         return reply
 
     def _workers(self) -> list[str]:
-        """Return the addresses of this team's workers. If the cluster has none left, wait for one."""
+        """Return the addresses of the workers. If the cluster has none left, wait for one."""
         deadline = time.monotonic() + self.timeout
-        while not self._stop.is_set():
+        while True:
             with self._explained():
                 if self.client.status != "running":
                     raise OSError("the scheduler closed it")
@@ -204,14 +170,13 @@ class Executor:
                 self.log.note("A worker was lost during the run. Its tasks were done again.")
             self._seen.update(workers)
             if workers:
-                return workers[self._team] or workers
+                return workers
             if time.monotonic() > deadline:
                 raise InputError(
                     f"The cluster lost all its workers, and none came within dask.timeout={self.timeout:g} "
                     f"seconds. Start some, and run again. {_KEPT}"
                 )
             time.sleep(_POLL_SECONDS)
-        raise InputError("The run was stopped.")
 
     @contextmanager
     def _explained(self, future: Any = None) -> Iterator[None]:
