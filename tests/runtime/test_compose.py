@@ -26,7 +26,7 @@ class Section:
 class Keys:
     count: int = setting(1, "a count", ge=1)
     seeds: Any = setting(3, "a count or a list")
-    names: Any = setting(None, "a name or a list")
+    names: Any = setting(None, "a name or a list", names=True)
     folder: str | None = setting(None, "a path")
     section: Section = field(default_factory=Section)
 
@@ -34,7 +34,7 @@ class Keys:
 @pytest.fixture
 def compose(tmp_path):
     (tmp_path / "toy.yaml").write_text("count: 2")
-    composer = Composer(Keys, primary="toy", preset=None, name_lists=("names",))
+    composer = Composer(Keys, primary="toy")
     return lambda **values: composer.from_python(values, tmp_path)
 
 
@@ -95,7 +95,7 @@ def test_a_composer_is_made_without_hydra_or_the_defaults():
 import sys
 sys.modules.update(hydra=None, omegaconf=None, pydantic=None)
 from stylescope.runtime.compose import Composer
-Composer(sys.exit, primary="toy", preset=None, name_lists=())
+Composer(sys.exit, primary="toy")
 print("made")
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "made\n"

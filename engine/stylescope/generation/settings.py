@@ -30,7 +30,7 @@ class _CommonSettings:
 
 @dataclass
 class ThemeConfig(_CommonSettings):
-    authors: Any = setting(None, "whose themes must be shared; null for all authors")
+    authors: Any = setting(None, "whose themes must be shared; null for all authors", names=True)
     topics: int = setting(20, "topics for each author", ge=1, le=200)
     words: int = setting(20, "keywords for each topic", ge=1, le=200)
     themes: int = setting(9, "how many of the best matches to keep", ge=1, le=200)
@@ -87,15 +87,15 @@ class GeneratorOptions:
 
 @dataclass
 class GenerateConfig(_CommonSettings):
-    prompt: Any = setting(None, "the names or paths of prompt templates")
+    prompt: Any = setting(None, "the names or paths of prompt templates", names=True)
     themes: str | None = setting(None, "a file of themes to write on")
-    authors: Any = setting(None, "whom to imitate; null for all but the reference")
+    authors: Any = setting(None, "whom to imitate; null for all but the reference", names=True)
     reference: str | None = setting(None, "the group to rewrite")
     words: int | None = setting(None, "the length to ask for", ge=10, le=1_000_000)
     excerpt_words: int | None = setting(None, "the most words in an excerpt", ge=10, le=1_000_000)
     repeats: int = setting(1, "texts for each prompt", ge=1, le=10_000)
     attempts: int = setting(1, "how often to ask for a text whose replies are set aside", ge=1, le=100)
-    keep: Any = setting(None, "the faults to accept in a reply", choices=KEEPABLE)
+    keep: Any = setting(None, "the faults to accept in a reply", choices=KEEPABLE, names=True)
     copy_words: int = setting(30, "how many words in a row make a copy", ge=4, le=1_000_000)
     chunk_words: Any = setting("auto", "the length to cut human texts to: a number, auto, or null")
     generator: GeneratorOptions = field(default_factory=GeneratorOptions)
@@ -118,10 +118,5 @@ def _is_plain_address(url: str) -> bool:
     return reachable and "@" not in parts.netloc and not parts.query and len(url.split()) == 1
 
 
-THEME_SETTINGS = Composer(ThemeConfig, primary="themes", preset=None, name_lists=("authors",))
-GENERATE_SETTINGS = Composer(
-    GenerateConfig,
-    primary="generate",
-    preset=("generator", "local"),
-    name_lists=("prompt", "authors", "keep"),
-)
+THEME_SETTINGS = Composer(ThemeConfig, primary="themes")
+GENERATE_SETTINGS = Composer(GenerateConfig, primary="generate", preset=("generator", "local"))

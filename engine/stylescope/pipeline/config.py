@@ -1,6 +1,6 @@
 """The settings of `run` and of `detect`. A study's are the shared ones, and a section for each analysis."""
 
-from dataclasses import field, fields, make_dataclass
+from dataclasses import field, make_dataclass
 from typing import Any
 
 from stylescope.analyses.detection.settings import DetectConfig
@@ -28,12 +28,6 @@ Config: type[Settings] = make_dataclass(
     bases=(Settings,),
     namespace={"__module__": __name__},
 )
-_LISTS = [
-    prefix + key.name
-    for prefix, options in [("", Config), *((f"{name}.", options) for name, options in _SECTIONS.items())]
-    for key in fields(options)
-    if key.metadata.get("names")
-]
 
-STUDY_SETTINGS = Composer(Config, primary="config", preset=("study", "default"), name_lists=_LISTS)
-DETECT_SETTINGS = Composer(DetectConfig, primary="detect", preset=None, name_lists=())
+STUDY_SETTINGS = Composer(Config, primary="config", preset=("study", "default"))
+DETECT_SETTINGS = Composer(DetectConfig, primary="detect")

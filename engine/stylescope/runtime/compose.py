@@ -32,15 +32,16 @@ class Composer(Generic[Settings]):
     """Makes a command's settings, a dataclass of type `keys`.
 
     `primary` names its file in conf/, whose defaults list starts with `<primary>_keys`, the dataclass.
-    `preset` is its Hydra group, if any, with the default. Keys in `name_lists` take a name or a list of
-    names, and always come out as a list or None.
+    `preset` is its Hydra group, if any, with the default.
     """
 
-    def __init__(
-        self, keys: type[Settings], *, primary: str, preset: tuple[str, str] | None, name_lists: Sequence[str]
-    ) -> None:
-        self._keys, self._primary, self._lists = keys, primary, name_lists
-        self._group, self._default = preset or ("", "")
+    def __init__(self, keys: type[Settings], *, primary: str, preset: tuple[str, str] = ("", "")) -> None:
+        self._keys, self._primary = keys, primary
+        self._group, self._default = preset
+
+    @cached_property
+    def _lists(self) -> list[str]:
+        return [key for key, declared, _ in each_setting(self._keys()) if declared.metadata.get("names")]
 
     @cached_property
     def _types(self) -> dict[str, Any]:

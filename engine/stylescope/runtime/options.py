@@ -9,12 +9,15 @@ from stylescope.runtime.errors import InputError, check_choice
 MOST_SEED = 2**32 - 1
 
 
-def setting(default: Any, meaning: str, *, choices: Collection[str] = (), **limits: float) -> Any:
+def setting(
+    default: Any, meaning: str, *, choices: Collection[str] = (), names: bool = False, **limits: float
+) -> Any:
     """Return a dataclass field. `meaning` shows in `help()`; `limits` are pydantic's, such as ge and le.
 
-    `default` may be a function, which is called for the value each time that settings are made.
+    `default` may be a function, which is called for the value each time that settings are made. A setting
+    of `names` takes one name or a list, and comes out as a list or None.
     """
-    metadata = {"description": meaning, "choices": choices, **limits}
+    metadata = {"description": meaning, "choices": choices, "names": names, **limits}
     if isinstance(default, list):
         default = default.copy
     if callable(default):

@@ -41,10 +41,7 @@ class CommonSettings:
     language: str | None = setting(None, "An ISO 639 code; by default it is detected")
     backend: str = setting("auto", "Where the kernels and models run", choices=BACKENDS)
     executor: str = setting("local", "This process, or several GPUs or hosts", choices=("local", "dask"))
-    cache: str | None = field(
-        default_factory=lambda: str(default_cache()),
-        metadata={"description": "The folder for vectors and parses, or None for no cache"},
-    )
+    cache: str | None = setting(lambda: str(default_cache()), "The folder for vectors and parses, or None")
     embedding: EmbeddingOptions = field(default_factory=EmbeddingOptions)
     dask: DaskOptions = field(default_factory=DaskOptions)
 
