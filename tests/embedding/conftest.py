@@ -143,7 +143,7 @@ def api(monkeypatch, entry):
         for variable in [name for name in os.environ if name.startswith(("OPENAI_", "GEMINI_"))]:
             monkeypatch.delenv(variable)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(vendors, "_VOYAGE_AT_MONGODB", f"{server.url}/mongodb")
+        monkeypatch.setattr(vendors, "VOYAGE_AT_MONGODB", f"{server.url}/mongodb")
         for name, vendor in vendors.VENDORS.items():
             monkeypatch.setitem(
                 vendors.VENDORS, name, dataclasses.replace(vendor, base_url=f"{server.url}/{name}")

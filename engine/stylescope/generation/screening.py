@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from stylescope.features import detect_language
+from stylescope.text.language import detect_language
 from stylescope.text.normalising import as_written
 from stylescope.text.sentences import sentence_starts
 from stylescope.text.words import count_spaced_words, split_words

@@ -9,9 +9,9 @@ import pandas as pd
 
 from stylescope.corpus import Corpus, CorpusOptions, load_corpus
 from stylescope.corpus.columns import label_text
-from stylescope.features import detect_language
 from stylescope.runtime.errors import InputError, check_choice, listing
 from stylescope.runtime.log import Log
+from stylescope.text.language import detect_language
 from stylescope.text.sentences import sentence_starts
 from stylescope.text.words import count_spaced_words, word_totals
 

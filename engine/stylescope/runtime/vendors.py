@@ -20,7 +20,7 @@ VENDORS = {
     # Voyage cuts a long text silently unless told not to.
     "voyage": Vendor("https://api.voyageai.com/v1", ("VOYAGE_API_KEY",), {"truncation": False}),
 }
-_VOYAGE_AT_MONGODB = "https://ai.mongodb.com/v1"
+VOYAGE_AT_MONGODB = "https://ai.mongodb.com/v1"
 
 
 @dataclass(frozen=True)
@@ -42,5 +42,5 @@ def find_endpoint(vendor: str | None, base_url: str | None, api_key_env: str | N
         # Whoever sets this variable keeps that server's key in OPENAI_API_KEY.
         return Endpoint(os.environ.get("OPENAI_BASE_URL") or known.base_url, variables, key, is_openai=True)
     if vendor == "voyage" and not base_url and key.startswith("al-"):
-        return Endpoint(_VOYAGE_AT_MONGODB, variables, key)
+        return Endpoint(VOYAGE_AT_MONGODB, variables, key)
     return Endpoint(known.base_url, variables, key)

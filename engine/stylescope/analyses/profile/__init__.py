@@ -1,6 +1,7 @@
 """Length, vocabulary and sentence length by text and by group (Mikros 2025, table 2)."""
 
 from collections import defaultdict
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,7 @@ from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
 from stylescope.text.lazy import each
 from stylescope.text.normalising import normalise
-from stylescope.text.sentences import split_sentences
-from stylescope.text.words import split_tokens
+from stylescope.text.sentences import sentence_tokens
 from stylescope.workspace import Workspace
 
 MEASURES = ("tokens", "types", "sttr", "word_length", "sentence_length")
@@ -93,12 +93,8 @@ def profile_tables(texts: pd.DataFrame, language: str, log: Log) -> Tables:
 
 def _measure(text: str, language: str, vocabulary: set[str]) -> dict[str | int, float]:
     """Return a text's measures, with its standardised ratio at each window. Its words join `vocabulary`."""
-    words: list[str] = []
-    sentences = 0
-    for sentence in split_sentences(normalise(text)):
-        found, _ = split_tokens(sentence, language)
-        words += found
-        sentences += bool(found)
+    sentences = [words for words, _ in sentence_tokens(normalise(text), language)]
+    words = list(chain.from_iterable(sentences))
     tokens = len(words)
     if not tokens:
         return {}
@@ -109,7 +105,7 @@ def _measure(text: str, language: str, vocabulary: set[str]) -> dict[str | int, 
         "tokens": tokens,
         "types": len(numbers),
         "word_length": sum(map(len, words)) / tokens,
-        "sentence_length": tokens / sentences,
+        "sentence_length": tokens / len(sentences),
     }
     coded = np.fromiter(map(spellings.__getitem__, words), np.int32, tokens)
     for size in WINDOWS:
