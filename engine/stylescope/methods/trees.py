@@ -31,7 +31,7 @@ class Tree:
         return hierarchy.fcluster(self._merges, clusters, "maxclust")
 
     def recurs_in(self, other: "Tree") -> np.ndarray:
-        """Return, for each node above the leaves, whether the other tree has a branch with just its leaves."""
+        """Return, for each node above the leaves, whether the other tree has a branch of just its leaves."""
         known = set(other._branches)
         return np.array([branch in known for branch in self._branches])
 
