@@ -59,10 +59,8 @@ def swapped(texts: pd.DataFrame, authors: pd.Series) -> pd.DataFrame:
 def austen_dickens(options: argparse.Namespace) -> Trials:
     """Each run holds out a book by each author and, where it sees imitations, the topics that it is asked."""
     table = data.austen_dickens(options.data)
-    books, styled = (
-        table[table["generator"] == ""],
-        table[(table["generator"] != "") & (table["author"] != "")],
-    )
+    books = table[table["generator"] == ""]
+    styled = table[(table["generator"] != "") & (table["author"] != "")]
     genuine, imitations = data.passages(books, 50), data.openings(styled, options.imitations)
     plain = data.openings(table[table["author"] == ""], 30)
     plain["author"] = np.resize(books["author"].unique(), len(plain))
@@ -86,10 +84,8 @@ def austen_dickens(options: argparse.Namespace) -> Trials:
 
 def novels_en(options: argparse.Namespace) -> Trials:
     """All is claimed for Hemingway: with a book of Shelley's held out, she would have one work left."""
-    books, keys = (
-        data.folder(options.data / "novels-en"),
-        {"calibration_passages": 100, "author": "Hemingway"},
-    )
+    books = data.folder(options.data / "novels-en")
+    keys = {"calibration_passages": 100, "author": "Hemingway"}
     own = books["author"] == "Hemingway"
     genuine, shelley = data.passages(books[own], 34), data.passages(books[~own], 16)
     for fold in range(4):
@@ -133,9 +129,8 @@ def british_fiction(options: argparse.Namespace) -> Trials:
     """Humans alone, at three lengths. It does without the models, so as to afford some 3,000 passages."""
     books = data.middles(data.folder(options.data / "british-fiction"), 200_000)
     works = books.groupby("author")["work"].transform("size")
-    corpus, held_out = (
-        books[(works >= 3) & side] for side in (book_folds(books) > 0, book_folds(books) == 0)
-    )
+    corpus = books[(works >= 3) & (book_folds(books) > 0)]
+    held_out = books[(works >= 3) & (book_folds(books) == 0)]
     authors, asked = list(corpus["author"].unique()), {}
     for words, each in ((100, 50), (500, 10), (2000, 4)):
         texts = data.stretches(held_out, each, words)
@@ -144,9 +139,7 @@ def british_fiction(options: argparse.Namespace) -> Trials:
         following = dict(zip(authors, np.roll(authors, 1), strict=True))
         asked[f"{RIVAL}, {words:,} words"] = texts.assign(author=texts["author"].map(following))
         asked[f"{STRANGER}, {words:,} words"] = strangers.assign(author=np.resize(authors, len(strangers)))
-    yield trial(
-        options, UNSEEN, corpus, dict(sorted(asked.items())), weights={"predictability": 0, "embedding": 0}
-    )
+    yield trial(options, UNSEEN, corpus, dict(sorted(asked.items())), weights={"predictability": 0})
 
 
 def hard_cases(options: argparse.Namespace) -> Trials:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from stylescope.corpus.mapped import keep_rows
 from stylescope.corpus.schema import Corpus, CorpusOptions, Sample
+from stylescope.runtime.cache import digest
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.scratch import take
 from stylescope.text.words import word_totals
@@ -26,6 +27,17 @@ def in_turns(groups: pd.Series, most: int) -> np.ndarray:
     """Return the index of the first member of each group, then of the second of each, up to `most` in all."""
     turns = groups.groupby(groups).cumcount()
     return turns.sort_values(kind="stable").index[:most].to_numpy()
+
+
+def passage_turns(passages: pd.DataFrame, seed: int) -> np.ndarray:
+    """Return each passage's turn to be drawn, from 0. Works take turns, and the two of a `pair` go together.
+
+    A lot is a hash of the `text`, so a corpus that grows still finds most of its sample in the cache.
+    """
+    openers = passages.groupby(["work", "pair"])["text"].transform("first")
+    lots = openers.map(lambda text: digest(seed, text))
+    rounds = lots.groupby(passages["work"]).rank(method="dense")
+    return np.argsort(np.lexsort([passages["place"], lots.rank(), rounds]))
 
 
 def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> Corpus:

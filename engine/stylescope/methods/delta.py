@@ -38,3 +38,15 @@ def principal_components(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np
         loadings = scores.T @ positions / np.sqrt(np.where(values > 0, values, 1) * (n - 1))
     signs = np.sign(loadings[np.abs(loadings).round(12).argmax(axis=0), [0, 1]])
     return positions * signs, loadings * signs, values / ((n - 1) * words)
+
+
+def delta_from_mean(words: Counts, reference: np.ndarray, rows: np.ndarray, most: int = 150) -> np.ndarray:
+    """Return Burrows's Delta between each of `rows` and the mean of the `reference` rows, all of one length.
+
+    Unlike stylo's, it takes the `most` frequent words and their deviations from the reference alone.
+    """
+    counts = words.matrix[:, words.most_frequent(reference, most)]
+    known = counts[reference].toarray()
+    spread = known.std(axis=0)
+    gaps = np.abs(counts[rows].toarray() - known.mean(axis=0))
+    return (gaps / np.where(spread > 0, spread, 1)).mean(axis=1)

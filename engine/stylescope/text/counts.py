@@ -7,6 +7,7 @@ bytes at every ASCII character that is not a letter. Only each distinct piece th
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -108,6 +109,23 @@ def count_pooled(texts: Iterable[str], codes: np.ndarray, backend: Backend, *, k
     words = np.array(list(columns), object)
     order = _ranked(words, total.sum(axis=0), keep_case)
     return Counts.of_all_terms(total[:, order], words[order])
+
+
+def count_tokens(texts: Sequence[Sequence[str]]) -> tuple[Counts, Counts]:
+    """Return the counts of ready-made tokens, in sorted order, and the counts of their bigrams.
+
+    A bigram's term is its two tokens' columns. Before a text's first token stands one past the last column.
+    """
+    rows = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
+    codes, tokens = pd.factorize(np.array(list(chain(*texts)), object), sort=True)
+    previous = np.where(np.diff(rows, prepend=-1) == 0, np.roll(codes, 1), len(tokens))
+    pair_codes, pairs = pd.factorize(previous * len(tokens) + codes, sort=True)
+
+    def counted(columns: np.ndarray, terms: np.ndarray) -> Counts:
+        cells = np.ones(len(rows), np.int64), (rows, columns)
+        return Counts.of_all_terms(csr_array(cells, (len(texts), len(terms))), terms)
+
+    return counted(codes, tokens), counted(pair_codes, np.column_stack(np.divmod(pairs, len(tokens))))
 
 
 def _ranked(words: np.ndarray, totals: np.ndarray, keep_case: bool) -> np.ndarray:

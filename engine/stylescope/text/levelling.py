@@ -52,6 +52,6 @@ def level(text: str) -> str:
 
 
 def _uncapitalised(word: regex.Match[str]) -> str:
-    """Plain-text editions set italics, and a chapter's first words, in capitals."""
+    """Return a word in its usual case. Plain-text editions set italics and opening words in capitals."""
     opens = _SENTENCE_START.match(word.string, 0, word.start())
     return word.group().capitalize() if opens else word.group().lower()

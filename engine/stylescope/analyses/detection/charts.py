@@ -18,55 +18,47 @@ _MOST_ROWS = 16
 _DEEPEST = 4  # standard deviations
 
 
-def _open_frame(axes: Axes) -> None:
-    axes.spines[["top", "right"]].set_visible(False)
-
-
 def _ranges(labels: list[str], verdicts: pd.Series, row_height: float) -> tuple[Figure, Axes]:
-    height, left = (
-        row_height * len(labels),
-        min(text_width(line for label in labels for line in label.split("\n")) + 0.2, 3.2),
-    )
+    """Return a figure with its legend, and empty axes with a row for each label."""
+    widest = text_width(line for label in labels for line in label.split("\n"))
+    height, left = row_height * len(labels), min(widest + 0.2, 3.2)
     figure = Chart((WIDTH, height + 0.85))
     axes = add_axes(figure, left, 0.35, WIDTH - left - 0.1, height)
     axes.set_yticks(range(len(labels)), labels)
     axes.set(ylim=(len(labels) - 0.5, -0.5), xlabel=_SCORE)
     axes.tick_params(axis="y", length=0)
-    _open_frame(axes)
+    axes.spines[["top", "right"]].set_visible(False)
     keys = {"the author's own": Patch(color=_OWN), "threshold": key(INK, "|")}
     keys |= {verdict: key(*style) for verdict, style in _LOOKS.items() if verdict in verdicts.to_numpy()}
     figure.legend(keys.values(), keys, loc="upper center", ncols=len(keys))
     return figure, axes
 
 
-def _own_range(axes: Axes, row: int, texts: pd.DataFrame, held_out: pd.DataFrame) -> None:
-    """A mirrored histogram of the held-out scores that these texts were judged by, and their threshold."""
-    text = texts.iloc[0]
-    own = held_out[
-        (held_out["author"] == text["author"]) & (held_out["passage_words"] == text["passage_words"])
-    ]
-    heights, edges = np.histogram(own["score"], bins=20)
+def _own_range(axes: Axes, row: int, text: pd.Series, held_out: pd.DataFrame) -> None:
+    """Draw a mirrored histogram of the held-out scores that this text was judged by, and its threshold."""
+    own = (held_out["author"] == text["author"]) & (held_out["passage_words"] == text["passage_words"])
+    heights, edges = np.histogram(held_out.loc[own, "score"], bins=20)
     half = np.where(heights > 0, 0.03 + 0.33 * heights / heights.max(), 0)
     axes.stairs(row + half, edges, baseline=row - half, fill=True, color=_OWN, lw=0)
     axes.plot([text["threshold"]] * 2, [row - 0.4, row + 0.4], color=INK, lw=1)
 
 
 def texts_chart(texts: pd.DataFrame, held_out: pd.DataFrame) -> Figure:
-    """A row for each text."""
+    """Return a chart with a row for each text: its score, over its author's range."""
     labels = [
         f"{shorten(name, 36)}\nas {shorten(author, 30)}"
         for name, author in texts[["id", "author"]].to_numpy()
     ]
     figure, axes = _ranges(labels, texts["verdict"], 0.38)
     for row, (score, verdict) in enumerate(texts[["score", "verdict"]].to_numpy()):
-        _own_range(axes, row, texts.iloc[[row]], held_out)
+        _own_range(axes, row, texts.iloc[row], held_out)
         colour, marker = _LOOKS[verdict]
         axes.plot(score, row, marker, color=colour, ms=6, mec="white", mew=0.6)
     return figure
 
 
 def crowd_chart(texts: pd.DataFrame, held_out: pd.DataFrame) -> Figure:
-    """A row for each author and length of passage, those with most texts first."""
+    """Return a chart with a row for each author and length of passage, those with most texts first."""
     groups = [group for _, group in texts.groupby(["author", "passage_words"])]
     groups = sorted(groups, key=len, reverse=True)[:_MOST_ROWS]
     labels = [
@@ -77,7 +69,7 @@ def crowd_chart(texts: pd.DataFrame, held_out: pd.DataFrame) -> Figure:
     figure, axes = _ranges(labels, texts["verdict"], 0.7)
     jitter = np.random.default_rng(0)
     for row, group in enumerate(groups):
-        _own_range(axes, row, group, held_out)
+        _own_range(axes, row, group.iloc[0], held_out)
         for verdict, scores in group.groupby("verdict")["score"]:
             colour, marker = _LOOKS[str(verdict)]
             heights = row + jitter.uniform(-0.3, 0.3, len(scores))
@@ -88,7 +80,7 @@ def crowd_chart(texts: pd.DataFrame, held_out: pd.DataFrame) -> Figure:
 
 
 def features_chart(texts: pd.DataFrame, features: pd.DataFrame, kinds: list[str]) -> Figure:
-    """Standard scores of each text: the kinds of evidence on the left, single features on the right."""
+    """Return a grid of standard scores: the kinds of evidence on the left, single features on the right."""
     z = features[features["id"].isin(texts["id"])].pivot(index="id", columns="feature", values="z")
     names = [name for name in FEATURES if name in z]
     panels = {
@@ -114,7 +106,7 @@ def features_chart(texts: pd.DataFrame, features: pd.DataFrame, kinds: list[str]
 
 
 def rolling_chart(texts: pd.DataFrame, passages: pd.DataFrame) -> Figure:
-    """A panel for each text, on one scale."""
+    """Return a chart of the score along each text, in panels of one scale."""
     figure = Chart((WIDTH, 1.65 * len(texts) + 0.25))
     scores = np.append(passages[["score", "rolling", "threshold"]].to_numpy(float), [-1, 3])
     low, high = np.nanmin(scores) - 0.4, np.nanmax(scores) + 0.4
@@ -135,6 +127,6 @@ def rolling_chart(texts: pd.DataFrame, passages: pd.DataFrame) -> Figure:
         axes.set_title(title, loc="left")
         axes.set(xlim=(0, text["words"]), ylim=(low, high), ylabel="Score")
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        _open_frame(axes)
+        axes.spines[["top", "right"]].set_visible(False)
     axes.set_xlabel("Words from the start")
     return figure

@@ -1,20 +1,25 @@
 """Each kind of evidence for passages of one length, from models that have not seen the passage's work."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Iterable
 from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from stylescope.analyses.detection import lexical
-from stylescope.analyses.detection.known import FOLDS
+from stylescope.analyses.detection.known import FOLDS, LEAST_PASSAGES
+from stylescope.analyses.detection.lexical import count_passages, unused_words
 from stylescope.analyses.detection.measures import Measures
 from stylescope.analyses.detection.settings import DetectConfig
+from stylescope.methods.bigrams import bigram_surprisal
 from stylescope.methods.calibration import standardise
+from stylescope.methods.delta import delta_from_mean
+from stylescope.methods.folds import Scorer, score_out_of_fold
+from stylescope.methods.impostors import impostor_margins
 from stylescope.text.passages import first_words
+from stylescope.workspace import Workspace
 
 # The way in which LLM prose leans, whoever it imitates.
-LEANINGS = {
+_LEANINGS = {
     "word_length": 1,
     "nouns": 1,
     "adjectives": 1,
@@ -22,137 +27,125 @@ LEANINGS = {
     "sentence_variation": -1,
     "other_marks": -1,
 }
-LEAST_IMITATIONS = 10  # passages
 _MOST_LEARNT = 1500  # passages of each class
 _NEIGHBOURS = 3
 _MOST_UNUSED = 8
 
 
 class Evidence:
-    """The corpus's passages and then the questioned ones, as rows of one table, all cut to `words`.
+    """The corpus's passages and then the questioned ones, as `rows` of one table, all cut to `length` words.
 
-    A questioned row has a `number`, its text's, and has a fold only if the corpus holds it or its work.
+    A questioned row has a `number`, its text's. Only those rows and a sample of each author's are scored.
     """
 
-    def __init__(
-        self, known: pd.DataFrame, asked: pd.DataFrame, words: int, language: str, config: DetectConfig
-    ) -> None:
-        self.words, self._config = words, config
-        self.rows = rows = pd.concat([known, asked], ignore_index=True)
+    def __init__(self, known: pd.DataFrame, questioned: pd.DataFrame, length: int, work: Workspace) -> None:
+        config, rows = work.options(DetectConfig), pd.concat([known, questioned], ignore_index=True)
         rows["whole"] = rows["text"]
-        if words < config.passage_words:
-            rows["text"] = [first_words(text, words) for text in rows["text"]]
-        self.asked = np.arange(len(rows)) >= len(known)
-        self._fold = rows["fold"].to_numpy(int)
-        self._genuine = ~self.asked & (rows["generator"] == "").to_numpy()
-        self._sampled = self._genuine & (rows["turn"] < config.sample_size).to_numpy()
-        self.authors = sorted(rows.loc[self._genuine, "author"].unique())
-        self._tokens = lexical.Tokens(rows["text"].tolist(), language)
-
-    def _own(self, author: str) -> np.ndarray:
-        return self._genuine & (self.rows["author"] == author).to_numpy()
+        if length < config.passage_words:
+            rows["text"] = [first_words(text, length) for text in rows["text"]]
+        self.rows, self.length, self._seed = rows, length, config.seed
+        self._folds = rows["fold"].to_numpy(int)
+        self._questioned = rows.index >= len(known)
+        self._genuine = (rows["generator"] == "").to_numpy()
+        self._scored = self._questioned | (self._genuine & (rows["turn"] < config.sample_size).to_numpy())
+        self._authors = sorted(rows.loc[self._genuine, "author"].unique())
+        self._words, self._bigrams = count_passages(rows["text"].tolist(), work.language)
 
     def held_out(self, author: str) -> np.ndarray:
-        """The rows that give the author's range."""
-        return self._sampled & self._own(author)
+        """Return a mask of the rows that give the author's range."""
+        return self._scored & self._by(author)
 
-    def _unseen(
-        self, score: Callable[[np.ndarray, np.ndarray], np.ndarray], rows: np.ndarray, folds: Collection[int]
-    ) -> np.ndarray:
-        """`score(reference, rows)` without a row's own fold; for a row in none, the mean over `folds`."""
-        free, total = ~np.isin(self._fold, list(folds)), None
-        for fold in folds:
-            scored = rows & (free | (self._fold == fold))
-            values = score(~self.asked & (self._fold != fold), scored)
-            total = np.zeros((len(rows), *values.shape[1:])) if total is None else total
-            total[scored] += (values.T / np.where(free[scored], len(folds), 1)).T
-        return np.asarray(total)
+    def _by(self, author: str) -> np.ndarray:
+        return self._genuine & (self.rows["author"] == author).to_numpy()
 
-    def _against(
-        self, author: str, score: Callable[[np.ndarray, np.ndarray], np.ndarray], rows: np.ndarray
-    ) -> np.ndarray:
-        own = self._own(author)
-        folds = np.unique(self._fold[self.held_out(author)])
-        return self._unseen(lambda seen, scored: score(seen & own, scored), rows, folds)[rows]
+    def _against(self, author: str, score: Scorer, rows: np.ndarray) -> np.ndarray:
+        """Return the out-of-fold scores of `rows`, from models of the author's passages alone."""
+        own, folds = self._by(author), np.unique(self._folds[self.held_out(author)]).tolist()
+        return score_out_of_fold(lambda seen, scored: score(seen & own, scored), self._folds, rows, folds)
+
+    def nearest_authors(self) -> pd.Series:
+        """Return for each questioned text, by its number, the author with the widest mean margin."""
+        numbers = self.rows.loc[self._questioned, "number"].astype(int)
+        return self._margins.loc[numbers.index].groupby(numbers).mean().idxmax(axis="columns")
 
     @cached_property
-    def margins(self) -> pd.DataFrame:
+    def _margins(self) -> pd.DataFrame:
         """The impostors method's margin for each author, who needs a rival to have one."""
-        if len(self.authors) < 2:
-            return pd.DataFrame(0.0, self.rows.index, self.authors)
-        owns, seed = [self._own(author) for author in self.authors], self._config.seed
+        index, authors = self.rows.index[self._scored], [self._by(author) for author in self._authors]
+        if len(authors) < 2:
+            return pd.DataFrame(0.0, index, self._authors)
 
         def score(seen: np.ndarray, scored: np.ndarray) -> np.ndarray:
-            return lexical.impostors(self._tokens, [own & seen for own in owns], scored, seed)
+            return impostor_margins(self._words, [own & seen for own in authors], scored, self._seed)
 
-        return pd.DataFrame(
-            self._unseen(score, self.asked | self._sampled, range(FOLDS)), columns=self.authors
-        )
+        margins = score_out_of_fold(score, self._folds, self._scored, range(FOLDS))
+        return pd.DataFrame(margins, index, self._authors)
 
     @cached_property
-    def learnt(self) -> np.ndarray | None:
+    def learnt(self) -> pd.Series | None:
         """The decision of a linear SVM on character n-grams: above 0, more like the known imitations."""
-        generated = ~self.asked & ~self._genuine
-        if generated.sum() < LEAST_IMITATIONS:
+        generated = ~self._questioned & ~self._genuine
+        if generated.sum() < LEAST_PASSAGES:
             return None
         from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
         from sklearn.pipeline import make_pipeline
         from sklearn.svm import LinearSVC
 
         turns = self.rows["turn"].astype(float).groupby(generated).rank(method="first")
-        taught, rows = (turns <= _MOST_LEARNT).to_numpy(), self.asked | self._sampled
+        training = (turns <= _MOST_LEARNT).to_numpy()
+        # Hashing fixes the columns, so a text's score does not depend on the other questioned texts.
         hasher = HashingVectorizer(
             analyzer="char", ngram_range=(3, 5), n_features=2**18, alternate_sign=False, norm=None
         )
-        counts = hasher.transform(self.rows["text"].where(taught | rows, ""))
+        counts = hasher.transform(self.rows["text"].where(training | self._scored, ""))
 
         def score(seen: np.ndarray, scored: np.ndarray) -> np.ndarray:
-            svm = LinearSVC(class_weight="balanced", random_state=self._config.seed)
+            svm = LinearSVC(class_weight="balanced", random_state=self._seed)
             model = make_pipeline(TfidfTransformer(sublinear_tf=True), svm)
-            model.fit(counts[seen & taught], generated[seen & taught])
+            model.fit(counts[seen & training], generated[seen & training])
             return model.decision_function(counts[scored]) if scored.any() else np.empty(0)
 
-        return self._unseen(score, rows, range(FOLDS))
+        decisions = score_out_of_fold(score, self._folds, self._scored, range(FOLDS))
+        return pd.Series(decisions, self.rows.index[self._scored])
 
     @cached_property
     def phrasing(self) -> pd.DataFrame:
-        """The surprisal of the questioned and the sampled rows under each author's word pairs."""
-        rows, score = self.asked | self._sampled, partial(lexical.phrasing, self._tokens)
-        columns = {author: self._against(author, score, rows) for author in self.authors}
-        return pd.DataFrame(columns, self.rows.index[rows])
+        """The surprisal under each author's bigrams."""
+        score = partial(bigram_surprisal, self._bigrams)
+        columns = {author: self._against(author, score, self._scored) for author in self._authors}
+        return pd.DataFrame(columns, self.rows.index[self._scored])
 
     def unused_words(self, author: str, texts: Iterable[np.ndarray]) -> list[str]:
-        """For the rows of each text, a few of its words that the author's passages lack."""
-        used = self._own(author) @ self._tokens.counts > 0
-        return [" ".join(lexical.unused_words(self._tokens, used, rows)[:_MOST_UNUSED]) for rows in texts]
+        """Return for the rows of each text a few of its words that the author's passages lack."""
+        used = self._by(author) @ self._words.matrix > 0
+        return [" ".join(unused_words(self._words, used, rows)[:_MOST_UNUSED]) for rows in texts]
 
     def weigh(self, author: str, rows: np.ndarray, measures: Measures) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The features of `rows`, and the standard score of each kind of evidence, higher if less usual.
+        """Return the features of `rows`, and each kind of evidence as a standard score.
 
-        `rows` must include the author's held-out ones.
+        A higher score is less usual. The mask `rows` must include the author's held-out ones.
         """
-        own, texts = self.held_out(author)[rows], self.rows.loc[rows, "text"]
-        features = measures.features.loc[texts].set_axis(texts.index)
-        features["phrasing"] = self.phrasing[author]
-        z = pd.DataFrame(standardise(features.to_numpy(float), own), features.index, features.columns)
+        held_out, texts = self.held_out(author)[rows], self.rows.loc[rows, "text"]
+        features = measures.features.loc[texts].set_axis(texts.index).assign(phrasing=self.phrasing[author])
+        z = standardise(features, held_out)
 
-        raw = pd.DataFrame({"phrasing": features["phrasing"]})
-        raw["style"] = sum(sign * z[name] for name, sign in LEANINGS.items() if name in z)
+        kinds = features[["phrasing"]].copy()
+        kinds["style"] = sum(sign * z[name] for name, sign in _LEANINGS.items() if name in z)
         if "surprisal" in z:
             # Either way: a small model finds plain LLM prose too easy, and a large LLM's ornament too hard.
-            raw["predictability"] = np.hypot(z["surprisal"], z["conformity"])
+            kinds["predictability"] = np.hypot(z["surprisal"], z["conformity"])
         if measures.vectors is not None:
-            raw["embedding"] = self._embedding(author, rows, measures.vectors.loc[texts].to_numpy())
-        if len(self.authors) > 1:
-            raw["impostors"] = -self.margins.loc[rows, author]
-            raw["rivalry"] = raw["phrasing"] - self.phrasing.drop(columns=author).min(axis="columns")
-        raw["delta"] = self._against(author, partial(lexical.delta, self._tokens), rows)
+            kinds["embedding"] = self._embedding(author, rows, measures.vectors.loc[texts].to_numpy())
+        if len(self._authors) > 1:
+            kinds["impostors"] = -self._margins[author]
+            kinds["rivalry"] = kinds["phrasing"] - self.phrasing.drop(columns=author).min(axis="columns")
+        kinds["delta"] = self._against(author, partial(delta_from_mean, self._words), rows)
         if self.learnt is not None:
-            raw["learnt"] = self.learnt[rows]
-        return features, pd.DataFrame(standardise(raw.to_numpy(float), own), raw.index, raw.columns)
+            kinds["learnt"] = self.learnt
+        return features, standardise(kinds, held_out)
 
     def _embedding(self, author: str, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        """The cosine distance to the nearest few of the author's sampled passages."""
+        """Return the cosine distance of `rows` to the nearest few of the author's sampled passages."""
         units = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
         def score(seen: np.ndarray, scored: np.ndarray) -> np.ndarray:

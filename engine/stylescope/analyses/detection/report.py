@@ -31,7 +31,7 @@ def sections(study: Study) -> list[Section]:
     scored = table.dropna(subset="score")
     kinds = {kind: words for kind, words in EVIDENCE.items() if kind in table}
     shared = {
-        "rate": _percent(config["false_accusations"]),
+        "rate": f"{100 * config['false_accusations']:g}%",
         "config": config,
         "single": _with_one_work(study),
         "kinds": kinds,
@@ -57,8 +57,10 @@ def _verdicts(study: Study, table: pd.DataFrame, shared: dict[str, Any]) -> Sect
         "unlisted": max(len(table) - _MOST_LISTED, 0),
         "undecided": table.loc[table["verdict"] == "undecided", "reason"].value_counts().head(10).to_dict(),
     }
-    title = "Each text against the author's range"
-    return Section(title, _HERE / "verdicts.html", variables, _findings(study), figures)
+    findings = _findings(study, shared["rate"], shared["single"])
+    return Section(
+        "Each text against the author's range", _HERE / "verdicts.html", variables, findings, figures
+    )
 
 
 def _features(study: Study, scored: pd.DataFrame, kinds: dict[str, Any]) -> Section:
@@ -95,41 +97,35 @@ def _methods(study: Study, shared: dict[str, Any]) -> Section:
     return Section("Methods", _HERE / "methods.html", shared | {"ranges": ranges, "weighed": weighed})
 
 
-def _findings(study: Study) -> list[str]:
+def _findings(study: Study, rate: str, single: list[str]) -> list[str]:
     """Return at most three findings, of which the last is the caution."""
-    table, rate = study.tables["detection"], study.run["config"]["false_accusations"]
+    table = study.tables["detection"]
     tally = table["verdict"].value_counts()
     if len(table) == 1:
         text = table.iloc[0]
         opening = f"The verdict on {_quoted(text['id'])} is {text['verdict']}: {text['reason']}."
     else:
         parts = [
-            f"{tally[name]:,} {says[int(tally[name] > 1)]}"
-            for name, says in _VERDICTS.items()
+            f"{tally[name]:,} {plural if tally[name] > 1 else singular}"
+            for name, (singular, plural) in _VERDICTS.items()
             if name in tally
         ]
         opening = f"Of {count(len(table), 'questioned text')}, {series(parts)}."
-        if "imitation" in tally:
-            accused = _by_interest(table).head(tally["imitation"])["id"].map(_quoted)
-            opening += f" The highest score among the imitations is that of {accused.iloc[0]}." * (
-                len(accused) > 1
-            )
-    found = [opening]
-    long = _long(study)
-    if len(mixed := long[(long["verdict"] != "imitation") & (long["flagged"] >= _MIXED)]):
+        if tally.get("imitation", 0) > 1:
+            highest = _by_interest(table)["id"].iloc[0]
+            opening += f" The highest score among the imitations is that of {_quoted(highest)}."
+    found, long = [opening], _long(study)
+    mixed = long[(long["verdict"] != "imitation") & (long["flagged"] >= _MIXED)]
+    if len(mixed):
         found.append(
             f"Stretches of {series(mixed['id'].map(_quoted), 3)} lie outside the author's range, though "
             "the whole is not called an imitation: see the rolling view."
         )
-    if single := _with_one_work(study):
+    caution = f"The threshold is set so that about {rate} of an author's genuine texts would be accused"
+    if single:
         caution = (
-            f"The corpus has only one work by {series(single, 3)}, so far more than {_percent(rate)} of "
-            "genuine texts from other works may be accused"
-        )
-    else:
-        caution = (
-            f"The threshold is set so that about {_percent(rate)} of an author's genuine texts would be "
-            "accused"
+            f"The corpus has only one work by {series(single, 3)}, so far more than {rate} of genuine texts "
+            "from other works may be accused"
         )
     return [*found, f"This is evidence, not proof. {caution}, and a good imitation can lie within the range."]
 
@@ -143,16 +139,14 @@ def _quoted(name: str) -> str:
     return f"“{shorten(name)}”"
 
 
-def _percent(rate: float) -> str:
-    return f"{100 * rate:g}%"
-
-
 def _by_interest(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the texts with the imitations first, and by falling score."""
     order = table["verdict"].map({name: place for place, name in enumerate(_VERDICTS)})
     return table.assign(order=order).sort_values(["order", "score"], ascending=[True, False])
 
 
 def _long(study: Study) -> pd.DataFrame:
+    """Return the texts that have enough passages for a rolling view."""
     table = study.tables["detection"]
     sizes = study.tables.get("detection_passages", table[:0])["id"].value_counts()
     return table[table["id"].map(sizes) >= _LONG]
@@ -169,18 +163,12 @@ def _card(text: dict[Any, Any], features: pd.DataFrame) -> dict[str, Any]:
 
 
 def _stretches(passages: pd.DataFrame) -> list[dict[Any, Any]]:
-    """The runs of passages whose rolling score is over the threshold, the highest first."""
+    """Return the runs of passages whose rolling score is over the threshold, the highest first."""
     over = passages["rolling"] > passages["threshold"]
     runs = ((over != over.shift()) | (passages["id"] != passages["id"].shift())).cumsum()
-    summary = {
-        "id": "first",
-        "first_word": "first",
+    summary = dict.fromkeys(["id", "first_word", "opening"], "first") | {
         "last_word": "last",
-        "opening": "first",
         "rolling": "max",
     }
-    return (
-        passages[over].groupby(runs).agg(summary).nlargest(_MOST_CHARTED, "rolling").to_dict("records")
-        if over.any()
-        else []
-    )
+    stretches = passages[over].groupby(runs[over]).agg(summary)
+    return stretches.nlargest(_MOST_CHARTED, "rolling").to_dict("records")

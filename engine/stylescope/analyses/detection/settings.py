@@ -28,18 +28,12 @@ class DetectConfig(CommonSettings):
     """The keys of `detect`."""
 
     author: str | None = setting(None, "Claim every text for this author")
-    false_accusations: float = setting(
-        0.01, "The share of genuine texts that may be accused", ge=1e-4, le=0.5
-    )
+    false_accusations: float = setting(0.01, "The share of genuine texts that may be accused", ge=1e-4)
     learn: bool = setting(True, "Learn from the corpus's generated texts")
-    language_model: str = setting(
-        "HuggingFaceTB/SmolLM2-135M", "A causal model's Hugging Face id, or a folder"
-    )
+    language_model: str = setting("HuggingFaceTB/SmolLM2-135M", "A causal model's Hugging Face id or folder")
     embedding_model: str | None = setting(None, "By default the first small one for the language")
     passage_words: int = setting(100, "The length of the passages that are compared", ge=40, le=400)
-    calibration_passages: int | None = setting(
-        None, "Held-out passages for each author; by default 200 or more"
-    )
+    calibration_passages: int | None = setting(None, "Held-out passages an author; by default 200 or more")
     seed: int = setting(0, "Seeds the sample of passages", ge=0, le=MOST_SEED)
     weights: Weights = field(default_factory=Weights)
     corpus: ReadingOptions = field(default_factory=ReadingOptions)
@@ -57,6 +51,8 @@ class DetectConfig(CommonSettings):
 
     def check(self) -> None:
         super().check()
+        if self.false_accusations > 0.5:
+            raise InputError(f"false_accusations={self.false_accusations:g} must be at most 0.5; 1% is 0.01.")
         if not any(asdict(self.weights).values()):
             raise InputError(
                 "Every weight is 0, so there is nothing to judge by. Set one, as in weights.style=1."
