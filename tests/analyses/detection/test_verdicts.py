@@ -1,18 +1,16 @@
 """Verdicts on invented writers, whose truth is known."""
 
 from itertools import pairwise
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
-from stylescope.detection import detect
 
 from stylescope import InputError, detect_imitations
 from stylescope.analyses.detection import measures
-from stylescope.analyses.detection.language_model import TOKEN
+from stylescope.analyses.detection.language_model import TOKEN, LanguageModel
 from stylescope.embedding import Embedding
-from stylescope.report import findings
+from support.typography import STYLES, TEXT
 from support.voices import GRAND, QUICK, asked, library, write
 
 CORPUS = library()
@@ -126,7 +124,7 @@ def test_one_work_is_held_out_in_parts_and_too_little_text_decides_nothing():
     assert results.tables["detection_ranges"]["held_out"].tolist() == ["parts", "works"]
     said = " ".join(results.run["warnings"])
     assert "one work by 'Ann'" in said
-    assert "only one work by Ann, so far more than 1%" in findings(results)[-1]
+    assert "only one work by Ann, so far more than 1%" in results.findings[-1]
     rate = float(said.rpartition("false_accusations=")[2].rstrip("."))
     assert judge(texts, corpus, false_accusations=rate)[0].at["Bo", "verdict"] == "imitation"
 
@@ -151,18 +149,48 @@ def test_the_embedding_is_compared_with_other_works_only(monkeypatch):
     assert abs(table["embedding"].drop("far").mean()) < 0.6 and table.at["far", "embedding"] > 3
 
 
-def test_a_text_that_no_human_would_make_so_predictable_is_not_another_authors(monkeypatch):
+def test_a_text_that_no_human_would_make_so_predictable_is_not_another_authors(monkeypatch, tiny_lm):
     easy, random = write("Bo", 100, 1), np.random.default_rng(0)
 
-    def read(texts):
+    def read(model, texts, resources):
         tokens = [[(1, random.normal(1.5 if text == easy else 3, 0.2), 3, 1)] for text in texts]
         return [np.array(rows, TOKEN) for rows in tokens]
 
-    monkeypatch.setattr(
-        detect, "LanguageModel", lambda *_: SimpleNamespace(name="x", revision="1", read=read)
-    )
-    table, _ = judge(asked(easy=easy, usual=write("Bo", 100, 2)), weights={"embedding": 0})
+    monkeypatch.setattr(LanguageModel, "read", read)
+    table, _ = judge(asked(easy=easy, usual=write("Bo", 100, 2)), weights={}, language_model=tiny_lm)
     assert table["verdict"].tolist() == ["imitation", "other"]
+
+
+def test_restyling_the_texts_or_the_corpus_changes_no_score(tiny_lm):
+    corpus = library(works=2, words=600).assign(text=lambda table: TEXT + table["text"])
+    text = (
+        write("Ann", 60) + " " + TEXT.replace("meant", "knew").replace("last", "night") + write("Ann", 90, 1)
+    )
+    texts = asked(
+        plain=text, **{name: style(text) for name, style in STYLES.items()}, reworded=text.replace("the", "a")
+    )
+    settings = {"language_model": tiny_lm, "weights": {"embedding": 0}, "language": "la", "cache": None}
+    table = detect_imitations(corpus, texts, **settings).tables["detection"].set_index("id")
+    assert {"phrasing", "style", "predictability", "impostors", "delta"} <= set(table)
+    assert len(table.drop("reworded").drop_duplicates()) == 1
+    assert table.at["reworded", "score"] != table.at["plain", "score"]
+
+    corpus["text"] = (
+        corpus["text"].map(STYLES["italics"]).map(STYLES["guillemets"]).map(STYLES["wrapped lines"])
+    )
+    again = detect_imitations(corpus, texts, **settings).tables["detection"].set_index("id")
+    pd.testing.assert_frame_equal(again, table)
+
+
+def test_extra_columns_come_last_and_are_never_taken_for_ours():
+    texts = asked(short="Too short.", long=write("Ann", 700), llm=write("llm", 100)).set_axis([7, 5, 3])
+    extras = {"year": [1, 2, 3], "score": "high", "score_original": "mine", "learnt": "no", "order": "first"}
+    (plain, before), (table, results) = judge(texts), judge(texts.assign(**extras))
+    names = ["year", "score_original_original", "score_original", "learnt_original", "order"]
+    assert list(table) == [*plain, *names]
+    assert table.loc["long", names].tolist() == [2, "high", "mine", "no", "first"]
+    pd.testing.assert_frame_equal(table[list(plain)], plain)
+    assert results.findings == before.findings and results.figures["detection_features"].axes
 
 
 @pytest.mark.parametrize(
@@ -179,6 +207,7 @@ def test_a_text_that_no_human_would_make_so_predictable_is_not_another_authors(m
         ),
         (CORPUS.assign(generator="x"), {}, "no genuine text"),
         (library(works=1, words=300), {}, "too little to show a range"),
+        (library(works=1, words=30), {}, "too little to show a range"),
     ],
 )
 def test_bad_input_is_explained(corpus, settings, message):

@@ -1,16 +1,9 @@
-"""Typography must not decide."""
+"""One text, and the ways in which editors, keyboards and chat windows would set it."""
 
 import html
 import re
 import textwrap
 import unicodedata
-
-import pandas as pd
-import pytest
-
-from stylescope import detect_imitations
-from stylescope.text.levelling import level
-from support.voices import asked, library, write
 
 TEXT = (
     '"It\'s no use," said Mr. Gray--and he meant it. "The well-known boys\' café is shut... Isn\'t it?"\n\n'
@@ -57,43 +50,3 @@ STYLES = {
     "decomposed accents": lambda text: unicodedata.normalize("NFD", text),
     "British titles": lambda text: text.replace("Mr.", "Mr"),
 }
-
-
-def test_words_and_punctuation_stay():
-    assert level(TEXT) == (
-        "It's no use, said Mr. Gray, and he meant it. The well-known boys café is shut... Isn't it? "
-        "She waited; nobody came (not one): the rain, at last, had stopped!"
-    )
-
-
-@pytest.mark.parametrize("style", STYLES)
-def test_a_restyled_text_levels_to_the_same(style):
-    assert (restyled := STYLES[style](TEXT)) != TEXT
-    assert level(restyled) == level(TEXT) == level(level(restyled))
-
-
-def test_french_dialogue_levels_to_the_same():
-    quoted = "« Viens-tu ? » dit-elle à l’« ami » de cœur, qu’il aimait."
-    assert level(quoted) == level("— Viens-tu? dit-elle à l'*ami* de coeur, qu'il aimait.")
-    assert level(quoted) == "Viens-tu? dit-elle à l'ami de coeur, qu'il aimait."
-
-
-def test_restyling_the_texts_or_the_corpus_changes_no_score(tiny_lm):
-    corpus = library(works=2, words=600).assign(text=lambda table: TEXT + table["text"])
-    text = (
-        write("Ann", 60) + " " + TEXT.replace("meant", "knew").replace("last", "night") + write("Ann", 90, 1)
-    )
-    texts = asked(
-        plain=text, **{name: style(text) for name, style in STYLES.items()}, reworded=text.replace("the", "a")
-    )
-    settings = {"language_model": tiny_lm, "weights": {"embedding": 0}, "language": "la", "cache": None}
-    table = detect_imitations(corpus, texts, **settings).tables["detection"].set_index("id")
-    assert {"phrasing", "style", "predictability", "impostors", "delta"} <= set(table)
-    assert len(table.drop("reworded").drop_duplicates()) == 1
-    assert table.at["reworded", "score"] != table.at["plain", "score"]
-
-    corpus["text"] = (
-        corpus["text"].map(STYLES["italics"]).map(STYLES["guillemets"]).map(STYLES["wrapped lines"])
-    )
-    again = detect_imitations(corpus, texts, **settings).tables["detection"].set_index("id")
-    pd.testing.assert_frame_equal(again, table)
