@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.testing import assert_allclose
 
+from stylescope.analyses.detection.evidence import count_passages
 from stylescope.analyses.detection.known import known_passages
-from stylescope.analyses.detection.lexical import count_passages, unused_words
 from stylescope.methods.bigrams import bigram_surprisal
 from stylescope.methods.delta import delta_from_mean
 from stylescope.methods.folds import score_out_of_fold
@@ -39,7 +39,6 @@ def test_phrasing_and_delta_match_their_formulas():
     counts = np.array([[text.split().count(word) for word in singles] for text in texts])
     z = (counts[-1] - counts[:8].mean(axis=0)) / counts[:8].std(axis=0)
     assert_allclose(delta_from_mean(words, own, ~own), np.abs(z).mean())
-    assert unused_words(words, own @ words.matrix > 0, np.array([8]))[0] == "unheard"
 
 
 def test_a_name_is_no_evidence():

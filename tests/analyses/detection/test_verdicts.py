@@ -77,6 +77,11 @@ def test_the_features_say_why(judged):
     assert len(unused) == 8 and set(unused) < set(GRAND)
 
 
+def test_unused_words_come_by_frequency_and_then_by_length():
+    table, _ = judge(asked(text=write("Ann", 94) + " Odd words, unheard of, so odd."))
+    assert table.at["text", "unused_words"] == "odd unheard words so"
+
+
 def test_a_score_does_not_depend_on_the_other_questioned_texts(judged):
     alone, _ = judge(asked(genuine=write("Ann", 400)))
     assert alone.at["genuine", "score"] == pytest.approx(judged[0].at["genuine", "score"])

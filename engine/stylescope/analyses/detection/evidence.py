@@ -1,13 +1,12 @@
 """Each kind of evidence for passages of one length, from models that have not seen the passage's work."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from stylescope.analyses.detection.known import FOLDS, LEAST_PASSAGES
-from stylescope.analyses.detection.lexical import count_passages, unused_words
 from stylescope.analyses.detection.measures import Measures
 from stylescope.analyses.detection.settings import DetectConfig
 from stylescope.methods.bigrams import bigram_surprisal
@@ -15,7 +14,9 @@ from stylescope.methods.calibration import standardise
 from stylescope.methods.delta import delta_from_mean
 from stylescope.methods.folds import Scorer, score_out_of_fold
 from stylescope.methods.impostors import impostor_margins
+from stylescope.text.counts import Counts, count_tokens
 from stylescope.text.passages import first_words
+from stylescope.text.words import tokens_in_order
 from stylescope.workspace import Workspace
 
 # The way in which LLM prose leans, whoever it imitates.
@@ -30,6 +31,25 @@ _LEANINGS = {
 _MOST_LEARNT = 1500  # passages of each class
 _NEIGHBOURS = 3
 _MOST_UNUSED = 8
+_NAME = "<name>"
+_STOPS = {".", "...", "!", "?", ":", "。"}
+
+
+def count_passages(passages: Sequence[str], language: str) -> tuple[Counts, Counts]:
+    """Return the counts of the words, without names, and the counts of the bigrams of all tokens."""
+    tokens, bigrams = count_tokens([_masked_tokens(passage, language) for passage in passages])
+    words = np.flatnonzero([token[0].isalpha() for token in tokens.terms])
+    return Counts(tokens.matrix[:, words], tokens.terms[words], tokens.totals), bigrams
+
+
+def _masked_tokens(passage: str, language: str) -> list[str]:
+    """Return the words and marks in lower case. Names are masked: they tell books apart, not authors."""
+    masked, previous = [], "."
+    for token in tokens_in_order(passage, language):
+        is_name = token[0].isupper() and token[1:2].isalpha() and previous not in _STOPS
+        masked.append(_NAME if is_name else token.lower())
+        previous = token
+    return masked
 
 
 class Evidence:
@@ -116,9 +136,14 @@ class Evidence:
         return pd.DataFrame(columns, self.rows.index[self._scored])
 
     def unused_words(self, author: str, texts: Iterable[np.ndarray]) -> list[str]:
-        """Return for the rows of each text a few of its words that the author's passages lack."""
-        used = self._by(author) @ self._words.matrix > 0
-        return [" ".join(unused_words(self._words, used, rows)[:_MOST_UNUSED]) for rows in texts]
+        """Return for each text's rows a few words that the author lacks: most repeated, then longest."""
+        words, found = self._words.terms, []
+        unused = self._by(author) @ self._words.matrix == 0
+        for rows in texts:
+            totals = self._words.matrix[rows].sum(axis=0) * unused
+            ranked = sorted(np.flatnonzero(totals), key=lambda column: (-totals[column], -len(words[column])))
+            found.append(" ".join(words[ranked[:_MOST_UNUSED]]))
+        return found
 
     def weigh(self, author: str, rows: np.ndarray, measures: Measures) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return the features of `rows`, and each kind of evidence as a standard score.
