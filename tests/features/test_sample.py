@@ -1,7 +1,7 @@
 import pandas as pd
 
 from stylescope.corpus import load_corpus
-from stylescope.features import detect_language
+from stylescope.text.language import detect_language
 
 
 def test_the_sample_has_every_telling_in_every_voice():

@@ -51,7 +51,7 @@ class Analysis:
     subject: Subject
     run: Callable[[Workspace, Tables], Tables]
     check: Callable[[Workspace], Skip | None] = lambda work: None
-    prepare: Callable[[Workspace], None] = lambda work: None
+    prepare: Callable[[Workspace], object] = lambda work: None
     options: Mapping[str, type] = field(default_factory=dict)
     comes_with: tuple[str, ...] = ()
     text_files: Mapping[str, TextFile] = field(default_factory=dict)

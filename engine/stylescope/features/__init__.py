@@ -3,6 +3,5 @@
 from stylescope.features.measures import FAMILIES, MEASURES
 from stylescope.features.table import compute_features
 from stylescope.features.tagging import SharedParse
-from stylescope.text.language import detect_language
 
-__all__ = ["FAMILIES", "MEASURES", "SharedParse", "compute_features", "detect_language"]
+__all__ = ["FAMILIES", "MEASURES", "SharedParse", "compute_features"]

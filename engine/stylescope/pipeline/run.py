@@ -43,9 +43,8 @@ def run_analyses(work: Workspace) -> Results:
             with work.log.warning_only_if(skip.unexpected or bool(work.settings.analyses)):
                 work.log.warn(f"{analysis.name.capitalize()} was skipped: {skip.reason}")
         else:
-            analysis.prepare(work)
+            work.prepared[analysis.name] = analysis.prepare(work)
             planned.append(analysis)
-    work.analyses = [analysis.name for analysis in planned]
 
     def run_all(backend: Backend) -> Tables:
         work.backend = backend
@@ -87,7 +86,7 @@ def _record(work: Workspace) -> dict[str, Any]:
         "command": "detect" if work.questioned else "run",
         "date": datetime.now(UTC).isoformat(timespec="seconds"),
         "config": asdict(work.config),
-        "analyses": [name for name in work.settings.analyses or NAMES if name in work.analyses],
+        "analyses": [name for name in work.settings.analyses or NAMES if name in work.prepared],
         **work.record,
         "backend": backend.name,
         "device": backend.gpu.name if backend.gpu else f"{platform.machine()} CPU, {backend.threads} threads",

@@ -29,7 +29,8 @@ class Workspace:
     """Holds the corpus, settings, back end, cache, executor and log, and hands out what is made from them.
 
     `corpus` is what was `given`, with its long texts cut and perhaps sampled. `questioned` holds the texts
-    that `detect` judges. `analyses` names those that will run, and `record` takes entries for `run.json`.
+    that `detect` judges. `prepared` has a key for each analysis that will run, with what its `prepare`
+    returned. `record` takes entries for `run.json`.
     """
 
     def __init__(
@@ -46,7 +47,7 @@ class Workspace:
         self.corpus = chunk_corpus(corpus, self.settings.chunk_words, self.settings.corpus)
         self.log.adopt(self.corpus)
         self.features = Features(self)
-        self.analyses: list[str] = []
+        self.prepared: dict[str, Any] = {}
         self.models: list[str] = []
         self.record: dict[str, Any] = {
             "corpus": {

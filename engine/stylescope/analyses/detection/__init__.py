@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import asdict, dataclass
-from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -33,11 +32,7 @@ class _Inputs:
     model: LanguageModel | None
 
 
-# Whether detection can run is known only once the corpus is cut into passages, which `run` then needs too.
-_prepared: WeakKeyDictionary[Workspace, _Inputs] = WeakKeyDictionary()
-
-
-def prepare(work: Workspace) -> None:
+def prepare(work: Workspace) -> _Inputs:
     assert work.questioned
     name, config, log = work.corpus.name, work.options(DetectConfig), work.log
     written = work.texts.table[work.texts.written]
@@ -68,12 +63,12 @@ def prepare(work: Workspace) -> None:
 
     work.record["corpus"] |= {"authors": authors, "generators": sorted(set(known["generator"]) - {""})}
     work.record["questioned"] = {"name": work.questioned.name, "texts": len(texts)}
-    _prepared[work] = _Inputs(texts, known, model)
+    return _Inputs(texts, known, model)
 
 
 def run(work: Workspace, earlier: Tables) -> Tables:
     assert work.questioned
-    inputs, config = _prepared[work], work.options(DetectConfig)
+    inputs, config = work.prepared["detection"], work.options(DetectConfig)
     texts, claims = _claims(inputs.texts, inputs.known, work)
     parts = []
     if claims:

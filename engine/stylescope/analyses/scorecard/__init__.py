@@ -27,7 +27,7 @@ _HABITS = {"tcr": MEASURE, "lexicon": CATEGORY}
 def run(work: Workspace, earlier: Tables) -> Tables:
     groups = work.design.groups
     imitated = set(groups.loc[groups["generator"] != "", "author"]) - {""}
-    if not imitated or not set(_METHODS).intersection(work.analyses):
+    if not imitated or not set(_METHODS).intersection(work.prepared):
         return {}
     described = work.described
     texts, sets = described.view.plain, described.sets
@@ -48,7 +48,7 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     if texts["words"].all():
         words, small_words = described.view.counts, function_words(work.language)
         measures = {PUNCTUATION: punctuation_rates(list(texts["text"]), words.totals), **measures}
-        if "delta" in work.analyses:
+        if "delta" in work.prepared:
             sets = {"delta": Frequent({"word": words}, work.options(DeltaOptions).words), **sets}
     else:  # Some texts are withheld, so only their vectors and features can be compared.
         texts, words, small_words = texts.assign(words=np.nan), None, set()
