@@ -286,7 +286,7 @@ class GivenRows:
 
     def _array(self, given: Any, kept: pd.Series, origin: str) -> pd.DataFrame:
         """Return an array, indexed by id. It has a row for each text that was given, or each one `kept`."""
-        matrix = _as_matrix(given, origin)
+        matrix = as_matrix(given, origin)
         ids = kept if len(matrix) == len(kept) else self._ids
         if len(matrix) != len(ids):
             raise InputError(
@@ -302,8 +302,9 @@ def _indexed(frame: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
     return frame if (ids != "").all() else frame[frame.index != ""]
 
 
-def _as_matrix(given: Any, origin: str) -> np.ndarray:
-    remedy = "Give a path, a DataFrame, or an array of numbers with the shape (texts, columns)."
+def as_matrix(given: Any, origin: str) -> np.ndarray:
+    """Return an array, a tensor or a list of lists as a 2-D array of numbers."""
+    remedy = "Give a DataFrame, or an array of numbers with the shape (texts, columns)."
     try:
         if hasattr(given, "detach"):  # A torch tensor, perhaps on a GPU or in bfloat16, which NumPy lacks.
             given = given.detach().cpu()

@@ -1,5 +1,6 @@
 """Writes a results folder. Its `run.json` lists the files that are ours; no other file is ever touched."""
 
+import csv
 import json
 import re
 import shutil
@@ -11,25 +12,28 @@ from pathlib import Path
 
 import pandas as pd
 
+from stylescope.pipeline.column_types import as_cells, describe_table
 from stylescope.pipeline.registry import STUDY
 from stylescope.pipeline.results import Results, make_report
 from stylescope.runtime.cells import guard_cells
 from stylescope.runtime.errors import InputError, listing
 
 TEXT_FILES = {name: file for analysis in STUDY for name, file in analysis.text_files.items()}
-_RECORD = "run.json"
+RECORD = "run.json"
+WRITING = "Writing the results"  # the stage that saving adds to the record
 _DRAFT = ".stylescope-unfinished-"
 _ABANDONED_SECONDS = 3600
-_LARGE = 1_000_000  # cells
-_OUR_FILE = re.compile(r"report\.html|(tables|figures)/\w[\w.-]*")
+LARGE_CELLS = 1_000_000  # A table of so many is written by Arrow.
+OUR_FILE = re.compile(r"report\.html|(tables|figures)/\w[\w.-]*")
 
 
-def save_results(results: Results, out: str | Path) -> Path:
-    """Write the report, figures, tables and `run.json` in place of an earlier run's; gives the report's path.
+def save_results(results: Results, out: Path) -> Path:
+    """Write the report, figures, tables and `run.json` in place of an earlier run's.
 
-    All is written aside and then moved, so an interrupted run leaves the earlier results as they were.
+    Returns the report's path. All is written aside and then moved, so an interrupted run leaves the
+    earlier results as they were.
     """
-    out, start = Path(out).expanduser(), time.perf_counter()
+    start = time.perf_counter()
     check_folder(out)
     with _explained(out), tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out) as aside:
         _remove_abandoned(out)
@@ -37,20 +41,19 @@ def save_results(results: Results, out: str | Path) -> Path:
         make_report(results).write(draft)
         (draft / "tables").mkdir()
         for name, table in results.tables.items():
-            _write_table(name, table, draft / "tables")
+            _write_table(name, table, draft / table_file(name))
         files = sorted(path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file())
-        seconds = results.run["seconds"] | {"Writing the results": round(time.perf_counter() - start, 3)}
-        record = results.run | {"seconds": seconds, "files": files}
-        (draft / _RECORD).write_text(
-            json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8"
-        )
+        seconds = results.run["seconds"] | {WRITING: round(time.perf_counter() - start, 3)}
+        tables = {name: describe_table(table) for name, table in results.tables.items()}
+        record = results.run | {"seconds": seconds, "files": files, "tables": tables}
+        (draft / RECORD).write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
         _refuse_to_replace(out, files)
         for name in files:
             (out / name).parent.mkdir(exist_ok=True)
-        for name in _earlier_files(out) - {_RECORD, *files}:
+        for name in _earlier_files(out) - {RECORD, *files}:
             (out / name).unlink(missing_ok=True)
-        for name in (_RECORD, *files):
+        for name in (RECORD, *files):
             (draft / name).replace(out / name)
     return out / "report.html"
 
@@ -62,17 +65,28 @@ def _remove_abandoned(out: Path) -> None:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def _write_table(name: str, table: pd.DataFrame, folder: Path) -> None:
+def table_file(name: str) -> str:
+    """Return the path of a table within the folder."""
+    return f"tables/{name}.{'txt' if name in TEXT_FILES else 'csv'}"
+
+
+def _write_table(name: str, table: pd.DataFrame, path: Path) -> None:
     if name in TEXT_FILES:
-        TEXT_FILES[name].write(table, folder / f"{name}.txt")
-    elif table.size < _LARGE or table.columns.has_duplicates:
-        guard_cells(table).to_csv(folder / f"{name}.csv", index=False, lineterminator="\n")
+        TEXT_FILES[name].write(table, path)
+        return
+    cells = guard_cells(as_cells(table))
+    if cells.size < LARGE_CELLS or cells.columns.has_duplicates:
+        # Before Python 3.11.9, a carriage return is not reason enough to quote a cell.
+        texts = [cells.columns.astype(str), *(column for _, column in cells.select_dtypes("string").items())]
+        has_return = any(text.str.contains("\r", regex=False, na=False).any() for text in texts)
+        quoting = csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL
+        cells.to_csv(path, index=False, lineterminator="\n", quoting=quoting)
     else:
-        from pyarrow import Table, csv
+        import pyarrow.csv
 
         # Arrow formats numbers several times faster than pandas, but quotes every string.
-        with (folder / f"{name}.csv").open("wb") as file:
-            csv.write_csv(Table.from_pandas(guard_cells(table), preserve_index=False), file)
+        with path.open("wb") as file:
+            pyarrow.csv.write_csv(pyarrow.Table.from_pandas(cells, preserve_index=False), file)
 
 
 def check_folder(out: Path) -> None:
@@ -80,14 +94,14 @@ def check_folder(out: Path) -> None:
     with _explained(out):
         out.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out).close()
-        _refuse_to_replace(out, [_RECORD, "report.html"])
+        _refuse_to_replace(out, [RECORD, "report.html"])
 
 
 def _earlier_files(out: Path) -> set[str]:
     try:
-        record = json.loads((out / _RECORD).read_bytes())
+        record = json.loads((out / RECORD).read_bytes())
         ours = "stylescope" in record["versions"]
-        return {_RECORD, *filter(_OUR_FILE.fullmatch, record["files"])} if ours else set()
+        return {RECORD, *filter(OUR_FILE.fullmatch, record["files"])} if ours else set()
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return set()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from stylescope.pipeline.registry import DETECTION, STUDY
 from stylescope.report import Study
 from stylescope.report.section import Draw
+from stylescope.report.wording import count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,13 +20,17 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1  # of a results folder
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Results:
     """The outcome of `run_study` or `detect_imitations`.
 
     Attributes:
         tables: A DataFrame for each file of `tables/`, by its stem.
         run: What goes in `run.json`: the settings, versions, notes and warnings.
+
+    >>> results.findings
+    >>> results.tables["sensitivity"]
+    >>> results.figures["map"].savefig("map.pdf")
     """
 
     tables: dict[str, pd.DataFrame]
@@ -39,6 +45,29 @@ class Results:
     def figures(self) -> Mapping[str, "Figure"]:
         """The report's figures by name. Each is drawn when it is looked up, and is yours to change."""
         return Figures(make_report(self).figures)
+
+    def __repr__(self) -> str:
+        tables, warnings = count(len(self.tables), "table"), count(len(self.run["warnings"]), "warning")
+        return f"<Results for {self._subject()}: {tables}, {warnings}>"
+
+    def _repr_html_(self) -> str:
+        """Return the summary that a notebook shows."""
+        report = make_report(self)
+        parts = [f"<p><strong>Results for {escape(self._subject())}</strong></p>"]
+        if self.run["corpus"]["description"]:
+            parts.append(f"<p><em>{escape(self.run['corpus']['description'])}</em></p>")
+        for title, sentences in [("Findings", report.findings), ("Warnings", self.run["warnings"])]:
+            if sentences:
+                items = "".join(f"<li>{escape(sentence)}</li>" for sentence in sentences)
+                parts.append(f"<p><strong>{title}</strong></p><ul>{items}</ul>")
+        for attribute, names in [("tables", self.tables), ("figures", report.figures)]:
+            parts.append(f"<p><code>.{attribute}</code>: {escape(', '.join(names)) or 'none'}</p>")
+        # The classes keep Jupyter from reading a name with $ as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+    def _subject(self) -> str:
+        parts = [self.run[key] for key in ("questioned", "corpus") if key in self.run]
+        return " against ".join(f"'{part['name']}' ({count(part['texts'], 'text')})" for part in parts)
 
 
 def make_report(results: Results) -> "Report":
@@ -71,6 +100,9 @@ class Figures(Mapping[str, "Figure"]):
 
     def __len__(self) -> int:
         return len(self._drawers)
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self)
 
     def __repr__(self) -> str:
         return f"<Figures: {', '.join(self)}>"

@@ -78,13 +78,14 @@ def house_style() -> Iterator[None]:
 class Chart(Figure):
     """A figure that keeps its look when a user saves it, and that a notebook shows without pyplot."""
 
-    def savefig(self, *arguments: Any, **options: Any) -> None:
+    def draw(self, renderer: Any) -> None:
         # Ticks are made only when they are drawn, by the settings of that moment.
         with matplotlib.rc_context(_STYLE):
-            super().savefig(*arguments, **options)
+            super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
-        self.savefig(png := BytesIO(), format="png", dpi=_SCREEN_DPI)
+        png = BytesIO()
+        self.savefig(png, format="png", dpi=_SCREEN_DPI)
         return png.getvalue()
 
 

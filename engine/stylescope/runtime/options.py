@@ -9,6 +9,25 @@ from stylescope.runtime.errors import InputError, check_choice
 MOST_SEED = 2**32 - 1
 
 
+class InMemory(str):
+    """Data from Python in a setting that names a file. As a string, it is a name for messages to use.
+
+    `content` is what reading the file would give.
+    """
+
+    content: Any
+
+    @classmethod
+    def of(cls, name: str, content: Any) -> "InMemory":
+        given = cls(name)
+        given.content = content
+        return given
+
+    def __deepcopy__(self, memo: Any) -> str:
+        """Return the name alone, which is what `asdict` then records of the setting."""
+        return str(self)
+
+
 def setting(
     default: Any, meaning: str, *, choices: Collection[str] = (), names: bool = False, **limits: float
 ) -> Any:

@@ -11,8 +11,10 @@ import pandas as pd
 
 from stylescope.features import FAMILIES, MEASURES, SharedParse, compute_features
 from stylescope.features.sets import check_lexicon, lexicon_features, tcr_features
+from stylescope.features.sets.dictionaries import Lexicon
 from stylescope.methods.feature_sets import Embedded, FeatureSet, Measured, amnp
 from stylescope.runtime.errors import InputError, suggestion
+from stylescope.runtime.options import InMemory
 from stylescope.text.lazy import Texts
 from stylescope.text.words import word_totals
 from stylescope.workspace.vectors import check_computable, select_or_add
@@ -63,7 +65,7 @@ class Features:
     def order_sets(self, names: list[str], *, asked: bool) -> None:
         """Choose the sets that `describe` makes. Unless they were `asked` for, a misfit is only noted."""
         self.set_names, self._sets_asked = names, asked
-        if "lexicon" in names and self._lexicon:
+        if "lexicon" in names and isinstance(self._lexicon, Path):
             check_lexicon(self._lexicon)
 
     @property
@@ -134,8 +136,10 @@ class Features:
         return f"lexicon:{name}", table
 
     @property
-    def _lexicon(self) -> Path | None:
+    def _lexicon(self) -> Path | Lexicon | None:
         name = self._work.settings.lexicon
+        if isinstance(name, InMemory):
+            return name.content
         return Path(name).expanduser() if name else None
 
     @cached_property

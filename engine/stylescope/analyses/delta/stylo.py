@@ -16,11 +16,14 @@ from stylescope.corpus.decoding import Decoder
 from stylescope.runtime.cells import guard_cells, unguard
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
+from stylescope.runtime.options import InMemory
 from stylescope.text.counts import Counts
 from stylescope.text.normalising import as_written
 
 
 def _read(key: str, name: str, encoding: str | None) -> str:
+    if isinstance(name, InMemory):
+        return name.content
     path = Path(name).expanduser()
     try:
         limits.check_bytes(path, path.stat().st_size, limits.TOTAL_BYTES)

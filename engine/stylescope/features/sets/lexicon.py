@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from stylescope.features.sets.dictionaries import empath, read_lexicon
+from stylescope.features.sets.dictionaries import Lexicon, empath, read_lexicon
 from stylescope.features.sets.matching import Matcher
 from stylescope.runtime.log import Log
 from stylescope.runtime.scratch import Matrix
@@ -14,7 +14,7 @@ from stylescope.text.normalising import normalise
 
 
 def lexicon_features(
-    texts: Sequence[str], *, language: str, lexicon: Path | None, log: Log
+    texts: Sequence[str], *, language: str, lexicon: Path | Lexicon | None, log: Log
 ) -> tuple[pd.DataFrame, str]:
     """Return a row for each text, with each category's words per 100 words, and the lexicon's name.
 
@@ -28,7 +28,7 @@ def lexicon_features(
             "Give a LIWC dictionary in their language with lexicon=FILE."
         )
         return nothing
-    chosen = empath() if lexicon is None else read_lexicon(lexicon, log)
+    chosen = read_lexicon(lexicon, log) if isinstance(lexicon, Path) else lexicon or empath()
     matcher = Matcher(chosen.terms, language)
     shares = Matrix(len(texts), len(chosen.categories), float)
     matched, wordless = False, 0
