@@ -51,7 +51,7 @@ def read_csv(path: Path, types: Mapping[str, Any]) -> pd.DataFrame:
     table = arrow_csv.read_csv(
         path,
         arrow_csv.ReadOptions(column_names=list(by_column), skip_rows_after_names=1, block_size=_BLOCK_BYTES),
-        arrow_csv.ParseOptions(newlines_in_values=True),
+        arrow_csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
         arrow_csv.ConvertOptions(column_types=read_as, null_values=[""]),
     ).to_pandas()
     for place, kind in by_column.items():

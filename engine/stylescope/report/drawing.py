@@ -32,6 +32,7 @@ _DPI, _SCREEN_DPI = 300, 130
 _WIDER_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic")
 _STYLE: Any = {
     "font.size": FONT_SIZE,
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
     "text.color": INK,
     "text.parse_math": False,
     "text.hinting": "no_hinting",
@@ -69,7 +70,7 @@ def house_style() -> Iterator[None]:
     with matplotlib.rc_context(), warnings.catch_warnings(), _encoding_aside():
         matplotlib.rcdefaults()
         style: Any = _STYLE | {"font.family": ["sans-serif", *(f for f in _WIDER_FONTS if f in installed)]}
-        matplotlib.rcParams.update(style | {"font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"]})
+        matplotlib.rcParams.update(style)
         # An SVG leaves its text to the viewer's fonts, so only the PNG can lack a glyph.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         yield
@@ -79,7 +80,7 @@ class Chart(Figure):
     """A figure that keeps its look when a user saves it, and that a notebook shows without pyplot."""
 
     def draw(self, renderer: Any) -> None:
-        # Ticks are made only when they are drawn, by the settings of that moment.
+        # Ticks are made, and fonts are found, by the settings of the moment of drawing.
         with matplotlib.rc_context(_STYLE):
             super().draw(renderer)
 
