@@ -46,6 +46,7 @@ def every_kind_of_column():
             "=blank\nheader": "",
             "gaps": cycled("", None, "NA"),
             "string": cycled("a", None, dtype="string"),
+            "arrow": cycled("a", None, "", dtype="utf8[pyarrow]"),
             "float": cycled(0.1 + 0.2, np.nan, -np.inf, 1.0, 5e-324),
             "float32": cycled(0.1, np.nan, dtype="float32"),
             "int": cycled(-1, 2**62 + 1),

@@ -3,6 +3,7 @@
 import logging
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -51,6 +52,8 @@ class NotebookLog(Log):
         self._running: list[_Stage] = []
         self._output: Any = None
         self._drawn_at = 0.0
+        # Importing the model libraries asks for ipywidgets, for progress bars that we never show.
+        warnings.filterwarnings("ignore", "IProgress not found")
 
     def show(self, message: str, *, warning: bool) -> None:
         if warning:

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from stylescope.pipeline.column_types import TEXT_DTYPES
 from stylescope.runtime.cells import unguard
 
 INFERRED = "number"  # in place of a dtype: whole numbers if they were written as such, or else floats
@@ -84,7 +85,7 @@ def _parse(cells: pd.Series, described: Any) -> pd.Series:
         names = pd.Series(details["categories"], dtype=str)
         dtype = pd.CategoricalDtype(pd.Index(_parse(names, details["of"])), details["ordered"])
         return pd.Series(pd.Categorical.from_codes(pd.Index(names).get_indexer(cells), dtype=dtype))
-    if name in ("str", "string", "object"):
+    if name in (*TEXT_DTYPES, "object"):
         return cells.astype(name)
     if name == INFERRED:
         return pd.to_numeric(cells.mask(empty))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+TEXT_DTYPES = ("str", "string", "utf8[pyarrow]", "large_string[pyarrow]")
 # The letter for a cell of an `object` column, by its type. The first that fits counts; others are text.
 _CELL_TYPES: dict[str, Any] = {
     "n": type(None),
@@ -65,16 +66,18 @@ def _describe(cells: pd.Series) -> str | dict[str, Any]:
         categories = pd.Series(cells.cat.categories)
         details |= {"categories": list(_text(categories)), "of": _describe(categories)}
         details["ordered"] = cells.cat.ordered
-    if dtype in ("str", "string", "category") and cells.hasnans:
+    if dtype in (*TEXT_DTYPES, "category") and cells.hasnans:
         details["blank_rows"] = np.flatnonzero(cells.isin([""])).tolist()
     return {"dtype": dtype, **details} if details else dtype
 
 
 def _dtype_name(cells: pd.Series) -> str:
     """Return the name that pandas knows a column's dtype by, or `object` if it has none."""
-    name = str(cells.dtype)
+    # pandas would take the usual name of Arrow's strings for that of its own.
+    name = "utf8[pyarrow]" if str(cells.dtype) == "string[pyarrow]" else str(cells.dtype)
     with suppress(TypeError, NotImplementedError):
-        return str(pd.api.types.pandas_dtype(name))
+        pd.api.types.pandas_dtype(name)
+        return name
     return "object"
 
 
