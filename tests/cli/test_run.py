@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from stylescope import InputError, Results, run_study, save_results
+from stylescope import InputError, run_study, save_results
 from support.corpora import as_arguments, planted_corpus, rewriting_table
 
 CORPUS = planted_corpus(rewriting_table(n=8, authors=["=Céline<script>", "$x$"], llms=["x"]))
@@ -83,11 +83,12 @@ def test_an_interrupted_save_leaves_the_earlier_results(tmp_path, monkeypatch, f
     save_results(results, tmp_path)
     before = contents(tmp_path)
 
-    def fail(figure, stem):
-        stem.with_suffix(".svg").write_text("half")
+    def fail(figures, folder):
+        folder.mkdir()
+        (folder / "map.svg").write_text("half")
         raise fault
 
-    monkeypatch.setattr("stylescope.report.page.save", fail)
+    monkeypatch.setattr("stylescope.report.page.save_figures", fail)
     with pytest.raises((KeyboardInterrupt, InputError)):
         save_results(results, tmp_path)
     assert contents(tmp_path) == before
@@ -141,6 +142,7 @@ def test_the_draft_of_a_killed_run_is_removed_and_that_of_a_running_one_is_not(t
 
 
 def test_the_summary_has_three_findings_and_the_reports_path(command, arguments, monkeypatch):
-    monkeypatch.setattr(Results, "findings", [f"Finding {n}." for n in range(9)])
+    findings = [f"Finding {n}." for n in range(9)]
+    monkeypatch.setattr("stylescope.pipeline.folder.write_folder", lambda results, out: findings)
     printed = command("run", *arguments, "spaces=full", "analyses=purity", "--out", "out")[1]
     assert printed == "\n- Finding 0.\n- Finding 1.\n- Finding 2.\n\nReport: out/report.html\n"

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
-from stylescope.features import FAMILIES, MEASURES, detect_language
+from stylescope.features import FAMILIES, MEASURES
+from stylescope.text.language import detect_language
 
 FRENCH = "Céline dit : « L'autobus s'arrête à Paris ! » Puis elle\npartit...\n\nC'était l'été."
 

@@ -59,7 +59,8 @@ def test_a_repeated_run_does_not_import_spacy(features, installed, tmp_path):
 import sys
 from pathlib import Path
 from stylescope.runtime.cache import Cache
-from stylescope.features import FAMILIES, compute_features, detect_language
+from stylescope.features import FAMILIES, compute_features
+from stylescope.text.language import detect_language
 from stylescope.runtime.resources import Resources
 folder, texts = Path(sys.argv[1]), sys.argv[2:]
 table = compute_features(

@@ -14,8 +14,7 @@ from stylescope.api import first_release
 from stylescope.api.arguments import public
 from stylescope.api.saved_tables import is_cut_short, read_csv, read_header
 from stylescope.corpus.in_memory import PATHS, check_type
-from stylescope.pipeline import folder as results_folder
-from stylescope.pipeline.folder import OUR_FILE, RECORD, TEXT_FILES, WRITING, table_file
+from stylescope.pipeline.folder import OUR_FILE, RECORD, TEXT_FILES, WRITING, table_file, write_folder
 from stylescope.pipeline.results import FORMAT_VERSION, Results, make_report
 from stylescope.runtime.errors import InputError, listing
 
@@ -52,7 +51,9 @@ def save_results(results: Results, out: str | os.PathLike[str]) -> Path:
         check_type(f"The table '{name}'", table, pd.DataFrame, "a DataFrame")
         if not isinstance(name, str) or not OUR_FILE.fullmatch(table_file(name)):
             raise InputError(f"The table '{name}' cannot name a file. Use letters, digits and underscores.")
-    return results_folder.save_results(results, _as_path("out", out))
+    folder = _as_path("out", out)
+    write_folder(results, folder)
+    return folder / "report.html"
 
 
 @public

@@ -32,7 +32,7 @@ def detect(
     from stylescope.cli.run import summary
     from stylescope.cli.terminal import TerminalLog, print_table
     from stylescope.pipeline.config import DETECT_SETTINGS
-    from stylescope.pipeline.folder import check_folder, save_results
+    from stylescope.pipeline.folder import check_folder, write_folder
     from stylescope.pipeline.reading import read_both
     from stylescope.pipeline.run import analyse
     from stylescope.report.wording import number
@@ -50,9 +50,9 @@ def detect(
         check_folder(folder)
         results = analyse(corpus, config, log, config_dir, questioned)
         with log.stage("Writing the results"):
-            report = save_results(results, folder)
+            findings = write_folder(results, folder)
         table = results.tables["detection"]
         if len(table) <= _MOST_LISTED:
             print()
             print_table(table[["id", "author", "score", "verdict"]].assign(score=table["score"].map(number)))
-        print(summary(results.findings, report))
+        print(summary(findings, folder))

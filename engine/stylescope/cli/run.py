@@ -40,7 +40,7 @@ def run(
 
     from stylescope.cli.terminal import TerminalLog
     from stylescope.pipeline.config import STUDY_SETTINGS
-    from stylescope.pipeline.folder import check_folder, save_results
+    from stylescope.pipeline.folder import check_folder, write_folder
     from stylescope.pipeline.reading import read_corpus
     from stylescope.pipeline.run import analyse
 
@@ -56,11 +56,11 @@ def run(
             Thread(target=import_module, args=["matplotlib.figure"]).start()
         results = analyse(corpus, config, log, config_dir)
         with log.stage("Writing the results"):
-            report = save_results(results, folder)
-        print(summary(results.findings, report))
+            findings = write_folder(results, folder)
+        print(summary(findings, folder))
 
 
-def summary(findings: list[str], report: Path) -> str:
+def summary(findings: list[str], folder: Path) -> str:
     """Return the chief findings, wrapped to the terminal, and the report's path on a line of its own."""
     wrapper = textwrap.TextWrapper(
         shutil.get_terminal_size().columns,
@@ -68,7 +68,9 @@ def summary(findings: list[str], report: Path) -> str:
         subsequent_indent="  ",
         break_on_hyphens=False,
     )
-    return "\n".join(["", *map(wrapper.fill, findings[:_MOST_FINDINGS]), "", f"Report: {report}"])
+    return "\n".join(
+        ["", *map(wrapper.fill, findings[:_MOST_FINDINGS]), "", f"Report: {folder / 'report.html'}"]
+    )
 
 
 def _named_files(given: list[str]) -> dict[str, Path]:

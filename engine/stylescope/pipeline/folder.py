@@ -27,10 +27,10 @@ LARGE_CELLS = 1_000_000  # A table of so many is written by Arrow.
 OUR_FILE = re.compile(r"report\.html|(tables|figures)/\w[\w.-]*")
 
 
-def save_results(results: Results, out: Path) -> Path:
+def write_folder(results: Results, out: Path) -> list[str]:
     """Write the report, figures, tables and `run.json` in place of an earlier run's.
 
-    Returns the report's path. All is written aside and then moved, so an interrupted run leaves the
+    Returns the report's findings. All is written aside and then moved, so an interrupted run leaves the
     earlier results as they were.
     """
     start = time.perf_counter()
@@ -38,7 +38,8 @@ def save_results(results: Results, out: Path) -> Path:
     with _explained(out), tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out) as aside:
         _remove_abandoned(out)
         draft = Path(aside)
-        make_report(results).write(draft)
+        report = make_report(results)
+        report.write(draft)
         (draft / "tables").mkdir()
         for name, table in results.tables.items():
             _write_table(name, table, draft / table_file(name))
@@ -55,7 +56,7 @@ def save_results(results: Results, out: Path) -> Path:
             (out / name).unlink(missing_ok=True)
         for name in (RECORD, *files):
             (draft / name).replace(out / name)
-    return out / "report.html"
+    return report.findings
 
 
 def _remove_abandoned(out: Path) -> None:

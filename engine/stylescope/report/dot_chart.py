@@ -9,20 +9,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.figure import Figure
 
-from stylescope.report.drawing import (
-    BAND,
-    FONT_SIZE,
-    GREY,
-    INK,
-    WIDTH,
-    Chart,
-    add_axes,
-    key,
-    look,
-    text_width,
-)
+from stylescope.report.drawing import BAND, FONT_SIZE, GREY, INK, WIDTH, Chart, key, look, text_width
 from stylescope.report.wording import shorten
 
 _MOST_COLUMNS = 6
@@ -38,7 +26,7 @@ def dot_chart(
     rules: Mapping[str, float] | None = None,
     shared_scale: bool = True,
     fill_means: tuple[str, str] | None = None,
-) -> Figure:
+) -> Chart:
     """Return a row of dots for each of `labels`, in one or more panels.
 
     `marks` has `row` (an index of `labels`), `panel`, `series`, `value`; maybe `low`, `high`, `filled`.
@@ -67,7 +55,7 @@ def dot_chart(
     across, down = left + columns * (width + _GAP) - _GAP + 2 * _MARGIN, top + bands * band + 0.22
     figure = Chart(figsize=(across, down))
     # One set of axes, measured in inches, holds every panel: axes and ticks are what is slow in Matplotlib.
-    axes = add_axes(figure, 0, 0, across, down)
+    axes = figure.place(0, 0, across, down)
     axes.set(xlim=(0, across), ylim=(down, 0))
     axes.set_axis_off()
     pitch, placed = height / len(labels), []

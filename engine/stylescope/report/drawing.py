@@ -4,10 +4,9 @@ Figures are laid out by hand, in inches: an automatic layout would draw each of 
 """
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -46,28 +45,13 @@ _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "stylescope",
 }
-_encode: ContextVar[Callable[[Callable[[], None]], None]] = ContextVar("encode", default=lambda job: job())
-
-
-@contextmanager
-def _encoding_aside() -> Iterator[None]:
-    """Compressing a PNG takes as long as drawing it, so other threads do that while the next is drawn."""
-    jobs: list[Future[None]] = []
-    with ThreadPoolExecutor(2) as pool:
-        token = _encode.set(lambda job: jobs.append(pool.submit(job)))
-        try:
-            yield
-        finally:
-            _encode.reset(token)
-    for job in jobs:
-        job.result()
 
 
 @contextmanager
 def house_style() -> Iterator[None]:
     """Figures made and saved inside look the same whatever the user's own settings, which come back after."""
     installed = {font.name for font in fontManager.ttflist}
-    with matplotlib.rc_context(), warnings.catch_warnings(), _encoding_aside():
+    with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         style: Any = _STYLE | {"font.family": ["sans-serif", *(f for f in _WIDER_FONTS if f in installed)]}
         matplotlib.rcParams.update(style)
@@ -78,6 +62,11 @@ def house_style() -> Iterator[None]:
 
 class Chart(Figure):
     """A figure that keeps its look when a user saves it, and that a notebook shows without pyplot."""
+
+    def place(self, left: float, top: float, width: float, height: float) -> Axes:
+        """Return new axes, placed in inches from the top left corner."""
+        across, down = self.get_size_inches()
+        return self.add_axes((left / across, 1 - (top + height) / down, width / across, height / down))
 
     def draw(self, renderer: Any) -> None:
         # Ticks are made, and fonts are found, by the settings of the moment of drawing.
@@ -91,37 +80,35 @@ class Chart(Figure):
 
 
 def look(index: int) -> tuple[str, str]:
-    """A colour and a marker. Neighbours differ in both, and no pair comes twice in 88."""
+    """Return a colour and a marker. Neighbours differ in both, and no pair comes twice in 88."""
     return _COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)]
 
 
 def key(colour: str, marker: str, *, filled: bool = True, line: str = "none") -> Line2D:
-    """A legend's sample of a series."""
+    """Return a legend's sample of a series."""
     face = colour if filled else "white"
     return Line2D([], [], color=colour, marker=marker, markerfacecolor=face, ms=4.5, mew=0.8, ls=line, lw=1)
 
 
 def text_width(labels: Iterable[str]) -> float:
-    """Of the widest label, in inches."""
+    """Return the width of the widest label, in inches."""
     font = FontProperties()
     return max(text_to_path.get_text_width_height_descent(label, font, False)[0] for label in labels) / 72
 
 
-def add_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
-    """Axes placed in inches from the top left corner."""
-    across, down = figure.get_size_inches()
-    return figure.add_axes((left / across, 1 - (top + height) / down, width / across, height / down))
-
-
-def save(figure: Figure, stem: Path) -> bytes:
-    """Write the PNG and the SVG, with no date in either, and give the SVG.
-
-    Inside `house_style`, the PNG is complete only once that is left.
-    """
-    figure.set_dpi(_DPI)
-    (canvas := FigureCanvasAgg(figure)).draw()
-    pixels, path = canvas.buffer_rgba(), stem.with_suffix(".png")
-    _encode.get()(partial(imsave, path, pixels, dpi=_DPI, origin="upper", pil_kwargs={"compress_level": 1}))
-    figure.savefig(svg := BytesIO(), format="svg", dpi=_DPI, metadata={"Date": None})
-    stem.with_suffix(".svg").write_bytes(svg.getvalue())
-    return svg.getvalue()
+def save_figures(figures: Mapping[str, Callable[[], Figure]], folder: Path) -> dict[str, bytes]:
+    """Draw each figure, and write its PNG and its SVG, with no date in either. Return the SVGs by name."""
+    folder.mkdir(parents=True, exist_ok=True)
+    write_png = partial(imsave, dpi=_DPI, origin="upper", pil_kwargs={"compress_level": 1})
+    pngs = []
+    # Compressing a PNG takes as long as drawing it, so other threads do that while the next is drawn.
+    with house_style(), ThreadPoolExecutor(2) as pool:
+        for name, draw in figures.items():
+            canvas = FigureCanvasAgg(draw())
+            canvas.figure.set_dpi(_DPI)
+            canvas.draw()
+            pngs.append(pool.submit(write_png, folder / f"{name}.png", canvas.buffer_rgba()))
+            canvas.figure.savefig(folder / f"{name}.svg", dpi=_DPI, metadata={"Date": None})
+    for written in pngs:
+        written.result()
+    return {name: (folder / f"{name}.svg").read_bytes() for name in figures}

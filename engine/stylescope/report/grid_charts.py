@@ -5,15 +5,14 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from stylescope.report.drawing import FONT_SIZE, GREY, INK, WIDTH, Chart, add_axes, key, look, text_width
+from stylescope.report.drawing import FONT_SIZE, GREY, INK, WIDTH, Chart, key, look, text_width
 from stylescope.report.wording import shorten
 
 _GAP, _TITLE, _LEAST_CELL, _MOST_CELL = 0.18, 0.26, 0.2, 0.5  # inches
 
 
-def confusion_chart(panels: Mapping[str, pd.DataFrame], axis_label: str) -> Figure:
+def confusion_chart(panels: Mapping[str, pd.DataFrame], axis_label: str) -> Chart:
     """Return panels of counts with the same rows and columns. A cell's shade is its share of its row."""
     first = next(iter(panels.values()))
     rows, names = ([shorten(name, 36) for name in labels] for labels in (first.index, first.columns))
@@ -29,7 +28,7 @@ def confusion_chart(panels: Mapping[str, pd.DataFrame], axis_label: str) -> Figu
     left += max(WIDTH - used, 0) / 2
     for number, (title, counts) in enumerate(panels.items()):
         line, column = divmod(number, columns)
-        axes = add_axes(figure, left + column * (width + _GAP), line * band + _TITLE, width, height)
+        axes = figure.place(left + column * (width + _GAP), line * band + _TITLE, width, height)
         cells = counts.to_numpy()
         shares = cells / np.maximum(cells.sum(axis=1, keepdims=True), 1)
         axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.5)
@@ -46,7 +45,7 @@ def confusion_chart(panels: Mapping[str, pd.DataFrame], axis_label: str) -> Figu
     return figure
 
 
-def scatter_chart(panels: Mapping[str, pd.DataFrame], groups: pd.DataFrame) -> Figure:
+def scatter_chart(panels: Mapping[str, pd.DataFrame], groups: pd.DataFrame) -> Chart:
     """Return panels of points, which have `group`, `x` and `y`. Groups that are not listed are grey.
 
     An author's groups share a colour, as on the map of the corpus, and an LLM's marks are hollow.
@@ -63,7 +62,7 @@ def scatter_chart(panels: Mapping[str, pd.DataFrame], groups: pd.DataFrame) -> F
     for number, (title, points) in enumerate(panels.items()):
         line, column = divmod(number, columns)
         left = (column + 0.5) * WIDTH / columns - side / 2
-        axes = add_axes(figure, left, line * (side + _TITLE) + _TITLE, side, side)
+        axes = figure.place(left, line * (side + _TITLE) + _TITLE, side, side)
         axes.set(xticks=[], yticks=[])
         axes.set_title(shorten(title, int(side * 14)), pad=4)
         size = float(np.clip(60 / math.sqrt(len(points)), 1.2, 4))

@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from stylescope.report import wording
-from stylescope.report.drawing import house_style, save
+from stylescope.report.drawing import save_figures
 from stylescope.report.section import Section, Subject
 from stylescope.report.study import Study
 
@@ -46,7 +46,9 @@ class Report:
         )
         templates.filters |= {name: getattr(wording, name) for name in _FILTERS.split()}
         methods: list[str] = []
-        images = self._save_figures(folder / "figures")
+        # As an image, an SVG can run nothing and shares no ids with the page.
+        svgs = save_figures(self.figures, folder / "figures")
+        images = {name: f"data:image/svg+xml;base64,{b64encode(svg).decode()}" for name, svg in svgs.items()}
         templates.globals |= {
             "study": self._study,
             "run": self._study.run,
@@ -70,10 +72,3 @@ class Report:
                     terms.append(body.terms().strip())
         page = templates.get_template("page.html").render(findings=self.findings, terms=terms, sections=shown)
         (folder / "report.html").write_text(page, encoding="utf-8", errors="replace", newline="\n")
-
-    def _save_figures(self, folder: Path) -> dict[str, str]:
-        """Return each SVG as an address to show it by. As an image, it can run nothing and shares no ids."""
-        folder.mkdir(parents=True, exist_ok=True)
-        with house_style():
-            saved = {name: save(draw(), folder / name) for name, draw in self.figures.items()}
-        return {name: "data:image/svg+xml;base64," + b64encode(svg).decode() for name, svg in saved.items()}

@@ -8,6 +8,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from stylescope import run_study, save_results
+from stylescope.report.drawing import house_style
 from support.delta import square, voices
 from support.studies import section_findings
 
@@ -118,15 +119,13 @@ ODD = "<b>$\\frac</b> & " + "W" * 70
     ids=["one group", "a text a group", "odd names", "many groups"],
 )
 def test_any_corpus_gets_whole_figures_and_a_clean_page(corpus, settings, figures, tmp_path, monkeypatch):
-    def save(figure, stem):
-        box = figure.get_tightbbox()
-        assert (box.min > -0.01).all() and (box.max < figure.get_size_inches() + 0.01).all(), stem.name
-        drawn.add(stem.name)
-        return b""
-
-    drawn = set()
-    monkeypatch.setattr("stylescope.report.page.save", save)
-    page = save_results(study(corpus, **settings), tmp_path).read_text(encoding="utf-8")
-    assert drawn == figures
+    results = study(corpus, **settings)
+    assert set(results.figures) == figures
+    for name, figure in results.figures.items():
+        with house_style():
+            box = figure.get_tightbbox()
+        assert (box.min > -0.01).all() and (box.max < figure.get_size_inches() + 0.01).all(), name
+    monkeypatch.setattr("stylescope.report.page.save_figures", lambda drawn, _: dict.fromkeys(drawn, b""))
+    page = save_results(results, tmp_path).read_text(encoding="utf-8")
     assert "<b>$" not in page and not re.search(r"\b(nan|None)\b", page)
     assert all(author in unescape(page) for author in corpus["author"])

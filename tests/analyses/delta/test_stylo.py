@@ -123,7 +123,9 @@ def test_the_table_is_not_mistaken_for_a_text(tmp_path):
 
 
 def test_results_hold_stylo_s_files_and_a_large_matrix(tmp_path, monkeypatch):
-    monkeypatch.setattr("stylescope.report.page.save", lambda figure, stem: b"")
+    monkeypatch.setattr(
+        "stylescope.report.page.save_figures", lambda figures, folder: dict.fromkeys(figures, b"")
+    )
     corpus = voices(authors=2, works=1, chunks=500, words=60, growth=0)
     corpus.loc[:1, "id"] = ['=a,"b"', "é"]
     results = study_texts(corpus, analyses=["delta"], delta={"sweep": []})

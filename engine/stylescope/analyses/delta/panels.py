@@ -4,21 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from stylescope.report.drawing import (
-    BAND,
-    FONT_SIZE,
-    GREY,
-    INK,
-    WIDTH,
-    Chart,
-    add_axes,
-    key,
-    look,
-    text_width,
-)
+from stylescope.report.drawing import BAND, FONT_SIZE, GREY, INK, WIDTH, Chart, key, look, text_width
 from stylescope.report.wording import MISSING, measure, shorten
 
 _MOST_NUMBERED, _MOST_TICKS = 16, 8
@@ -30,7 +18,7 @@ _LINES = {
 }
 
 
-def distance_chart(distances: pd.DataFrame, scale: str) -> Figure:
+def distance_chart(distances: pd.DataFrame, scale: str) -> Chart:
     """Return a square table of groups, in which the nearer are darker."""
     names, cells = [shorten(name, 32) for name in distances.index], distances.to_numpy()
     room = text_width(names) + 0.15
@@ -38,16 +26,14 @@ def distance_chart(distances: pd.DataFrame, scale: str) -> Figure:
     height = len(names) * min(0.26, width / len(names))
     left, bar = room + (WIDTH - room - 1 - width) / 2, max(height, 1.2)
     figure = Chart(figsize=(WIDTH, 0.1 + max(height + 0.72 * room + 0.1, bar + 0.1)))
-    axes = add_axes(figure, left, 0.1, width, height)
+    axes = figure.place(left, 0.1, width, height)
     shades = axes.pcolormesh(cells, cmap="Blues_r", edgecolors="white", linewidth=0.5)
     axes.invert_yaxis()
     middles = np.arange(len(names)) + 0.5
     axes.set_xticks(middles, names, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(middles, names)
     axes.tick_params(length=0, labelsize=FONT_SIZE - 1)
-    legend = figure.colorbar(
-        shades, add_axes(figure, left + width + 0.15, 0.1, 0.1, bar), ticks=MaxNLocator(4)
-    )
+    legend = figure.colorbar(shades, figure.place(left + width + 0.15, 0.1, 0.1, bar), ticks=MaxNLocator(4))
     legend.set_label(scale, size=FONT_SIZE - 1)
     legend.ax.tick_params(labelsize=FONT_SIZE - 1.5, color=GREY, length=2)
     dark = 0.58 * np.nanmin(cells) + 0.42 * np.nanmax(cells)
@@ -59,14 +45,14 @@ def distance_chart(distances: pd.DataFrame, scale: str) -> Figure:
     return figure
 
 
-def sweep_chart(panels: Mapping[str, pd.DataFrame]) -> Figure:
+def sweep_chart(panels: Mapping[str, pd.DataFrame]) -> Chart:
     """Return a panel for each level's rows of `delta_sweep`."""
     figure, keys = Chart(figsize=(WIDTH, 2.75)), {}
     width = min((WIDTH - 0.4) / len(panels) - 0.15, 4)
     start = (WIDTH + 0.45 - len(panels) * (width + 0.15)) / 2
     lowest = min(rows[list(_LINES)].min(axis=None) for rows in panels.values())
     for number, (title, rows) in enumerate(panels.items()):
-        axes = add_axes(figure, start + number * (width + 0.15), 0.25, width, 1.55)
+        axes = figure.place(start + number * (width + 0.15), 0.25, width, 1.55)
         places = np.arange(len(rows))
         axes.axvline(rows["main"].to_numpy().argmax(), color=BAND, lw=9, zorder=0)
         for index, (column, label) in enumerate(_LINES.items()):

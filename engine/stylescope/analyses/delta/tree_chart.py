@@ -9,21 +9,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from stylescope.report.drawing import (
-    BAND,
-    FONT_SIZE,
-    GREY,
-    INK,
-    WIDTH,
-    Chart,
-    add_axes,
-    key,
-    look,
-    text_width,
-)
+from stylescope.report.drawing import BAND, FONT_SIZE, GREY, INK, WIDTH, Chart, key, look, text_width
 from stylescope.report.wording import count, shorten
 
 MOST_LEAVES = 100  # a larger tree is shown as its main branches
@@ -46,7 +34,7 @@ def group_looks(groups: pd.DataFrame) -> Looks:
 
 def tree_and_components(
     nodes: pd.DataFrame, points: pd.DataFrame, poles: Sequence[Sequence[str]], looks: Looks, scale: str
-) -> Figure:
+) -> Chart:
     """Return the figure for one level's rows of `delta_tree` (`nodes`) and `delta_pca` (`points`).
 
     `poles` has the words at the low and the high end of each component, and `scale` names the heights.
@@ -63,11 +51,11 @@ def tree_and_components(
     height = np.clip(_ROW * len(tips), _SIDE, _TALLEST)
     figure = Chart(figsize=(WIDTH, _TOP + height + _FOOT + 0.175 * math.ceil(len(names) / columns)))
     room = WIDTH - _SIDE - 0.95 - text_width(labels.values()) * _SMALL / FONT_SIZE
-    tree = add_axes(figure, 0.12, _TOP, max(room, 0.5), height)
+    tree = figure.place(0.12, _TOP, max(room, 0.5), height)
     _draw_tree(tree, nodes, children, tips, labels, looks)
     tree.set_title("Dendrogram", loc="left")
     tree.set_xlabel(scale, loc="left", size=FONT_SIZE - 1)
-    _draw_components(add_axes(figure, WIDTH - _SIDE - 0.08, _TOP, _SIDE, _SIDE), points, poles, looks)
+    _draw_components(figure.place(WIDTH - _SIDE - 0.08, _TOP, _SIDE, _SIDE), points, poles, looks)
     if names:
         styles = (looks[group] for group in listed)
         keys = [key(style["color"], style["marker"], filled=not style["mew"]) for style in styles]

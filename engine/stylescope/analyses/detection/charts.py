@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import StrMethodFormatter
 
 from stylescope.analyses.detection.wording import EVIDENCE, FEATURES
-from stylescope.report.drawing import BAND, GREY, INK, WIDTH, Chart, add_axes, key, look, text_width
+from stylescope.report.drawing import BAND, GREY, INK, WIDTH, Chart, key, look, text_width
 from stylescope.report.wording import count, number, shorten
 
 _LOOKS = {"author": look(0), "imitation": look(1), "other": look(2), "undecided": (GREY, "D")}
@@ -18,12 +17,12 @@ _MOST_ROWS = 16
 _DEEPEST = 4  # standard deviations
 
 
-def _ranges(labels: list[str], verdicts: pd.Series, row_height: float) -> tuple[Figure, Axes]:
+def _ranges(labels: list[str], verdicts: pd.Series, row_height: float) -> tuple[Chart, Axes]:
     """Return a figure with its legend, and empty axes with a row for each label."""
     widest = text_width(line for label in labels for line in label.split("\n"))
     height, left = row_height * len(labels), min(widest + 0.2, 3.2)
     figure = Chart((WIDTH, height + 0.85))
-    axes = add_axes(figure, left, 0.35, WIDTH - left - 0.1, height)
+    axes = figure.place(left, 0.35, WIDTH - left - 0.1, height)
     axes.set_yticks(range(len(labels)), labels)
     axes.set(ylim=(len(labels) - 0.5, -0.5), xlabel=_SCORE)
     axes.tick_params(axis="y", length=0)
@@ -43,7 +42,7 @@ def _own_range(axes: Axes, row: int, text: pd.Series, held_out: pd.DataFrame) ->
     axes.plot([text["threshold"]] * 2, [row - 0.4, row + 0.4], color=INK, lw=1)
 
 
-def texts_chart(texts: pd.DataFrame, held_out: pd.DataFrame) -> Figure:
+def texts_chart(texts: pd.DataFrame, held_out: pd.DataFrame) -> Chart:
     """Return a chart with a row for each text: its score, over its author's range."""
     labels = [
         f"{shorten(name, 36)}\nas {shorten(author, 30)}"
@@ -57,7 +56,7 @@ def texts_chart(texts: pd.DataFrame, held_out: pd.DataFrame) -> Figure:
     return figure
 
 
-def crowd_chart(texts: pd.DataFrame, held_out: pd.DataFrame) -> Figure:
+def crowd_chart(texts: pd.DataFrame, held_out: pd.DataFrame) -> Chart:
     """Return a chart with a row for each author and length of passage, those with most texts first."""
     groups = [group for _, group in texts.groupby(["author", "passage_words"])]
     groups = sorted(groups, key=len, reverse=True)[:_MOST_ROWS]
@@ -79,7 +78,7 @@ def crowd_chart(texts: pd.DataFrame, held_out: pd.DataFrame) -> Figure:
     return figure
 
 
-def features_chart(texts: pd.DataFrame, features: pd.DataFrame, kinds: list[str]) -> Figure:
+def features_chart(texts: pd.DataFrame, features: pd.DataFrame, kinds: list[str]) -> Chart:
     """Return a grid of standard scores: the kinds of evidence on the left, single features on the right."""
     z = features[features["id"].isin(texts["id"])].pivot(index="id", columns="feature", values="z")
     names = [name for name in FEATURES if name in z]
@@ -91,7 +90,7 @@ def features_chart(texts: pd.DataFrame, features: pd.DataFrame, kinds: list[str]
     left, height = max(text_width(labels) + 0.15, 0.8), 0.22 * len(texts)
     figure, cell = Chart((WIDTH, height + 1.65)), (WIDTH - left - 0.2) / (len(kinds) + len(names))
     for place, (title, (values, heads)) in enumerate(panels.items()):
-        axes = add_axes(figure, left + place * (cell * len(kinds) + 0.15), 0.25, cell * len(heads), height)
+        axes = figure.place(left + place * (cell * len(kinds) + 0.15), 0.25, cell * len(heads), height)
         grid = values.to_numpy(float)
         axes.pcolormesh(grid, cmap="RdBu_r", vmin=-_DEEPEST, vmax=_DEEPEST, edgecolors="white", lw=0.5)
         for (row, column), value in np.ndenumerate(grid):
@@ -105,13 +104,13 @@ def features_chart(texts: pd.DataFrame, features: pd.DataFrame, kinds: list[str]
     return figure
 
 
-def rolling_chart(texts: pd.DataFrame, passages: pd.DataFrame) -> Figure:
+def rolling_chart(texts: pd.DataFrame, passages: pd.DataFrame) -> Chart:
     """Return a chart of the score along each text, in panels of one scale."""
     figure = Chart((WIDTH, 1.65 * len(texts) + 0.25))
     scores = np.append(passages[["score", "rolling", "threshold"]].to_numpy(float), [-1, 3])
     low, high = np.nanmin(scores) - 0.4, np.nanmax(scores) + 0.4
     for place, text in enumerate(texts.to_dict("records")):
-        axes = add_axes(figure, 0.55, 0.3 + 1.65 * place, WIDTH - 0.8, 1.15)
+        axes = figure.place(0.55, 0.3 + 1.65 * place, WIDTH - 0.8, 1.15)
         own = passages[passages["id"] == text["id"]]
         middle, limit = (own["first_word"] + own["last_word"]) / 2, text["threshold"]
         if not np.isnan(limit):

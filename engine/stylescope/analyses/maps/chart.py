@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from stylescope.report.drawing import FONT_SIZE, GREY, WIDTH, Chart, add_axes, key, look, text_width
+from stylescope.report.drawing import FONT_SIZE, GREY, WIDTH, Chart, key, look, text_width
 from stylescope.report.wording import shorten
 
 _MOST_VECTOR_POINTS = 3000  # more are stored in the SVG as an image, which keeps it small
@@ -19,7 +18,7 @@ _TURN = np.linspace(0, 2 * np.pi, 61)
 _TAG = {"boxstyle": "round,pad=0.2", "facecolor": "white", "linewidth": 0.7}
 
 
-def large_map(points: pd.DataFrame, ellipses: pd.DataFrame, layers: pd.DataFrame, title: str) -> Figure:
+def large_map(points: pd.DataFrame, ellipses: pd.DataFrame, layers: pd.DataFrame, title: str) -> Chart:
     """Return one model's map. `points` and `ellipses` name their row of `layers` in `layer`, or -1."""
     labels = _labels(layers)
     outlines = _outlines(ellipses)
@@ -27,7 +26,7 @@ def large_map(points: pd.DataFrame, ellipses: pd.DataFrame, layers: pd.DataFrame
     side = WIDTH - min(text_width(labels), 2.2) - 0.8
     height = max(side * np.clip((high - low)[1] / (high - low)[0], 0.6, 1), 0.175 * len(layers))
     figure = Chart(figsize=(side + text_width(labels) + 0.8, height + 0.55))
-    axes = add_axes(figure, 0.26, 0.28, side, height)
+    axes = figure.place(0.26, 0.28, side, height)
     axes.set(xticks=[], yticks=[], xlabel="UMAP 1", ylabel="UMAP 2")
     axes.set_title(shorten(title, 56), loc="left")
     size = float(np.clip(100 / math.sqrt(len(points)), 1.2, 5))
@@ -52,7 +51,7 @@ def large_map(points: pd.DataFrame, ellipses: pd.DataFrame, layers: pd.DataFrame
     return figure
 
 
-def small_maps(ellipses: Mapping[str, pd.DataFrame], layers: pd.DataFrame) -> Figure:
+def small_maps(ellipses: Mapping[str, pd.DataFrame], layers: pd.DataFrame) -> Chart:
     """Return each model's ellipses in a cell of its own, and on its own scale."""
     labels = _labels(layers)
     columns = min(len(ellipses), 4 if len(ellipses) in (4, 7, 8) else 5)
@@ -62,7 +61,7 @@ def small_maps(ellipses: Mapping[str, pd.DataFrame], layers: pd.DataFrame) -> Fi
     down = side + 0.3
     grid = down * math.ceil(len(ellipses) / columns)
     figure = Chart(figsize=(WIDTH, grid + 0.175 * math.ceil(len(layers) / legend_columns) + 0.2))
-    axes = add_axes(figure, 0, 0, WIDTH, grid)
+    axes = figure.place(0, 0, WIDTH, grid)
     axes.set(xlim=(0, WIDTH), ylim=(-grid, 0))
     axes.set_axis_off()
     style: dict[str, Any] = {"ha": "center", "va": "center", "size": FONT_SIZE - 1.5}

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from stylescope.report.drawing import BAND, FONT_SIZE, GREY, INK, WIDTH, Chart, add_axes, look, text_width
+from stylescope.report.drawing import BAND, FONT_SIZE, GREY, INK, WIDTH, Chart, look, text_width
 from stylescope.report.wording import shorten
 
 _ROW, _GAP = 0.22, 0.2  # inches
@@ -15,7 +14,7 @@ _MOST_VECTOR_POINTS = 1000
 _MANY_TEXTS, _TAIL = 200, 0.01
 
 
-def profile_chart(texts: pd.DataFrame, groups: pd.DataFrame, titles: Mapping[str, str]) -> Figure:
+def profile_chart(texts: pd.DataFrame, groups: pd.DataFrame, titles: Mapping[str, str]) -> Chart:
     """Return a panel for each measure in `titles`, from the tables `profile` and `profile_by_group`."""
     labels, rows = [shorten(group, 32) for group in groups["group"]], np.arange(len(groups))
     places = pd.Index(groups["group"]).get_indexer(texts["group"])
@@ -26,7 +25,7 @@ def profile_chart(texts: pd.DataFrame, groups: pd.DataFrame, titles: Mapping[str
     figure = Chart(figsize=(WIDTH, height + 0.7))
     dots = {"ms": np.clip(40 / len(texts) ** 0.5, 1.2, 4), "rasterized": len(texts) > _MOST_VECTOR_POINTS}
     for number, (name, title) in enumerate(titles.items()):
-        axes = add_axes(figure, left + number * (width + _GAP), 0.42, width, height)
+        axes = figure.place(left + number * (width + _GAP), 0.42, width, height)
         values, means, deviations = texts[name], groups[f"{name}_mean"], groups[f"{name}_sd"].fillna(0)
         axes.barh(rows[::2], 1, 1, color=BAND, transform=axes.get_yaxis_transform(), zorder=0)
         axes.plot(values, places + spread, "o", color=look(0)[0], alpha=0.45, mew=0, **dots)
