@@ -61,11 +61,11 @@ def lists_settings(defaults: Any, only: Collection[str] = ()) -> Callable[[Funct
 
 def _explanation(declared: Field[Any]) -> str:
     """Return a setting's meaning, choices and limits as sentences."""
-    about = declared.metadata
+    about, limits = declared.metadata, declared.metadata.get("limits", {})
     sentences = [
         about.get("description", ""),
         "choices: " + ", ".join(about["choices"]) if about.get("choices") else "",
-        " and ".join(f"{words} {about[limit]:,}" for limit, words in _LIMITS.items() if limit in about),
+        " and ".join(f"{words} {limits[name]:,}" for name, words in _LIMITS.items() if name in limits),
     ]
     return " ".join(f"{sentence}." for sentence in map(_capitalised, filter(None, sentences)))
 

@@ -55,6 +55,7 @@ def run(
             # With no model to load, this import is a good part of the run. It can go on beside the fits.
             Thread(target=import_module, args=["matplotlib.figure"]).start()
         results = analyse(corpus, config, log, config_dir)
+        del corpus  # The figures can use its memory.
         with log.stage("Writing the results"):
             findings = write_folder(results, folder)
         print(summary(findings, folder))

@@ -1,7 +1,7 @@
 """Settings are the fields of dataclasses. Each is declared once, with its default, meaning and limits."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import Field, asdict, field, fields, is_dataclass
+from dataclasses import Field, field, fields, is_dataclass
 from typing import Any
 
 from stylescope.runtime.errors import InputError, check_choice
@@ -36,7 +36,7 @@ def setting(
     `default` may be a function, which is called for the value each time that settings are made. A setting
     of `names` takes one name or a list, and comes out as a list or None.
     """
-    metadata = {"description": meaning, "choices": choices, "names": names, **limits}
+    metadata = {"description": meaning, "choices": choices, "names": names, "limits": limits}
     if isinstance(default, list):
         default = default.copy
     if callable(default):
@@ -55,21 +55,22 @@ def each_setting(options: Any, prefix: str = "") -> Iterator[tuple[str, Field[An
 
 def check_settings(settings: Any) -> None:
     """Refuse a value outside its limits or choices. Then call `check()` on each section that has one."""
-    from pydantic import TypeAdapter, ValidationError
+    # pydantic itself would add a fifth of a second to every command.
+    from pydantic_core import SchemaValidator, ValidationError
 
-    try:
-        TypeAdapter(type(settings)).validate_python(asdict(settings))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        key = ".".join(part for part in fault["loc"] if isinstance(part, str))
-        raise InputError(f"{key}={fault['input']} cannot be used. {fault['msg']}.") from None
     sections = [settings]
     for key, declared, value in each_setting(settings):
+        choices, limits = declared.metadata.get("choices"), declared.metadata.get("limits")
         if is_dataclass(value):
             sections.append(value)
-        elif declared.metadata.get("choices") and value is not None:
+        elif choices and value is not None:
             for name in value if isinstance(value, list) else [value]:
-                check_choice(key, name, declared.metadata["choices"])
+                check_choice(key, name, choices)
+        elif limits and value is not None:
+            try:
+                SchemaValidator({"type": type(value).__name__, **limits}).validate_python(value)
+            except ValidationError as error:
+                raise InputError(f"{key}={value} cannot be used. {error.errors()[0]['msg']}.") from None
     for section in sections:
         if hasattr(section, "check"):
             section.check()
