@@ -32,12 +32,12 @@ def in_turns(groups: pd.Series, most: int) -> np.ndarray:
 def passage_turns(passages: pd.DataFrame, seed: int) -> np.ndarray:
     """Return each passage's turn to be drawn, from 0. Works take turns, and the two of a `pair` go together.
 
-    A lot is a hash of the `text`, so a corpus that grows still finds most of its sample in the cache.
+    The order is by a hash of the `text`, so a corpus that grows still finds most of its sample in the cache.
     """
     openers = passages.groupby(["work", "pair"])["text"].transform("first")
-    lots = openers.map(lambda text: digest(seed, text))
-    rounds = lots.groupby(passages["work"]).rank(method="dense")
-    return np.argsort(np.lexsort([passages["place"], lots.rank(), rounds]))
+    hashes = openers.map(lambda text: digest(seed, text))
+    rounds = hashes.groupby(passages["work"]).rank(method="dense")
+    return np.argsort(np.lexsort([passages["place"], hashes.rank(), rounds]))
 
 
 def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> Corpus:
@@ -75,14 +75,14 @@ def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> C
 
 def _draw(table: pd.DataFrame, quota: int, seed: int) -> np.ndarray:
     """Return which rows to keep. Works take turns, and a rewrite takes the turn of its source."""
-    # A lot is a hash of the id, so that adding a book leaves the draw from the others, and the cache, valid.
-    lots = [hashlib.sha256(f"{seed}:{text_id}".encode()).hexdigest() for text_id in table["id"]]
+    # Ordered by hashed ids, so that adding a book leaves the draw from the others, and the cache, valid.
+    hashes = [hashlib.sha256(f"{seed}:{text_id}".encode()).hexdigest() for text_id in table["id"]]
     tied = table["id"].isin(table["source"]) | (table["source"] != "")
-    order = table[["id", "group", "work", "source"]].assign(lot=lots, untied=~tied).sort_values("lot")
+    order = table[["id", "group", "work", "source"]].assign(hash=hashes, untied=~tied).sort_values("hash")
     order["turn"] = order.groupby(["group", "work", "untied"]).cumcount()
     origin = order["source"].where(order["source"].isin(order["id"]), order["id"])
-    order[["turn", "lot"]] = order.set_index("id").loc[origin, ["turn", "lot"]].set_axis(order.index)
-    drawn = order.sort_values(["untied", "turn", "lot", "id"]).groupby("group").head(quota)
+    order[["turn", "hash"]] = order.set_index("id").loc[origin, ["turn", "hash"]].set_axis(order.index)
+    drawn = order.sort_values(["untied", "turn", "hash", "id"]).groupby("group").head(quota)
     kept = table["id"].isin(drawn["id"])
     while (needed := table["id"].isin(table["source"][kept]) & ~kept).any():
         kept |= needed
@@ -95,12 +95,12 @@ class Sampler:
     def __init__(self, table: pd.DataFrame, seed: int) -> None:
         self._labels = table[["group", "author", "generator"]]
         self._lengths = table["text"].str.len().to_numpy()
-        # A rewrite has the lot of its source, so that the two tend to be drawn together.
-        own, lots = (
+        # A rewrite is ordered by the hash of its source, so that the two tend to be drawn together.
+        own, of_source = (
             pd.util.hash_array(ids.to_numpy(object), hash_key=f"{seed % 2**64:016x}", categorize=False)
             for ids in (table["id"], table["source"].where(table["source"] != "", table["id"]))
         )
-        self._order = np.lexsort((own, lots))
+        self._order = np.lexsort((own, of_source))
         self._groups = pd.factorize(table["group"])[0]
 
     def texts(self, most: int) -> np.ndarray:
