@@ -50,6 +50,11 @@ def test_features_are_data_or_names(features, tested):
     assert list(results.run["models"]) == ["mine"]
 
 
+def test_a_mistyped_file_of_features_is_not_taken_for_a_name():
+    with pytest.raises(InputError, match=r"no file or folder 'scors\.csv'"):
+        run_study(FRAME, features="scors.csv", analyses="profile")
+
+
 @pytest.mark.parametrize("given", [{"metadata": FRAME}, {"features": SCORES}, {"vectors": VECTORS}])
 def test_nothing_is_added_to_a_loaded_corpus_in_silence(given):
     with pytest.raises(InputError, match=f"{next(iter(given))}= cannot be added"):

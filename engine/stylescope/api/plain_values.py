@@ -20,7 +20,7 @@ from stylescope.workspace.settings import Settings
 def holds_features(given: Any) -> bool:
     """Return whether `features=` gives the features' values or their file, rather than their names."""
     if isinstance(given, str):
-        return given.lower().endswith(tuple(TABLE_SUFFIXES)) and os.path.exists(os.path.expanduser(given))  # noqa: PTH110, PTH111
+        return given.lower().endswith(tuple(TABLE_SUFFIXES))
     if isinstance(given, list | tuple):
         return any(map(is_list_like, given))
     if isinstance(given, pd.Series):
