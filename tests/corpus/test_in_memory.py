@@ -1,5 +1,7 @@
 """DataFrames, arrays, lists and mappings in place of files. Each text's numbers give away its row."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -196,6 +198,19 @@ def test_metadata_labels_a_list_in_turn_and_a_series_by_id(tmp_path):
 def test_wrong_arguments_are_explained(source, arguments, message):
     with pytest.raises(InputError, match=message):
         load_corpus(source, **arguments)
+
+
+@pytest.mark.parametrize("rows", [SHUFFLE, [1, 3], [0, 1]])
+@pytest.mark.parametrize("numbers", [{"vectors": {"m": MATRIX}}, {"features": NUMBERS}])
+def test_a_table_that_has_parted_from_its_numbers_is_refused(rows, numbers):
+    corpus = load_corpus(FRAME, **numbers)
+    with pytest.raises(InputError, match="sorted or filtered"):
+        chunk_corpus(replace(corpus, table=corpus.table.iloc[rows]))
+
+
+def test_the_length_of_a_chunk_can_be_a_numpy_integer():
+    corpus = load_corpus({"A": "It rained all that day. " * 8})
+    assert_frame_equal(chunk_corpus(corpus, np.int64(10)).table, chunk_corpus(corpus, 10).table)
 
 
 def test_chunk_corpus_and_summary_want_a_corpus():

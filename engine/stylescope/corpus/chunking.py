@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from stylescope.corpus import limits
@@ -72,7 +73,7 @@ def chunk_corpus(
 
 
 def check_chunk_words(chunk_words: object) -> None:
-    is_length = type(chunk_words) is int and chunk_words >= _SHORTEST_CHUNK
+    is_length = isinstance(chunk_words, int | np.integer) and chunk_words >= _SHORTEST_CHUNK
     is_auto = isinstance(chunk_words, str) and chunk_words == "auto"
     if not (is_length or is_auto or chunk_words is None):
         raise InputError(f"chunk_words={chunk_words} must be auto, null or at least {_SHORTEST_CHUNK} words.")

@@ -30,8 +30,15 @@ def check_type(name: str, value: object, types: Any, wanted: str) -> None:
         raise InputError(f"{name} must be {wanted}, not {type(value).__name__}.")
 
 
-def check_corpus(corpus: object) -> None:
+def check_corpus(corpus: Corpus) -> None:
+    """Refuse what is not a Corpus, or is one whose table was sorted or filtered without its numbers."""
     check_type("corpus", corpus, Corpus, "the Corpus that load_corpus returns")
+    for numbers in (*corpus.vectors.values(), corpus.features):
+        if numbers is not None and not corpus.table.index.equals(pd.RangeIndex(len(numbers))):
+            raise InputError(
+                "The corpus's table was sorted or filtered, so its vectors and features no longer follow "
+                "its rows. Give the table to load_corpus, with the vectors and features of those rows."
+            )
 
 
 def check_arguments(source: object, metadata: object, vectors: Any, cache: object, log: object) -> None:
