@@ -75,7 +75,7 @@ def difference(before: Path, after: Path) -> str:
         return ""
     if before.suffix != ".csv":
         return "differs"
-    old, new = (pd.read_csv(path, float_precision="round_trip") for path in (before, after))
+    old, new = (pd.read_csv(path) for path in (before, after))
     if list(old) != list(new) or len(old) != len(new):
         return "has other columns or rows"
     changed = [
