@@ -20,10 +20,10 @@ def themes(
 ) -> None:
     """Find the themes that the authors share, for you to edit and give to generate."""
     from stylescope.cli.terminal import TerminalLog, print_table
-    from stylescope.generation.files import check_writable
     from stylescope.generation.settings import THEME_SETTINGS
     from stylescope.generation.sources import read_sources
     from stylescope.generation.themes import find_themes, save_themes
+    from stylescope.runtime.errors import check_writable
 
     source, overrides = split(arguments)
     for config in jobs(THEME_SETTINGS, overrides, config_dir, config_name, cfg=cfg):

@@ -21,7 +21,7 @@ from stylescope.corpus.npz import read_npz
 from stylescope.corpus.schema import COLUMNS, LABELS, Corpus, CorpusOptions, ReadingOptions
 from stylescope.corpus.stylogen import is_stylogen, read_stylogen
 from stylescope.corpus.tables import TABLE_SUFFIXES, read_blocks, read_table
-from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.errors import InputError, file_errors, listing
 from stylescope.runtime.log import Log
 from stylescope.runtime.paths import default_cache
 
@@ -113,15 +113,11 @@ class _QuestionedOptions(ReadingOptions):
 @contextmanager
 def _explained(source: object) -> Iterator[None]:
     try:
-        yield
+        with file_errors(source, "use"):
+            yield
     except UnicodeError as error:
         raise InputError(
             f"A table has a cell that is not valid Unicode ({error}). Save it as UTF-8."
-        ) from None
-    except OSError as error:
-        raise InputError(
-            f"Cannot use '{error.filename or source}': {error.strerror or error}. "
-            "Check that it is there and that you may open it."
         ) from None
 
 

@@ -3,16 +3,12 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryFile
 
 import pandas as pd
 
 from stylescope.runtime.cells import guard_cells
-from stylescope.runtime.errors import InputError
 
 _LONGEST_NAME_BYTES = 100
 _UNSAFE = re.compile(r"""[\x00-\x1f\x7f<>:"/\\|?*]|^[.~\s]|[.\s]$""")
@@ -54,22 +50,3 @@ def write_whole(path: Path, content: bytes, *, spare: bool = False) -> Path | No
     finally:
         draft.unlink(missing_ok=True)
     return earlier
-
-
-def check_writable(folder: Path) -> None:
-    """Make the folder, and find out now rather than after the work whether files can go there."""
-    with file_errors(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=folder).close()
-
-
-@contextmanager
-def file_errors(path: Path, verb: str = "write to") -> Iterator[None]:
-    """Turn the system's errors into an InputError that names the file."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"Cannot {verb} '{error.filename or path}': {error.strerror or error}. Check the path, its "
-            "permissions and the free space, and run again."
-        ) from None

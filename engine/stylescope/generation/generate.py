@@ -11,16 +11,16 @@ from stylescope.corpus import Corpus, chunk_corpus
 from stylescope.corpus.chunking import LONG_TEXT
 from stylescope.corpus.generated import RECORDS, THEMES
 from stylescope.generation.chat import Chat
-from stylescope.generation.files import check_writable, file_errors
 from stylescope.generation.folder import Folder, check_usable
 from stylescope.generation.job import Job
 from stylescope.generation.plan import Inputs, plan_calls
 from stylescope.generation.settings import GenerateConfig, ThemeConfig
-from stylescope.generation.sources import choose_authors, choose_reference, corpus_language, texts_to_rewrite
+from stylescope.generation.sources import choose_authors, choose_reference, texts_to_rewrite
 from stylescope.generation.templates import Template, load_template
 from stylescope.generation.themes import find_themes, read_themes, save_themes
-from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.errors import InputError, check_writable, file_errors, listing
 from stylescope.runtime.log import Log
+from stylescope.text.language import named_or_detected
 from stylescope.text.words import word_totals
 
 _ON_THEMES = ["plain", "imitate", "in_context"]
@@ -37,7 +37,7 @@ def open_job(
     dry_run: bool = False,
 ) -> Iterator[Job]:
     """Plan the calls, and hold the folder so that no other run repeats them. A dry run leaves it alone."""
-    language = corpus_language(corpus, config.language, log)
+    language = named_or_detected(config.language or corpus.language, list(corpus.table["text"]), log)
     reference = choose_reference(corpus.table, config.reference)
     authors = choose_authors(corpus.table, config.authors, reference)
     names = config.prompt or (["rewrite"] if reference and not config.themes else _ON_THEMES)

@@ -6,14 +6,14 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from stylescope.generation.chat import Chat, Reply, Request, fit_request
-from stylescope.generation.files import file_errors, safe_name
+from stylescope.generation.files import safe_name
 from stylescope.generation.folder import Folder, original_id
 from stylescope.generation.journal import Record
 from stylescope.generation.plan import Call
 from stylescope.generation.screening import screen
 from stylescope.generation.settings import GenerateConfig
 from stylescope.runtime.cache import digest
-from stylescope.runtime.errors import listing
+from stylescope.runtime.errors import file_errors, listing
 from stylescope.runtime.log import Log
 from stylescope.text.words import count_spaced_words
 

@@ -11,7 +11,6 @@ from stylescope.corpus import Corpus, CorpusOptions, load_corpus
 from stylescope.corpus.columns import label_text
 from stylescope.runtime.errors import InputError, check_choice, listing
 from stylescope.runtime.log import Log
-from stylescope.text.language import detect_language
 from stylescope.text.sentences import sentence_starts
 from stylescope.text.words import count_spaced_words, word_totals
 
@@ -32,14 +31,6 @@ def read_sources(
     corpus = load_corpus(source, metadata=metadata, options=options, log=log)
     log.adopt(corpus)
     return Corpus(corpus.table, corpus.name, corpus.description, corpus.language)
-
-
-def corpus_language(corpus: Corpus, asked: str | None, log: Log) -> str:
-    if language := asked or corpus.language:
-        return language
-    language = detect_language(list(corpus.table["text"]))
-    log.note(f"The language was detected as '{language}'. If it is not, set language=.")
-    return language
 
 
 def own_texts(table: pd.DataFrame, author: str) -> pd.DataFrame:

@@ -10,8 +10,7 @@ import yaml
 from stylescope.corpus import limits
 from stylescope.corpus.columns import label_text
 from stylescope.corpus.decoding import Decoder
-from stylescope.generation.files import file_errors
-from stylescope.runtime.errors import InputError, check_range, listing, suggestion
+from stylescope.runtime.errors import InputError, check_range, file_errors, listing, suggestion
 from stylescope.runtime.log import Log
 from stylescope.runtime.paths import packaged_conf
 from stylescope.text.normalising import as_written

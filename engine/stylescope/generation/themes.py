@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,14 +11,15 @@ from stylescope.corpus.columns import label_text
 from stylescope.corpus.decoding import Decoder
 from stylescope.corpus.generated import THEMES, TOPICS
 from stylescope.corpus.tables import fold, read_table
-from stylescope.generation.files import csv_bytes, file_errors, write_whole
+from stylescope.generation.files import csv_bytes, write_whole
 from stylescope.generation.lemmas import content_words
 from stylescope.generation.settings import ThemeConfig
-from stylescope.generation.sources import choose_authors, corpus_language, own_texts
+from stylescope.generation.sources import choose_authors, own_texts
 from stylescope.runtime.cache import Cache
-from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.errors import InputError, file_errors, listing
 from stylescope.runtime.log import Log
 from stylescope.runtime.resources import Resources
+from stylescope.text.language import named_or_detected
 
 FORMAT_VERSION = 1
 _MOST_BYTES = 1_000_000
@@ -33,7 +33,7 @@ def find_themes(corpus: Corpus, config: ThemeConfig, log: Log) -> tuple[pd.DataF
 
     authors = choose_authors(corpus.table, config.authors)
     own = pd.concat([own_texts(corpus.table, author) for author in authors], ignore_index=True)
-    language = corpus_language(replace(corpus, table=own), config.language, log)
+    language = named_or_detected(config.language or corpus.language, list(own["text"]), log)
     passages = chunk_corpus(Corpus(own, corpus.name), config.chunk_words, config.corpus)
     log.adopt(passages)
     cache = Cache(Path(config.cache).expanduser()) if config.cache else None

@@ -6,8 +6,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +15,7 @@ from stylescope.pipeline.column_types import as_cells, describe_table
 from stylescope.pipeline.registry import STUDY
 from stylescope.pipeline.results import Results, make_report
 from stylescope.runtime.cells import guard_cells
-from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.errors import InputError, check_writable, file_errors, listing
 
 TEXT_FILES = {name: file for analysis in STUDY for name, file in analysis.text_files.items()}
 RECORD = "run.json"
@@ -35,7 +34,7 @@ def write_folder(results: Results, out: Path) -> list[str]:
     """
     start = time.perf_counter()
     check_folder(out)
-    with _explained(out), tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out) as aside:
+    with file_errors(out), tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out) as aside:
         _remove_abandoned(out)
         draft = Path(aside)
         report = make_report(results)
@@ -92,9 +91,8 @@ def _write_table(name: str, table: pd.DataFrame, path: Path) -> None:
 
 def check_folder(out: Path) -> None:
     """Make the folder, and find out now rather than after the work whether results can go there."""
-    with _explained(out):
-        out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
+    check_writable(out)
+    with file_errors(out):
         _refuse_to_replace(out, [RECORD, "report.html"])
 
 
@@ -114,14 +112,3 @@ def _refuse_to_replace(out: Path, names: Iterable[str]) -> None:
             f"'{out}' holds {listing(others)}, which no run recorded there wrote. Move or delete that, "
             "or choose another folder with --out."
         )
-
-
-@contextmanager
-def _explained(out: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to '{out}': {error.strerror or error}. Free some space, or choose another folder "
-            "with --out."
-        ) from None

@@ -1,7 +1,10 @@
 """The one error that users are meant to see, and help with wording it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
+from tempfile import TemporaryFile
 
 
 class InputError(ValueError):
@@ -32,3 +35,21 @@ def check_range(key: str, value: object, least: int, most: int) -> None:
     """Refuse a setting that is not a whole number between two bounds."""
     if type(value) is not int or not least <= value <= most:
         raise InputError(f"{key}={value} must be a whole number from {least:,} to {most:,}.")
+
+
+@contextmanager
+def file_errors(subject: object, verb: str = "write to") -> Iterator[None]:
+    """Turn the system's errors into an InputError that names the file, or else the `subject`."""
+    try:
+        yield
+    except OSError as error:
+        remedy = "Free some space, or choose another --out" if verb == "write to" else "Check its permissions"
+        fault = f"Cannot {verb} '{error.filename or subject}': {error.strerror or error}"
+        raise InputError(f"{fault}. {remedy}.") from None
+
+
+def check_writable(folder: Path) -> None:
+    """Make the folder, and find out now rather than after the work whether files can go there."""
+    with file_errors(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()

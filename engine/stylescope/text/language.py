@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 from stylescope.text.lazy import Texts
 from stylescope.text.normalising import normalise
 
@@ -20,6 +21,15 @@ def check_language(language: str | None) -> None:
     """Refuse what cannot be a language's code."""
     if language is not None and not re.fullmatch("[a-z]{2,3}", language):
         raise InputError(f"language={language} is not an ISO 639 code. Give one such as en, fr or de.")
+
+
+def named_or_detected(named: str | None, texts: Sequence[str], log: Log) -> str:
+    """Return the language that was named, or else the texts' own, of which the user is then told."""
+    if named:
+        return named
+    language = detect_language(texts)
+    log.note(f"The language was detected as '{language}'. If it is not, set language=.")
+    return language
 
 
 def detect_language(texts: Sequence[str]) -> str:

@@ -13,7 +13,7 @@ from stylescope.embedding import default_models, model_name
 from stylescope.embedding.catalogue import find_models
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.resources import Resources
-from stylescope.text.language import detect_language
+from stylescope.text.language import named_or_detected
 from stylescope.text.lazy import Texts
 from stylescope.workspace.features import Described, Features
 from stylescope.workspace.settings import FULL, CommonSettings, Settings, seed_list
@@ -99,9 +99,7 @@ class Workspace:
     def language_of(self, texts: pd.Series) -> str:
         """Return the language that is named or known already, or else detect it in these texts."""
         known = self.record["corpus"]
-        if known["language"] is None:
-            known["language"] = detect_language(Texts(texts))
-            self.log.note(f"The language was detected as '{known['language']}'. If it is not, set language=.")
+        known["language"] = named_or_detected(known["language"], Texts(texts), self.log)
         return known["language"]
 
     def is_large(self, view: View, factor: int = 1) -> bool:
