@@ -70,6 +70,7 @@ def test_only_huge_vectors_stay_on_disk(embedded, monkeypatch):
     [
         ([], {}, "no texts"),
         (None, {}, "not NoneType"),
+        (__file__, {}, "is a path"),
         (b"bytes", {}, "not bytes"),
         (set(TEXTS), {}, "not set"),
         (pd.Series(["a", None]), {}, "position 1"),

@@ -1,6 +1,7 @@
 """Two steps of a study on their own: texts to vectors, and vectors to UMAP layouts."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any
@@ -88,6 +89,8 @@ def _plain_texts(given: Any) -> Texts:
         if list(given.columns).count("text") != 1:
             raise InputError(f"The DataFrame needs one column 'text', but has {listing(given.columns, 12)}.")
         given = given["text"]
+    if isinstance(given, str) and re.search(r"\w[./\\]\w|\w[/\\]$", given) and os.path.lexists(given):
+        raise InputError(f"'{given}' is a path. To embed its texts, give stylescope.load_corpus of it.")
     if not isinstance(given, str | Mapping | set | frozenset) and pd.api.types.is_list_like(given):
         given = given if isinstance(given, pd.Series) else list(given)
     else:
