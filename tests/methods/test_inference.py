@@ -85,6 +85,18 @@ def test_a_missing_value_drops_its_text_for_that_feature_only():
     assert "fewer than 3" in found["note"][0, 2]
 
 
+def test_a_group_without_dispersion_empties_that_series_in_its_own_comparisons_only():
+    series, features = np.random.default_rng(3).normal(size=(2, 2, len(TABLE)))
+    whole = estimates(TABLE, series, features, "x")
+    series[0, TABLE["generator"] == "x"] = np.nan
+    found = estimates(TABLE, series, features, "x")
+    for name in ("r", "ci_low", "p", "p_pairs"):
+        assert np.isnan(found[name][0]).all()
+        assert_allclose(found[name][1], whole[name][1])
+    assert "unconnected" in found["note"][0, 0]
+    assert np.isfinite(estimates(TABLE, series, features, "y")["r"]).all()
+
+
 def test_corrections_match_a_worked_example():
     p = np.array([0.01, np.nan, 0.04, 0.03, 0.005, 0.6])
     assert_allclose(adjust(p, "holm"), [0.04, np.nan, 0.09, 0.09, 0.025, 0.6])

@@ -12,6 +12,7 @@ from stylescope_kernels.correlation import bootstrap_correlations, pair_correlat
 FEWEST_TEXTS = 3  # both texts of a pair lie equally far from its centre
 CORRECTIONS = ("holm", "bonferroni")
 _STATISTICS = ("r", "ci_low", "ci_high", "p", "p_pairs", "r_partial")
+_UNMEASURED = "a group spans unconnected UMAP clusters, so it has no dispersion"
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def estimate(
 ) -> Estimates:
     """Return the statistics of series (series, texts) against features (features, texts) of a corpus.
 
-    A text whose feature is NaN is left out for that feature only.
+    A text whose feature is NaN is left out for that feature only. A series with NaN gets no statistics.
     """
     shape = (len(series), len(features))
     columns = {name: np.full(shape, np.nan) for name in _STATISTICS}
@@ -62,6 +63,8 @@ def estimate(
     # Stored feature by feature, so that means over the features add whole blocks.
     draws = np.full((*shape[::-1], resampling.bootstraps), np.nan, np.float32).T
     series, features = _of_texts(series, compared.rows), _of_texts(features, compared.rows)
+    unmeasured = np.isnan(series).any(axis=1)
+    series[unmeasured] = 0
     known = np.isfinite(features)
     common: dict[str, Any] = {"seed": resampling.seed, "bundled": resampling.bundled, "backend": backend}
     with_same_gaps: dict[bytes, list[int]] = {}
@@ -97,6 +100,7 @@ def estimate(
         }
         for name, values in found.items():
             columns[name][:, chosen] = values
+    columns["note"][unmeasured] = _UNMEASURED
     return Estimates(columns, draws)
 
 

@@ -55,6 +55,7 @@ def _against(
     if not rivals:
         return []
     shares = share_least(np.array([_gap(imitations[pair].draws, original.draws).T for pair in rivals]))
+    ranked = np.where(np.isfinite([gaps[pair] for pair in rivals]).all(axis=0), 1, np.nan)
     labels = {name: series.get_level_values(name) for name in series.names}
     return [
         pd.DataFrame(
@@ -64,8 +65,8 @@ def _against(
                 "generator": pair.generator,
                 "group": "" if pair.generator == ALL else pair.groups[0],
                 "distance": gap,
-                "rank": 1 + sum(gaps[rival] < gap for rival in rivals) if pair in rivals else np.nan,
-                "share_nearest": shares[rivals.index(pair)] if pair in rivals else np.nan,
+                "rank": ranked + sum(gaps[rival] < gap for rival in rivals) if pair in rivals else np.nan,
+                "share_nearest": ranked * shares[rivals.index(pair)] if pair in rivals else np.nan,
             }
         )
         for pair, gap in gaps.items()

@@ -39,6 +39,8 @@ def _findings(study: Study) -> list[str]:
     contests, alone, shares = [], [], []
     for original, rivals in rows[rows["generator"] != ALL].groupby("original", sort=False):
         nearest = rivals[rivals["rank"] == 1]
+        if nearest.empty:
+            continue
         gap, share = number(nearest["distance"].iloc[0]), nearest["share_nearest"].iloc[0]
         if len(rivals) == 1:
             alone.append(f"{gap} for {rivals['imitator'].iloc[0]} imitating {original}")
@@ -65,6 +67,8 @@ def _findings(study: Study) -> list[str]:
             f"The gap between the imitations' correlations and the author's own is {series(alone)}; "
             "0 would be the same pattern."
         )
+    if not sentences:
+        return []
     tested = study.rows("sensitivity", model=ALL, space=study.space)
     if not (tested["p_adjusted"] < study.run["inference"]["alpha"]).any():
         sentences.append(

@@ -22,7 +22,9 @@ def ranking_table(
         top_feature=features[np.nan_to_num(defined_mean(strengths, 0), nan=-1).argmax(axis=1)],
     )
     draws = defined_mean(np.array([defined_mean(np.abs(found.draws), 2).T for found in single]), 0)
-    table = table[(table["model"] != ALL) & (table["tests"] > 0)]
+    # A mean over fewer comparisons than another model's cannot be set beside it.
+    complete = table["tests"] == table.groupby("space")["tests"].transform("max")
+    table = table[(table["model"] != ALL) & (table["tests"] > 0) & complete]
     ranked = [
         rows.assign(
             rank=rows["mean_abs_r"].rank(method="min", ascending=False).astype(int),
