@@ -144,7 +144,7 @@ def test_faults_are_explained(write, name, content, message):
 
 def test_unknown_sources_and_near_identical_groups_are_flagged(write):
     corpus = load(write, "t.csv", "id,text,author,source\nx,a b,Woolf,\ny,c d,woolf,gone\n")
-    assert list(corpus.table["source"]) == ["", ""]
+    assert list(corpus.table["source"]) == ["", "gone"]
     assert "'Woolf', 'woolf' differ only in case" in corpus.warnings[0]
     assert "The source of 'y' names no text ('gone')" in corpus.warnings[1]
 

@@ -81,15 +81,16 @@ def _letters(name: str) -> str:
 
 
 def check_sources(table: pd.DataFrame, log: Log) -> pd.DataFrame:
-    """Clear each source that is not the id of another text."""
+    """Clear a source that is the text's own id. One that names no text stays, and ties its rewrites."""
     unknown = (table["source"] != "") & (places(table["source"], table["id"]) < 0)
     if unknown.any():
         log.warn(
             f"The source of {listing(table['id'][unknown])} names no text "
-            f"({listing(table['source'][unknown].unique(), 3)}), so they count as independent texts. "
-            "A source is the id of the text that was rewritten."
+            f"({listing(table['source'][unknown].unique(), 3)}). Texts with the same source count as "
+            "rewrites of one absent text. If the column means something else, such as a website, ignore it "
+            "with corpus.columns.source=\"''\"."
         )
-    return table.assign(source=table["source"].mask(unknown | (table["source"] == table["id"]), ""))
+    return table.assign(source=table["source"].mask(table["source"] == table["id"], ""))
 
 
 def warn_of_odd_texts(table: pd.DataFrame, log: Log) -> None:
@@ -105,5 +106,5 @@ def warn_of_odd_texts(table: pd.DataFrame, log: Log) -> None:
         sets = "; ".join(listing(table["id"][firsts == first]) for first in repeated[:10])
         more = f"; and {len(repeated) - 10} more sets" if len(repeated) > 10 else ""
         log.warn(
-            f"These texts are duplicates: {sets}{more}. All are kept, which narrows their groups' spread."
+            f"These texts are duplicates: {sets}{more}. All are kept. Remove any that are there by mistake."
         )

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from stylescope.corpus.ties import connect, source_rows
+from stylescope.corpus.ties import source_rows, source_units
 from stylescope.runtime.errors import InputError, suggestion
 
 ALL = "all"  # stands for every model, or for every LLM, taken together
@@ -42,7 +42,7 @@ class Design:
         members = np.split(np.argsort(self.codes, kind="stable"), np.bincount(self.codes).cumsum()[:-1])
         self._rows = dict(zip(names, members, strict=False))
         sources = source_rows(table)
-        self.units = connect(sources)
+        self.units = source_units(table)
         self.rewritten = list(names[np.unique(self.codes[sources[sources >= 0]])])
         if reference is not None and reference not in self._rows:
             raise InputError(

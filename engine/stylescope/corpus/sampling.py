@@ -56,6 +56,8 @@ def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> C
     if kept.all():
         return corpus
 
+    from stylescope.corpus.ties import find_overlaps
+
     sizes = table["group"].value_counts(sort=False)
     fewer = f" ({listing(sizes.index[sizes < quota])} had fewer)" if (sizes < quota).any() else ""
     note = (
@@ -70,13 +72,19 @@ def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> C
         features=None if corpus.features is None else corpus.features[kept].reset_index(drop=True),
         notes=(*corpus.notes, note),
         sample=Sample(int(kept.sum()), len(table)),
+        overlaps=find_overlaps(table) if corpus.overlaps is None else corpus.overlaps,
     )
 
 
 def _draw(table: pd.DataFrame, quota: int, seed: int) -> np.ndarray:
     """Return which rows to keep. Works take turns, and a rewrite takes the turn of its source."""
     # Ordered by hashed ids, so that adding a book leaves the draw from the others, and the cache, valid.
-    hashes = [hashlib.sha256(f"{seed}:{text_id}".encode()).hexdigest() for text_id in table["id"]]
+    # The rewrites of an absent text go by its id first, so that every group draws the same ones.
+    absent = (table["source"] != "") & ~table["source"].isin(table["id"])
+    hashes = [
+        (_hash(seed, source) if is_absent else "") + _hash(seed, text_id)
+        for text_id, source, is_absent in zip(table["id"], table["source"], absent, strict=True)
+    ]
     tied = table["id"].isin(table["source"]) | (table["source"] != "")
     order = table[["id", "group", "work", "source"]].assign(hash=hashes, untied=~tied).sort_values("hash")
     order["turn"] = order.groupby(["group", "work", "untied"]).cumcount()
@@ -87,6 +95,10 @@ def _draw(table: pd.DataFrame, quota: int, seed: int) -> np.ndarray:
     while (needed := table["id"].isin(table["source"][kept]) & ~kept).any():
         kept |= needed
     return kept.to_numpy()
+
+
+def _hash(seed: int, text_id: str) -> str:
+    return hashlib.sha256(f"{seed}:{text_id}".encode()).hexdigest()
 
 
 class Sampler:

@@ -39,6 +39,7 @@ class Corpus:
         notes: Sentences that tell what was chosen in reading and cutting.
         warnings: Sentences that tell what was odd or left out.
         sample: How many texts were drawn of how many, if `corpus.sample` left some out.
+        overlaps: If it did, the works that share much of their wording, as found before the draw.
 
     >>> corpus = load_corpus("novels/")
     >>> corpus.table[["id", "author", "work"]]
@@ -54,6 +55,7 @@ class Corpus:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     sample: Sample | None = None
+    overlaps: pd.Series | None = None
 
     @property
     def extra_columns(self) -> list[str]:

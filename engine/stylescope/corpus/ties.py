@@ -9,10 +9,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from stylescope.corpus.columns import places
-from stylescope.text.lazy import first_copies
+from stylescope.corpus.overlaps import overlapping
+from stylescope.runtime.errors import listing
+from stylescope.runtime.log import Log
 from stylescope.text.words import split_tokens
 
 _SHINGLE = 12  # words: a run this long is seldom shared by chance
+_SETS_NAMED = 5
 
 
 def source_rows(table: pd.DataFrame) -> np.ndarray:
@@ -23,17 +26,76 @@ def source_rows(table: pd.DataFrame) -> np.ndarray:
     return rows
 
 
-def work_units(table: pd.DataFrame) -> np.ndarray:
-    """Return a number for each text, shared by the texts of one work, a text and its rewrites, and copies."""
-    rows = pd.Series(np.arange(len(table)), table.index)
+def source_units(table: pd.DataFrame) -> np.ndarray:
+    """Return a number for each text, shared by a text and its rewrites, even if that text is absent."""
+    return connect(source_rows(table), _first_alike(table["source"] != "", table[["source"]]))
+
+
+def work_units(table: pd.DataFrame, overlaps: pd.Series | None = None) -> np.ndarray:
+    """Return a number for each text, shared by one work's texts, a text and its rewrites, and overlaps.
+
+    `overlaps` is what `find_overlaps` returns, perhaps for more texts than these. If None, they are searched.
+    """
+    sets = overlap_numbers(table, find_overlaps(table) if overlaps is None else overlaps)
+    return connect(*_label_ties(table), _first_alike(sets >= 0, pd.DataFrame({"set": sets})))
+
+
+def _label_ties(table: pd.DataFrame) -> list[np.ndarray]:
     in_work, rewrite = table["work"] != "", table["source"] != ""
     on_a_theme = (table["generator"] != "") & in_work & ~rewrite
-    return connect(
-        rows.groupby([on_a_theme, table["work"]]).transform("first").where(on_a_theme, -1),
-        rows.groupby([table["author"], table["work"]]).transform("first").where(in_work, -1),
-        rows.groupby(table["source"]).transform("first").where(rewrite, -1),
+    return [
+        _first_alike(on_a_theme, table[["work"]]),
+        _first_alike(in_work, table[["author", "work"]]),
+        _first_alike(rewrite, table[["source"]]),
         source_rows(table),
-        first_copies(table["text"]),
+    ]
+
+
+def _first_alike(chosen: pd.Series | np.ndarray, labels: pd.DataFrame) -> np.ndarray:
+    """Return for each chosen text the row of the first chosen one with the same labels, and else -1."""
+    partners, rows = np.full(len(labels), -1), np.flatnonzero(chosen)
+    kinds = labels.iloc[rows].groupby(list(labels), sort=False).ngroup().to_numpy()
+    partners[rows] = rows[np.unique(kinds, return_index=True)[1]][kinds]
+    return partners
+
+
+def find_overlaps(table: pd.DataFrame) -> pd.Series:
+    """Return a number for each set of works that share much of their wording, unless labels tie them already.
+
+    The index is the group and the work, or the id of a text of no work, so it holds for their chunks too.
+    """
+    rows = sets = np.empty(0, int)
+    if (table["text"] != "").any():
+        sets = overlapping(table)
+        spans = pd.Series(connect(*_label_ties(table))).groupby(sets).transform("nunique")
+        rows = np.flatnonzero(spans > 1)
+    found = pd.Series(pd.factorize(sets[rows])[0], _names(table[["group", "work", "id"]].iloc[rows]))
+    return found[~found.index.duplicated()]
+
+
+def overlap_numbers(table: pd.DataFrame, overlaps: pd.Series) -> np.ndarray:
+    """Return the number of each text's set in `overlaps`, or -1."""
+    if overlaps.empty:
+        return np.full(len(table), -1)
+    return overlaps.reindex(_names(table), fill_value=-1).to_numpy()
+
+
+def _names(table: pd.DataFrame) -> pd.MultiIndex:
+    return pd.MultiIndex.from_arrays([table["group"], table["work"].where(table["work"] != "", table["id"])])
+
+
+def note_overlaps(overlaps: pd.Series, log: Log) -> None:
+    """Tell the user which works were tied."""
+    if overlaps.empty:
+        return
+    named = overlaps[overlaps < _SETS_NAMED]
+    sets = [
+        listing(f"{name} ({group})" for group, name in members.index) for _, members in named.groupby(named)
+    ]
+    others = overlaps.nunique() - len(sets)
+    log.note(
+        "These share much of their wording, so they count as one work and never test each other: "
+        f"{'; '.join(sets)}{f'; and {others:,} more sets' if others else ''}."
     )
 
 
@@ -48,7 +110,7 @@ def connect(*ties: np.ndarray | pd.Series) -> np.ndarray:
 def find_copies(texts: Sequence[str], originals: Iterable[str]) -> np.ndarray:
     """Return for each text the number of the original that shares most of its wording, or -1.
 
-    Where `work_units` ties equal texts only, this finds any shared run of twice `_SHINGLE` words.
+    Where `find_overlaps` asks for much shared wording, this finds any shared run of twice `_SHINGLE` words.
     """
     holders: defaultdict[int, list[int]] = defaultdict(list)
     for number, text in enumerate(texts):

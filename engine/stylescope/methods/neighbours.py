@@ -1,4 +1,4 @@
-"""Who lies near whom. Two texts of one work, or tied by `source`, share their subject and never count."""
+"""Who lies near whom. Texts of one work, of works that overlap, or tied by `source` never count."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 
 
 class Neighbours:
-    """`leaves` has a row a text, with its name, group, work and unit."""
+    """`leaves` has a row a text, with its name, group, work and unit, and perhaps its `overlap` or -1."""
 
     def __init__(self, leaves: pd.DataFrame) -> None:
         self._leaves = leaves
@@ -15,6 +15,8 @@ class Neighbours:
         works, units = leaves.groupby(["group", "work"]).ngroup().to_numpy(), leaves["unit"].to_numpy()
         named = (leaves["work"] != "").to_numpy()
         self._unrelated = (units[:, None] != units) & ~((works[:, None] == works) & named)
+        if "overlap" in leaves and (overlaps := leaves["overlap"].to_numpy()).max() >= 0:
+            self._unrelated &= (overlaps[:, None] != overlaps) | (overlaps < 0)
         self._candidates = self._unrelated.sum(axis=1)
         self._own = (self._unrelated & (self._classes[:, None] == self._classes)).sum(axis=1)
 

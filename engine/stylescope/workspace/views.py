@@ -7,7 +7,7 @@ import pandas as pd
 
 from stylescope.corpus.sampling import Sampler
 from stylescope.corpus.schema import COLUMNS
-from stylescope.corpus.ties import work_units
+from stylescope.corpus.ties import find_overlaps, note_overlaps, work_units
 from stylescope.runtime.log import Log
 from stylescope.text.counts import Counts, count_words
 from stylescope.text.lazy import each
@@ -17,10 +17,10 @@ from stylescope.text.normalising import normalise
 class View:
     """A table of texts and labels, indexed from 0. `rows` are their places among the corpus's vectors."""
 
-    def __init__(self, table: pd.DataFrame, seed: int, log: Log) -> None:
+    def __init__(self, table: pd.DataFrame, seed: int, log: Log, overlaps: pd.Series | None = None) -> None:
         self.table = table[list(COLUMNS)]
         self.rows = np.arange(len(table))
-        self._seed, self._log = seed, log
+        self._seed, self._log, self._overlaps = seed, log, overlaps
         self._parent: tuple[View, np.ndarray] | None = None
 
     def __len__(self) -> int:
@@ -45,10 +45,19 @@ class View:
         return (self.table["text"] != "").to_numpy()
 
     @cached_property
+    def overlaps(self) -> pd.Series:
+        """The works of the whole corpus that share much of their wording, as `find_overlaps` gives them."""
+        if self._parent:
+            return self._parent[0].overlaps
+        found = find_overlaps(self.table) if self._overlaps is None else self._overlaps
+        note_overlaps(found, self._log)
+        return found
+
+    @cached_property
     def units(self) -> np.ndarray:
         """Each text's unit of tied texts. Texts that this view leaves out can still tie two that it has."""
         if self._parent is None:
-            return work_units(self.table)
+            return work_units(self.table, self.overlaps)
         parent, rows = self._parent
         return parent.units[rows]
 

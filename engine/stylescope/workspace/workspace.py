@@ -78,7 +78,7 @@ class Workspace:
 
     def view(self, corpus: Corpus) -> View:
         """Return a view of a corpus in another form, such as the whole texts that were `given`."""
-        return View(corpus.table, self.settings.corpus.seed, self.log)
+        return View(corpus.table, self.settings.corpus.seed, self.log, corpus.overlaps)
 
     @cached_property
     def design(self) -> Design:

@@ -9,6 +9,7 @@ from stylescope.analyses.delta import stylo
 from stylescope.analyses.delta.options import FEWEST_TEXTS, DeltaOptions
 from stylescope.analyses.delta.tables import Counted, delta_tables
 from stylescope.corpus import chunk_corpus
+from stylescope.corpus.ties import overlap_numbers
 from stylescope.report import Subject
 from stylescope.runtime.log import Log
 from stylescope.text.counts import Counts, count_pooled, count_words
@@ -38,6 +39,7 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     elif sampled:
         pooled = _pool(work, work.texts.table)
     labels = view.table[["id", "group", "work"]].rename(columns={"id": "name"})
+    labels["overlap"] = overlap_numbers(view.table, view.overlaps)
     by_text = Counted(labels.assign(unit=work.design.units[view.rows]), counts, sampled)
     return delta_tables(by_text, options, work.backend, work.log, pooled)
 
@@ -88,7 +90,8 @@ def _pool(work: Workspace, table: pd.DataFrame) -> Counted:
         counts = count_pooled(each(table["text"]), codes, work.backend, keep_case=options.keep_case)
     if options.wordlist:  # The user has heard of the list's faults already.
         counts = stylo.apply_wordlist(options.wordlist, counts, work.settings.corpus.encoding, Log())
-    return Counted(pools.size().reset_index(name="texts"), counts)
+    sizes = pools.size().reset_index(name="texts")
+    return Counted(sizes.assign(overlap=overlap_numbers(sizes.assign(id=""), work.texts.overlaps)), counts)
 
 
 ANALYSIS = Analysis(

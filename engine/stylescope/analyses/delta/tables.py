@@ -107,7 +107,7 @@ def _pooled_levels(counted: Counted, options: DeltaOptions, log: Log) -> list[_L
     texts, counts = counted.table, counted.counts
     worded = np.flatnonzero(counts.totals > 0)
     total = texts["texts"].iloc[worded].sum() if "texts" in texts else len(worded)
-    texts, counts = texts[["group", "work"]].iloc[worded], counts.take(worded)
+    texts, counts = texts.filter(["group", "work", "overlap"]).iloc[worded], counts.take(worded)
     levels, groups = [], texts["group"].nunique()
     for name, keys in (("work", ["group", "work"]), ("group", ["group"])):
         leaves = texts.drop_duplicates(keys).reset_index(drop=True)
@@ -122,6 +122,8 @@ def _pooled_levels(counted: Counted, options: DeltaOptions, log: Log) -> list[_L
         leaves = leaves.assign(
             unit=leaves.index, name=_work_names(leaves) if name == "work" else leaves["group"]
         )
+        if "overlap" in leaves:  # What holds for one text does not hold for a pool of unrelated ones.
+            leaves.loc[(leaves["work"] == "") | (name == "group"), "overlap"] = -1
         pooled = counts.pool(texts.groupby(keys, sort=False).ngroup().to_numpy())
         levels.append(_Level(name, leaves, pooled, culled(pooled, options.culling)))
     return levels
