@@ -6,6 +6,7 @@ features: [Structural, TAG, Entropy, Letters, NER]
 seeds: [42, 7, 19, 23, 1, 100, 56, 77, 89, 33, 8, 13, 5, 21, 34, 99, 67, 18, 50, 81, 45, 22, 74, 37, 58, 90, 16, 11, 29, 85]
 design: triplets
 chunk_words: null
+equal_lengths: false
 long_texts: truncate
 umap:
   transform: true

@@ -4,6 +4,7 @@
 study: mikros2025
 analyses: [profile, delta, attribution]
 chunk_words: 500
+equal_lengths: false
 corpus:
   sample: null
 delta:

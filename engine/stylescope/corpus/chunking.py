@@ -63,7 +63,6 @@ def chunk_corpus(
             f"Cut {long.sum():,} of {len(pieces):,} texts into {pieces[long].sum():,} chunks of about "
             f"{size} words. Set chunk_words to another length, or to null to keep texts whole."
         )
-        _warn_of_lengths(words, table, size, log)
         corpus = replace(corpus, table=_cut_table(table, words, pieces))
     elif chunk_words == "auto" and words.any() and not measured:
         log.note(
@@ -94,17 +93,6 @@ def _choose_size(words: pd.Series, table: pd.DataFrame) -> int | None:
 
 def _matching_size(words: pd.Series) -> int:
     return min(max(round(words.median() / 50) * 50, 100), 1000)
-
-
-def _warn_of_lengths(words: pd.Series, table: pd.DataFrame, size: int, log: Log) -> None:
-    """Most measures of style change with length, which would then tell imitations from originals."""
-    generated = words[(table["generator"] != "") & (words > 0)]
-    if len(generated) and 2 * _matching_size(generated) <= size:
-        log.warn(
-            f"The generated texts have about {generated.median():,.0f} words and the chunks {size:,}, so "
-            f"length alone can tell them apart. Set chunk_words={_matching_size(generated)}, or generate "
-            "longer texts."
-        )
 
 
 def _cut_table(table: pd.DataFrame, words: pd.Series, pieces: pd.Series) -> pd.DataFrame:

@@ -1,8 +1,8 @@
-"""Two ways to cut a text.
+"""Three ways to cut a text.
 
 `split_text` makes a corpus's chunks, which hold every word once and end with a sentence where they can.
 `cut` makes the passages of `detect`, which may overlap so that all have exactly one length: no measure
-can then tell texts apart by theirs.
+can then tell texts apart by theirs. `excerpt` makes the one passage of a text that classifiers read.
 """
 
 import re
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import accumulate, islice, pairwise
 
 from stylescope.text.sentences import sentence_starts, split_sentences
-from stylescope.text.words import PASSAGE_WORD
+from stylescope.text.words import MAY_BE_UNSPACED, PASSAGE_WORD, WRITTEN_WORD, count_spaced_words
 
 _SLACK = 0.15  # How far a cut may move to reach the end of a sentence, as a share of a chunk.
 
@@ -42,6 +42,29 @@ def cut(text: str, words: int, least_tail: float = 0.5) -> Iterator[tuple[int, s
         end = min(start + words, last)
         sentence = sentences[bisect_right(sentences, end) - 1]
         start = sentence if end - sentence < words // 2 and sentence > start else end
+
+
+def written_length(text: str) -> int:
+    """Count the words of a text as it was written, as `excerpt` does."""
+    if _is_spaced(text):
+        return count_spaced_words(text)
+    return sum(1 for _ in WRITTEN_WORD.finditer(text))
+
+
+def excerpt(text: str, skipped: int, words: int) -> str:
+    """Return so many words of a text as they were written, after the first `skipped`."""
+    if not words:
+        return ""
+    if _is_spaced(text):
+        rest = text.split(maxsplit=skipped)[-1]
+        after = rest.split(maxsplit=words)[words:]
+        return rest[: len(rest) - sum(map(len, after))].strip()
+    found = list(islice(WRITTEN_WORD.finditer(text), skipped, skipped + words))
+    return text[found[0].start() : found[-1].end()]
+
+
+def _is_spaced(text: str) -> bool:
+    return text.isascii() or not MAY_BE_UNSPACED.search(text)
 
 
 def split_text(text: str, words: int, count: int) -> list[str]:

@@ -3,12 +3,13 @@
     letters   peut|être|l|an|東|京             split_words: Delta and the other counts of words, as in stylo
     tokens    Peut-être|3,5|l'|an|東|京        split_tokens: the style features, lexicons and the profile
     spaces    «|Peut-être|3,5|l'an,|東京|»     count_spaced_words: the length of a text, a chunk or a reply
-    passages  «|Peut-être|3,5|l'an,|東|京|»    PASSAGE_WORD: the length of the passages that `detect` reads
+    passages  «|Peut-être|3,5|l'an,|東|京|»    PASSAGE_WORD: the length of what `detect` and classifiers read
 
 The last two differ only in Chinese and Japanese. Chunks keep to spaces even there, because a chunk that
 moved would keep its name, such as `book#12`, and so be given the stored vectors and features of other words.
 """
 
+import re
 from functools import lru_cache
 
 import numpy as np
@@ -38,6 +39,10 @@ _TOKEN_OF = dict.fromkeys(["ca", "fr", "it"], _ELIDED_TOKEN)
 
 # For levelled text, which has no space but the plain one.
 PASSAGE_WORD = regex.compile(rf"(?V1){_UNSPACED}\p{{P}}*+|[^ {_UNSPACED}]++")
+# The same words in a text as it was written.
+WRITTEN_WORD = regex.compile(rf"(?V1){_UNSPACED}\p{{P}}*+|[^\s\x1c-\x1f{_UNSPACED}]++")
+# The blocks in which those scripts lie. Python's own engine scans for them far faster than for the scripts.
+MAY_BE_UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff66-\uff9f\U00016fe2-\U0003ffff]")
 
 
 def split_words(text: str, keep_case: bool = False) -> list[str]:

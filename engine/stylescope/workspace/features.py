@@ -13,10 +13,11 @@ from stylescope.features import FAMILIES, MEASURES, SharedParse, compute_feature
 from stylescope.features.sets import check_lexicon, lexicon_features, tcr_features
 from stylescope.features.sets.dictionaries import Lexicon
 from stylescope.methods.feature_sets import Embedded, FeatureSet, Measured, amnp
-from stylescope.runtime.errors import InputError, suggestion
+from stylescope.runtime.errors import InputError, listing, suggestion
 from stylescope.runtime.options import InMemory
 from stylescope.text.lazy import Texts
 from stylescope.text.words import word_totals
+from stylescope.workspace.lengths import check_lengths, match_lengths
 from stylescope.workspace.vectors import check_computable, select_or_add
 from stylescope.workspace.views import View
 
@@ -29,11 +30,15 @@ TEXT_SETS = {"tcr", "amnp", "lexicon"}  # those that are computed from the texts
 
 @dataclass(frozen=True)
 class Described:
-    """Texts, each feature set of theirs by its name in the results, and the tables of computed measures."""
+    """Texts, each feature set of theirs by its name in the results, and the tables of computed measures.
+
+    `matched` texts are whole ones that were picked for their like lengths, to judge the supplied sets on.
+    """
 
     view: View
     sets: dict[str, FeatureSet]
     measures: dict[str, pd.DataFrame]
+    matched: bool = False
 
 
 class Features:
@@ -94,11 +99,47 @@ class Features:
             word_totals(texts.table["text"]).to_numpy(float) if texts.written.any() else np.zeros(len(texts))
         )
 
-    def describe(self, view: View) -> Described:
-        """Return the ordered feature sets of these texts, less the texts and sets that have no values."""
-        work = self._work
-        if self.need_texts:
-            view = view.take(np.flatnonzero(view.counts.totals))
+    def describe(self) -> list[Described]:
+        """Return the ordered feature sets with their texts, less the texts and sets that have no values.
+
+        There is one part, unless the groups' lengths differ. Then the computed sets describe passages, and
+        the supplied ones, which cannot be cut, make a part of their own if enough whole texts match.
+        """
+        work, supplied = self._work, self._supplied_names()
+        if not supplied or not work.settings.equal_lengths:
+            return [self._describe(work.classified, supplied=True)]
+        whole = self.readable(work.sampled)
+        found = match_lengths(whole, self._whole_lengths(whole), work.settings.corpus.seed, work.log)
+        work.record.setdefault("lengths", {})["supplied"] = {"sets": supplied, **found.account}
+        if len(found.view) == len(whole) and check_lengths(whole).account.get("treatment") != "unequal":
+            return [self._describe(work.classified, supplied=True)]
+
+        parts = []
+        if TEXT_SETS.intersection(self.set_names) or self._computed_models:
+            parts.append(self._describe(work.classified, supplied=False))
+        elif "embeddings" in self.set_names:
+            work.record["models"] = work.vectors.accounts
+        if not len(found.view):
+            work.log.warn(
+                f"Attribution and the scorecard give no score for {listing(supplied)}: the groups' texts "
+                "differ in length, too few are alike to compare, and what was supplied for whole texts "
+                "cannot be cut. Supply it for texts of one length, or let it be computed from the texts."
+            )
+            return parts
+        work.log.note(
+            f"The groups' texts differ in length, so {listing(supplied)} were judged on "
+            f"{len(found.view):,} of the {len(whole):,} texts, picked for their like lengths."
+        )
+        sets = self._supplied_sets(found.view)
+        return [*parts, Described(found.view, self._with_values(sets, found.view), {}, matched=True)]
+
+    def readable(self, view: View) -> View:
+        """Return the view without its texts that have no words, if any ordered set needs words."""
+        return view.take(np.flatnonzero(view.counts.totals)) if self.need_texts else view
+
+    def _describe(self, view: View, *, supplied: bool) -> Described:
+        """Return the computed sets of these texts, and the `supplied` ones too if that is asked."""
+        work, view = self._work, self.readable(view)
         sets: dict[str, FeatureSet] = {}
         measures = {}
         for name in self.set_names:
@@ -106,19 +147,57 @@ class Features:
                 with work.log.stage("Counting n-grams"):
                     sets["AMNP"] = amnp(list(view.plain["text"]), view.counts, work.backend)
             elif name == "embeddings":
-                for model, matrix in work.vectors.matrices.items():
-                    sets[f"embedding:{model}"] = Embedded(matrix[view.rows])
+                for model, matrix in work.vectors_of(view).items():
+                    if supplied or model not in work.corpus.vectors:
+                        sets[f"embedding:{model}"] = Embedded(matrix)
             elif name == "features":
-                sets["features"] = Measured(self.supplied.iloc[view.rows])
+                if supplied:
+                    sets["features"] = Measured(self.supplied.iloc[view.rows])
             else:
                 label, table = self._tcr(view) if name == "tcr" else self._categories(view)
                 if not table.empty:
                     sets[label], measures[name] = Measured(table), table
-        for label, features in list(sets.items()):
-            if not features.fit(np.arange(len(view)))[0].size:
-                work.log.warn(f"Attribution leaves out the set '{label}': it is empty for most of the texts.")
-                del sets[label]
-        return Described(view, sets, measures)
+        return Described(view, self._with_values(sets, view), measures)
+
+    def _with_values(self, sets: dict[str, FeatureSet], view: View) -> dict[str, FeatureSet]:
+        empty = [label for label, features in sets.items() if not features.fit(np.arange(len(view)))[0].size]
+        for label in empty:
+            self._work.log.warn(
+                f"Attribution leaves out the set '{label}': it is empty for most of the texts."
+            )
+        return {label: features for label, features in sets.items() if label not in empty}
+
+    @property
+    def _computed_models(self) -> list[str]:
+        work = self._work
+        ordered = work.models if "embeddings" in self.set_names else []
+        return [model for model in ordered if model not in work.corpus.vectors]
+
+    @property
+    def _supplied_models(self) -> list[str]:
+        work = self._work
+        ordered = work.models if "embeddings" in self.set_names else []
+        return [model for model in ordered if model in work.corpus.vectors]
+
+    def _supplied_names(self) -> list[str]:
+        names = [f"embedding:{model}" for model in self._supplied_models]
+        return [*names, "features"] if "features" in self.set_names else names
+
+    def _supplied_sets(self, view: View) -> dict[str, FeatureSet]:
+        vectors = self._work.corpus.vectors
+        sets: dict[str, FeatureSet] = {
+            f"embedding:{model}": Embedded(vectors[model][view.rows]) for model in self._supplied_models
+        }
+        if "features" in self.set_names:
+            sets["features"] = Measured(self.supplied.iloc[view.rows].drop(columns="words", errors="ignore"))
+        return sets
+
+    def _whole_lengths(self, view: View) -> np.ndarray:
+        """Return each text's supplied `words`, or else its own length; 0 if it has neither."""
+        if "words" not in self.supplied:
+            return view.lengths
+        given = self.supplied["words"].to_numpy(float)[view.rows]
+        return np.where(np.isfinite(given) & (given > 0), given, view.lengths)
 
     def _tcr(self, view: View) -> tuple[str, pd.DataFrame]:
         work, texts, ids = self._work, Texts(view.table["text"]), Texts(view.table["id"])

@@ -12,14 +12,21 @@ from stylescope.runtime.log import Log
 from stylescope.text.counts import Counts, count_words
 from stylescope.text.lazy import each
 from stylescope.text.normalising import normalise
+from stylescope.text.passages import written_length
 
 
 class View:
-    """A table of texts and labels, indexed from 0. `rows` are their places among the corpus's vectors."""
+    """A table of texts and labels, indexed from 0. `rows` are their places among the corpus's vectors.
+
+    If the texts are passages of the corpus's, `whole` is the view of their whole texts, and `skipped` says
+    how many words come before each.
+    """
 
     def __init__(self, table: pd.DataFrame, seed: int, log: Log, overlaps: pd.Series | None = None) -> None:
         self.table = table[list(COLUMNS)]
         self.rows = np.arange(len(table))
+        self.whole: View | None = None
+        self.skipped = np.zeros(len(table), np.int64)
         self._seed, self._log, self._overlaps = seed, log, overlaps
         self._parent: tuple[View, np.ndarray] | None = None
 
@@ -32,6 +39,15 @@ class View:
             return self
         view = View(self.table.iloc[rows].reset_index(drop=True), self._seed, self._log)
         view.rows, view._parent = self.rows[rows], (self, rows)
+        view.skipped = self.skipped[rows]
+        if self.whole is not None:
+            view.whole = self.whole.take(rows)
+        return view
+
+    def with_passages(self, passages: list[str], skipped: np.ndarray) -> "View":
+        """Return a view with a passage in place of each text. Ids and ties stay those of the whole texts."""
+        view = View(self.table.assign(text=passages), self._seed, self._log)
+        view.rows, view.whole, view.skipped = self.rows, self, skipped
         return view
 
     @cached_property
@@ -47,6 +63,8 @@ class View:
     @cached_property
     def overlaps(self) -> pd.Series:
         """The works of the whole corpus that share much of their wording, as `find_overlaps` gives them."""
+        if self.whole is not None:
+            return self.whole.overlaps
         if self._parent:
             return self._parent[0].overlaps
         found = find_overlaps(self.table) if self._overlaps is None else self._overlaps
@@ -54,8 +72,15 @@ class View:
         return found
 
     @cached_property
+    def lengths(self) -> np.ndarray:
+        """Each text's length in words; 0 if it is withheld."""
+        return np.fromiter(map(written_length, each(self.table["text"])), np.int64, len(self))
+
+    @cached_property
     def units(self) -> np.ndarray:
         """Each text's unit of tied texts. Texts that this view leaves out can still tie two that it has."""
+        if self.whole is not None:
+            return self.whole.units
         if self._parent is None:
             return work_units(self.table, self.overlaps)
         parent, rows = self._parent

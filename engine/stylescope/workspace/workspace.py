@@ -1,6 +1,6 @@
 """The workspace of one run."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ from stylescope.runtime.resources import Resources
 from stylescope.text.language import named_or_detected
 from stylescope.text.lazy import Texts
 from stylescope.workspace.features import Described, Features
+from stylescope.workspace.lengths import check_lengths, cut_alike
 from stylescope.workspace.settings import FULL, CommonSettings, Settings, seed_list
 from stylescope.workspace.spaces import Placement, Sweep, distances, place, usable_spaces
 from stylescope.workspace.vectors import Vectors, check_computable, gather_vectors, select_or_add
@@ -116,7 +117,16 @@ class Workspace:
 
     @cached_property
     def classified(self) -> View:
-        """The texts that classifiers read: all of them, or an even sample of a large corpus."""
+        """The texts that classifiers read, cut to passages of like lengths if the groups' lengths differ."""
+        view, seed = self.sampled, self.settings.corpus.seed
+        found = cut_alike(view, seed, self.log) if self.settings.equal_lengths else check_lengths(view)
+        if found.account:
+            self.record.setdefault("lengths", {})["texts"] = found.account
+        return found.view
+
+    @cached_property
+    def sampled(self) -> View:
+        """The whole texts that classifiers start from: all of them, or an even sample of a large corpus."""
         texts = self.texts
         if not self.is_large(texts):
             return texts
@@ -139,9 +149,9 @@ class Workspace:
         return texts.take(rows)
 
     @cached_property
-    def described(self) -> Described:
-        """Those texts with the feature sets that were ordered."""
-        return self.features.describe(self.classified)
+    def described(self) -> list[Described]:
+        """The feature sets that were ordered, in one or two parts: see `Features.describe`."""
+        return self.features.describe()
 
     # Their vectors
 
@@ -165,6 +175,16 @@ class Workspace:
         vectors = gather_vectors(self.corpus, self.models, self.settings, self.resources)
         self.record["models"] = vectors.accounts
         return vectors
+
+    def vectors_of(self, view: View) -> dict[str, np.ndarray]:
+        """Return each model's vectors of a view's texts. Passages are embedded, unless vectors were given."""
+        if view.whole is None:
+            return {model: matrix[view.rows] for model, matrix in self.vectors.matrices.items()}
+        supplied = {model: matrix[view.rows] for model, matrix in self.corpus.vectors.items()}
+        passages = replace(self.corpus, table=view.table, vectors=supplied, features=None)
+        vectors = gather_vectors(passages, self.models, self.settings, self.resources)
+        self.record["models"] = self.record["models"] or vectors.accounts
+        return vectors.matrices
 
     @cached_property
     def sweep(self) -> Sweep:

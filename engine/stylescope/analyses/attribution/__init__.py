@@ -1,15 +1,15 @@
 """Which groups a random forest can tell apart, on each feature set (Mikros 2025, sections 4.2 and 4.3)."""
 
+from itertools import chain
+
 import pandas as pd
 
 from stylescope.analyses import Analysis, Skip, Tables
 from stylescope.analyses.attribution.forests import AttributionOptions, attribution_tables
 from stylescope.report import Subject
 from stylescope.runtime.errors import InputError, listing
-from stylescope.workspace import Workspace
+from stylescope.workspace import View, Workspace
 from stylescope.workspace.features import TEXT_SETS
-
-_UNLIKE_LENGTHS = 1.5
 
 
 def check(work: Workspace) -> Skip | None:
@@ -31,34 +31,29 @@ def prepare(work: Workspace) -> None:
 
 
 def run(work: Workspace, earlier: Tables) -> Tables:
-    described = work.described
-    texts, ids = described.view.plain, work.classified.table["id"]
-    tables = {
-        name: pd.concat([texts["id"], table], axis="columns") for name, table in described.measures.items()
-    }
-    if not described.sets or not _two_groups_of_two(texts["group"]):  # Only computing the sets shows this.
+    parts, options = work.described, work.options(AttributionOptions)
+    tables = {name: _measures(part.view, table) for part in parts for name, table in part.measures.items()}
+    usable = [part for part in parts if part.sets and _two_groups_of_two(part.view.table["group"])]
+    if parts and not usable:  # Only computing the sets shows this.
         work.log.warn(
             "Attribution was skipped: none of its feature sets fits two groups. Set attribution.sets."
         )
-        return tables
-    if len(texts) < len(ids):
-        wordless = listing(ids[~ids.isin(texts["id"])], 3)
-        work.log.warn(f"Attribution leaves out {wordless}: there are no words to count.")
-    warn_of_lengths(work)
-    options = work.options(AttributionOptions)
-    return tables | attribution_tables(described.sets, texts, options, work.backend, work.log)
+    found = []
+    for part in usable:
+        ids = part.view.table["id"] if part.matched else work.classified.table["id"]
+        if len(part.view) < len(ids):
+            wordless = listing(ids[~ids.isin(part.view.table["id"])], 3)
+            work.log.warn(f"Attribution leaves out {wordless}: there are no words to count.")
+        found.append(attribution_tables(part.sets, part.view.plain, options, work.backend, work.log))
+    for name in dict.fromkeys(chain.from_iterable(found)):
+        tables[name] = pd.concat([some[name] for some in found if name in some], ignore_index=True)
+    return tables
 
 
-def warn_of_lengths(work: Workspace) -> None:
-    """Warn if the groups' texts differ so much in length that it can pass for style."""
-    texts = work.described.view.plain
-    lengths = texts[texts["words"] > 0].groupby("group")["words"].median()
-    if lengths.max() > _UNLIKE_LENGTHS * lengths.min():
-        work.log.warn(
-            f"The median text of '{lengths.idxmax()}' has {lengths.max():,.0f} words and that of "
-            f"'{lengths.idxmin()}' {lengths.min():,.0f}, so attribution and the scorecard may tell "
-            "groups apart by length. Set chunk_words to cut the texts alike."
-        )
+def _measures(view: View, table: pd.DataFrame) -> pd.DataFrame:
+    """Return the measures with each text's id, and with which of its words they describe."""
+    read = pd.DataFrame({"first_word": view.skipped + 1, "words_read": view.lengths})
+    return pd.concat([view.table["id"], table, read], axis="columns")
 
 
 def _two_groups_of_two(groups: pd.Series) -> bool:

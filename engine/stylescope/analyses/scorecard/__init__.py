@@ -1,9 +1,9 @@
 """How near each LLM comes to each author, and what gives it away, by the methods of the analyses that ran."""
 
 import numpy as np
+import pandas as pd
 
 from stylescope.analyses import Analysis, Tables
-from stylescope.analyses.attribution import warn_of_lengths
 from stylescope.analyses.attribution.forests import AttributionOptions
 from stylescope.analyses.delta.options import DeltaOptions
 from stylescope.analyses.scorecard.habits import (
@@ -13,12 +13,13 @@ from stylescope.analyses.scorecard.habits import (
     habits_table,
     punctuation_rates,
 )
-from stylescope.analyses.scorecard.nearness import find_cards, scorecard_table
+from stylescope.analyses.scorecard.nearness import DISTANCE, LABELS, find_cards, scorecard_table
 from stylescope.methods.feature_sets import Frequent
 from stylescope.report import Subject
 from stylescope.runtime.errors import listing
 from stylescope.text.function_words import function_words
 from stylescope.workspace import Workspace
+from stylescope.workspace.features import Described
 
 _METHODS = ("delta", "attribution", "transfer")
 _HABITS = {"tcr": MEASURE, "lexicon": CATEGORY}
@@ -29,10 +30,10 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     imitated = set(groups.loc[groups["generator"] != "", "author"]) - {""}
     if not imitated or not set(_METHODS).intersection(work.prepared):
         return {}
-    described = work.described
+    described = _passages(work)
     texts, sets = described.view.plain, described.sets
     scored = {card.labels["author"] for card in find_cards(texts)}
-    absent = sorted(imitated.intersection(work.classified.table["author"]) - scored)
+    absent = sorted(imitated.intersection(work.sampled.table["author"]) - scored)
     if absent:
         with work.log.warning_only_if(bool(work.settings.analyses)):
             work.log.warn(
@@ -52,13 +53,29 @@ def run(work: Workspace, earlier: Tables) -> Tables:
             sets = {"delta": Frequent({"word": words}, work.options(DeltaOptions).words), **sets}
     else:  # Some texts are withheld, so only their vectors and features can be compared.
         texts, words, small_words = texts.assign(words=np.nan), None, set()
+    seed = work.options(AttributionOptions).seed
     with work.log.stage("Scoring the imitations"):
-        scores = scorecard_table(sets, earlier, texts, work.options(AttributionOptions).seed)
+        found = [scorecard_table(sets, earlier, texts, seed)]
         habits = habits_table(words, small_words, measures, texts)
-    if scores.empty:
+        for part in work.described:
+            if part.matched and find_cards(whole := part.view.plain):
+                whole = whole if whole["words"].all() else whole.assign(words=np.nan)
+                found.append(scorecard_table(part.sets, {}, whole, seed))
+    found = [table for table in found if not table.empty]
+    if not found:
         return {}
-    warn_of_lengths(work)
-    return {"scorecard": scores, "habits": habits}
+    scores = pd.concat(found, ignore_index=True)
+    order = np.lexsort((scores["kind"] != DISTANCE, scores.groupby(LABELS, sort=False).ngroup()))
+    return {"scorecard": scores.iloc[order], "habits": habits}
+
+
+def _passages(work: Workspace) -> Described:
+    """Return the texts that habits and Delta are read from, with the feature sets of just those."""
+    for part in work.described:
+        if not part.matched:
+            return part
+    view = work.classified if work.sampled.written.all() else work.sampled
+    return Described(work.features.readable(view), {}, {})
 
 
 ANALYSIS = Analysis("scorecard", Subject.TEXTS, run, comes_with=_METHODS)
