@@ -1,9 +1,12 @@
 """Local models against sentence-transformers, which reads the same folders."""
 
 import json
+import re
 import shutil
+import sqlite3
 import sys
 import threading
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,9 +16,11 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sentence_transformers import SentenceTransformer
 
-from stylescope.embedding import EmbeddingOptions, forward, windows
+from stylescope.embedding import EmbeddingOptions, embed_texts, forward, windows
+from stylescope.runtime.cache import Cache
 from stylescope.runtime.errors import InputError
 from stylescope.runtime.log import Log
+from stylescope.runtime.resources import Resources
 from stylescope_kernels.driver import find_card
 from support.emulator import cupy_module, emulated_device
 
@@ -251,12 +256,55 @@ def test_a_models_own_code_runs_only_when_trusted(tiny_model, embed, tmp_path, m
     assert (tmp_path / "ran").exists()
 
 
-def test_loading_is_silent_but_missing_weights_are_reported(tiny_model, embed, tmp_path, capfd):
-    folder, log = edited(tiny_model(pooling=None), tmp_path / "deeper", num_hidden_layers=3), Log()
+def without_weights(folder, copy, part):
+    from safetensors.torch import load_file, save_file
+
+    file = Path(shutil.copytree(folder, copy)) / "model.safetensors"
+    kept = {name: weights.clone() for name, weights in load_file(file).items() if part not in name}
+    save_file(kept, file, {"format": "pt"})
+    return str(copy)
+
+
+@pytest.mark.parametrize(
+    ("kind", "part"),
+    [("bert", "layer.1"), ("bert", "embeddings.LayerNorm.bias"), ("mpnet", "relative"), ("gpt2", "wpe")],
+)
+def test_a_model_that_lacks_weights_is_left_out(tiny_model, tmp_path, capfd, caplog, kind, part):
+    whole, log = tiny_model(kind, None), Log()
+    broken = without_weights(whole, tmp_path / "broken", part)
+    caplog.set_level("ERROR", "transformers")  # as TRANSFORMERS_VERBOSITY=error does
     capfd.readouterr()
-    embed(["a " * 100], folder, log=log)
+    assert list(embed_texts(["a " * 100], [broken, whole], Resources(log))) == ["tiny"]
     assert capfd.readouterr() == ("", "")
-    assert "no weights for encoder.layer.2" in log.warnings[0]
+    assert re.search(f"'broken' was left out: .*no weights for .*{part}", log.alerts[0])
+
+
+def test_an_unused_pooler_may_be_absent(tiny_model, embed, prose, tmp_path):
+    folder, log = without_weights(tiny_model(), tmp_path / "headless", "pooler"), Log()
+    assert_array_equal(embed(prose(5, 9), folder, log=log).vectors, embed(prose(5, 9), tiny_model()).vectors)
+    assert not log.warnings
+
+
+def test_a_model_without_its_tokeniser_is_refused(tiny_model, embed, tmp_path):
+    folder = shutil.copytree(tiny_model(pooling=None), tmp_path / "m", ignore=shutil.ignore_patterns("tok*"))
+    with pytest.raises(InputError, match="tokeniser has no vocabulary"):
+        embed(["the sea"], str(folder))
+
+
+def test_vectors_cached_without_a_check_of_the_weights_get_one(tiny_model, embed, tmp_path, monkeypatch):
+    cache, broken = Cache(tmp_path / "cache"), without_weights(tiny_model(), tmp_path / "broken", "layer.1")
+    with monkeypatch.context() as first_release:
+        first_release.setattr("stylescope.embedding.local.check_weights", lambda *_: None)
+        for folder in (broken, tiny_model()):
+            embed(["the sea"], folder, cache=cache)
+    with closing(sqlite3.connect(next(cache.folder.iterdir()))) as db, db:
+        unmarked = "CAST(json_remove(CAST(value AS TEXT), '$.weights_checked') AS BLOB)"
+        db.execute(f"UPDATE entries SET value = {unmarked} WHERE kind = 'models'")
+    with pytest.raises(InputError, match="no weights for"):
+        embed(["the sea"], broken, cache=cache)
+    for loads in (True, False):
+        assert embed(["the sea"], tiny_model(), cache=cache, log=(log := Log())).info["cached"] == 1
+        assert ("Loading tiny" in log.seconds) == loads
 
 
 def test_a_folder_without_a_model_is_named(embed, tmp_path):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import nullcontext
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -42,12 +43,15 @@ def test_adding_ten_texts_embeds_ten(api, embed, cache):
     assert_array_equal(second.vectors[::-1][:10], first.vectors)
 
 
-def test_duplicates_and_empty_texts_are_embedded_once(api, embed):
+def test_duplicates_are_embedded_once_and_an_empty_text_has_no_vector(api, embed):
     log = Log()
     vectors = embed(["a", "", "a", " \n", "e"], "served", log=log).vectors
-    assert api.accepted == ["a", ".", "e"]
-    assert_allclose(vectors, [api.vector(text) for text in "a.a.e"])
+    assert api.accepted == ["a", "e"]
+    assert_allclose(vectors[::2], [api.vector(text) for text in "aae"])
+    assert np.isnan(vectors[1::2]).all()
     assert log.warnings[0].startswith("2 of the texts are empty")
+    with pytest.raises(InputError, match="Every text is empty"):
+        embed([" "], "served")
 
 
 def test_a_repeated_run_needs_no_key(api, embed, cache, monkeypatch):
@@ -101,19 +105,6 @@ def test_another_server_is_another_model(api, embed, entry, cache):
     embed(["a"], "served", cache=cache)
     entry("served", id="served", base_url=f"{api.url}/second")
     assert embed(["a"], "served", cache=cache).info["embedded"] == 1
-
-
-def test_a_rerouted_name_is_reported_until_the_cache_is_cleared(api, embed, cache):
-    def warnings(texts):
-        embed(texts, "served", cache=cache, log=(log := Log()))
-        return " ".join(log.warnings)
-
-    assert not warnings(["a"])
-    api.served_as = "served-2"
-    for texts in (["e"], ["a", "e"], ["a", "e"]):
-        assert "served-2" in warnings(texts)
-    cache.clear()
-    assert not warnings(["a", "e"])
 
 
 def test_a_request_limit_is_in_the_key_if_it_cuts_the_texts(api, embed, entry, cache):

@@ -45,6 +45,7 @@ def embed(texts: Any, model: str | os.PathLike[str] | None = None, **settings: A
 
     Returns:
         A float32 array (texts, dims). One of over a gigabyte is a read-only map of a temporary file.
+        An empty text's row is NaN.
         Outside a notebook, notes and warnings go to the logger `stylescope`.
 
     Raises:

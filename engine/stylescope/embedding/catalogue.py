@@ -75,9 +75,14 @@ def find_models(models: Sequence[str], config_dir: Path | None) -> dict[str, Ent
     return found
 
 
+def packaged_ids() -> list[str]:
+    """Return the ids of the models that come with an entry."""
+    return [_read_entry(file).id for file in packaged_conf().glob("model/*.yaml")]
+
+
 def similar_ids(model_id: str) -> list[str]:
     """Return the packaged ids that an unknown one may be a slip for."""
-    known = [_read_entry(file).id for file in packaged_conf().glob("model/*.yaml")]
+    known = packaged_ids()
     return [] if model_id in known else get_close_matches(model_id, known, cutoff=0.85)
 
 

@@ -8,26 +8,27 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from stylescope.embedding.catalogue import Entry, find_models
+from stylescope.embedding.catalogue import Entry, find_models, packaged_ids
 from stylescope.embedding.options import EmbeddingOptions
 from stylescope.embedding.pieces import TextVector
 from stylescope.embedding.remote import RemoteEncoder
 from stylescope.embedding.revision import find_revision
-from stylescope.embedding.store import VectorStore
-from stylescope.runtime.errors import InputError, listing
+from stylescope.embedding.store import DistinctTexts, VectorStore
+from stylescope.embedding.versions import Versions
+from stylescope.runtime.errors import InputError
 from stylescope.runtime.resources import Resources
 from stylescope.runtime.vendors import find_endpoint
-from stylescope.text.lazy import Distinct, Texts
+from stylescope.text.lazy import Texts
 
-# Hosted APIs refuse an empty text, and some local models have no token for one.
-_BLANK = "."
+# Marks the cached details of a local model that has been seen to have all its weights.
+_CHECKED = "weights_checked"
 
 
 @dataclass
 class Embedding:
     """One model's float32 vectors (texts, dims), and a JSON-able account of how they were made.
 
-    A large matrix is a read-only map of a temporary file.
+    An empty text's row is NaN. A large matrix is a read-only map of a temporary file.
     """
 
     vectors: np.ndarray
@@ -59,10 +60,14 @@ def embed_texts(
     entries, log = find_models(models, resources.config_dir), resources.log
     if len(texts) == 0:
         raise InputError("There are no texts to embed.")
-    blank = sum(not text for text in Texts(texts, clean=str.strip))
-    if blank:
-        log.warn(f"{blank} of the texts are empty, and were embedded as a lone full stop. Remove them.")
-    distinct = Distinct(Texts(texts, clean=lambda text: text.strip() or _BLANK))
+    distinct = DistinctTexts(texts)
+    for number in distinct.empty:
+        rows = distinct.rows(number)
+        if len(rows) == len(texts):
+            raise InputError("Every text is empty, so there is nothing to embed.")
+        log.warn(
+            f"{len(rows):,} of the texts are empty, the first at position {rows[0]}. Their rows are NaN."
+        )
     job = _Job(distinct, options or EmbeddingOptions(), long_texts, resources)
 
     outcomes = {name: job.attempt(name, entry) for name, entry in entries.items()}
@@ -81,7 +86,7 @@ def embed_texts(
 class _Job:
     """What is the same for every model."""
 
-    distinct: Distinct
+    distinct: DistinctTexts
     options: EmbeddingOptions
     long_texts: str
     resources: Resources
@@ -97,38 +102,65 @@ class _Job:
             return f"The model '{name}' was left out: {reason}."
 
     def _embed(self, name: str, entry: Entry) -> Embedding:
-        log = self.resources.log
         entry = replace(entry, revision=None if entry.hosted else find_revision(entry))
         settings = [entry.id, *self._origin(entry), entry.prompt, entry.max_tokens, self.long_texts]
-        store = VectorStore(self.distinct, self.resources.cache, settings)
-        if store.missing.size:
-            with log.stage(f"Loading {name}"):
-                encoder = self._load(entry)
-            gc.collect()  # Frees the weights that a packed pass has copied, and the last model's.
-            store.adopt(encoder.details)
-            batches = encoder.encode(Texts(self.distinct.texts, store.missing), self.long_texts == "window")
-            with log.stage(f"Embedding with {name}", len(store.missing)) as advance, closing(batches):
-                try:
-                    for batch in batches:
-                        store.add(batch, encoder.details)
-                        advance(len(batch))
-                finally:
-                    store.save()
-
-        if "revisions" in store.details:
-            log.warn(
-                f"The server has answered for '{name}' with {listing(store.details['revisions'])}, so its "
-                "vectors may be a mixture. Clear the cache to embed all texts alike."
-            )
+        store = (self._from_server if entry.hosted else self._from_weights)(name, entry, settings)
         info = {
             "id": entry.id,
             "revision": entry.revision,
-            **store.details,
+            **{key: value for key, value in store.details.items() if key != _CHECKED},
             "token_share": store.tokens_seen / store.tokens if store.tokens else 1.0,
-            "embedded": len(store.missing),
-            "cached": len(self.distinct.texts) - len(store.missing),
+            "embedded": store.held - store.cached,
+            "cached": store.cached,
         }
-        return Embedding(store.matrix.array(), info)
+        return Embedding(store.vectors(), info)
+
+    def _from_weights(self, name: str, entry: Entry, settings: list[object]) -> VectorStore:
+        """Return a local model's full store. Loading a model checks its weights."""
+        store = VectorStore(self.distinct, self.resources.cache, settings)
+        # The first release cached vectors without that check.
+        if not store.missing.size and (_CHECKED in store.details or entry.id in packaged_ids()):
+            return store
+        encoder = self._load(name, entry)
+        store.details[_CHECKED] = True
+        if not store.missing.size:
+            store.save_details()
+            return store
+        store.adopt(encoder.details)
+        with closing(self._batches(name, encoder, store.missing)) as batches:
+            try:
+                for batch in batches:
+                    store.add(batch, encoder.details)
+            finally:
+                store.save()
+        return store
+
+    def _from_server(self, name: str, entry: Entry, settings: list[object]) -> VectorStore:
+        """Return the full store of one version of a hosted model."""
+        versions = Versions(self.distinct, self.resources.cache, settings, self.options.reembed_tokens)
+        while versions.store.missing.size:
+            encoder = self._load(name, entry)
+            versions.check()
+            with closing(self._batches(name, encoder, versions.store.missing)) as batches:
+                try:
+                    for batch in batches:
+                        changed = versions.follow(encoder.details["revision"])
+                        versions.store.add(batch, encoder.details)
+                        if changed:
+                            versions.check()
+                finally:
+                    versions.store.save()
+        if account := versions.account():
+            self.resources.log.warn(f"For '{name}', {account}")
+        return versions.store
+
+    def _batches(self, name: str, encoder: Encoder, numbers: np.ndarray) -> Generator[dict[int, TextVector]]:
+        """Yield the vectors of these texts, by their numbers, and show the progress."""
+        batches = encoder.encode(Texts(self.distinct.texts, numbers), self.long_texts == "window")
+        with self.resources.log.stage(f"Embedding with {name}", len(numbers)) as advance, closing(batches):
+            for batch in batches:
+                yield {numbers[position]: row for position, row in batch.items()}
+                advance(len(batch))
 
     def _origin(self, entry: Entry) -> list[object]:
         """Return the part of the cache's key that says where and how a model runs."""
@@ -140,7 +172,13 @@ class _Job:
         # A request's limit changes the vectors only where it is the one that cuts the texts.
         return [*origin, entry.request_tokens] if entry.request_tokens < entry.hosted_limit else origin
 
-    def _load(self, entry: Entry) -> Encoder:
+    def _load(self, name: str, entry: Entry) -> Encoder:
+        with self.resources.log.stage(f"Loading {name}"):
+            encoder = self._encoder(entry)
+        gc.collect()  # Frees the weights that a packed pass has copied, and the last model's.
+        return encoder
+
+    def _encoder(self, entry: Entry) -> Encoder:
         if entry.hosted:
             from stylescope.embedding.hosted import HostedEncoder
 

@@ -72,18 +72,24 @@ class HostedEncoder:
         self.details: dict[str, Any] = {"precision": "hosted", "max_tokens": limit}
 
     def encode(self, texts: Sequence[str], window: bool) -> Generator[dict[int, TextVector]]:
-        """After each request, yield the vectors of the texts that it completed, by their position."""
-        vectors, lengths = [], []  # of the pieces of the text in hand
+        """After each request, yield the vectors of the texts that it completed, by their position.
+
+        All are of the version in `details`. A text whose pieces got two versions is passed over.
+        """
+        vectors, lengths, versions = [], [], set()  # of the pieces of the text in hand
         with connect(self._endpoint, self._options.timeout) as client:
             for pieces, answers in self._answered(client, self._batches(texts, window), window):
                 finished = {}
                 for piece, vector in zip(pieces, answers, strict=True):
                     vectors.append(vector)
                     lengths.append(len(piece.text))
-                    if piece.ends_text:
+                    versions.add(self.details["revision"])
+                    if not piece.ends_text:
+                        continue
+                    if len(versions) == 1:
                         whole = len(texts[piece.position])
                         finished[piece.position] = TextVector(average(vectors, lengths), sum(lengths), whole)
-                        vectors, lengths = [], []
+                    vectors, lengths, versions = [], [], set()
                 yield finished
 
     def _batches(self, texts: Sequence[str], window: bool) -> Iterator[list[_Piece]]:
@@ -138,6 +144,5 @@ class HostedEncoder:
         vectors = np.array([placed[index] for index in range(len(inputs))], np.float32)
         if vectors.ndim != 2 or not vectors.size:
             raise ValueError
-        if reply.model:
-            self.details["revision"] = str(reply.model)
+        self.details["revision"] = str(reply.model) if reply.model else None
         return vectors

@@ -18,6 +18,7 @@ from stylescope.embedding.options import EmbeddingOptions
 from stylescope.embedding.packed import first_position
 from stylescope.embedding.pieces import ModelError, TextVector, average
 from stylescope.embedding.quiet import quiet_libraries
+from stylescope.embedding.weights import check_vocabulary, check_weights
 from stylescope.embedding.windows import Splitter, Window, batch_size, blocks
 from stylescope.runtime.log import Log
 from stylescope_kernels.gpu import release_memory
@@ -51,7 +52,7 @@ def load_encoder(
         raise ModelError("this build of torch sees no GPU. Install one made for CUDA, or use backend=cpu")
     release_memory()
     folder = folder or Path(entry.id).expanduser()
-    with quiet_libraries() as records:
+    with quiet_libraries():
         try:
             model = SentenceTransformer(
                 str(folder) if folder.is_dir() else entry.id,
@@ -66,13 +67,7 @@ def load_encoder(
             raise ModelError(
                 "it needs to run its own Python code. If you trust it, set embedding.trust_remote_code=true"
             ) from error
-        # transformers reports weights that it had to invent only in a table in its log.
-        missing = re.findall(r"(\S+) +\| \S*MISSING", "\n".join(record.getMessage() for record in records))
-        absent = next((key for key in missing if "pooler" not in key), None)
-        if absent:
-            log.warn(
-                f"The model '{entry.id}' has no weights for {absent}, so they are random. Check its files."
-            )
+        check_weights(model, PROBE)
         if isinstance(model[0], StaticEmbedding):
             return StaticEncoder(model, entry)
         return LocalEncoder(model, entry, options)
@@ -105,6 +100,7 @@ class LocalEncoder:
             raise ModelError(
                 f"it starts with a {type(model[0]).__name__}, not a text transformer. {EMBED_ELSEWHERE}"
             )
+        check_vocabulary(model.tokenizer)
         if model.tokenizer.pad_token is None:
             model.tokenizer.pad_token = model.tokenizer.eos_token
         limit = model.max_seq_length = _token_limit(model, entry)

@@ -16,3 +16,6 @@ class EmbeddingOptions:
     trust_remote_code: bool = setting(False, "whether a model may run code from its own repository")
     retries: int = setting(5, "further tries of a request to a hosted model", ge=0)
     timeout: float = setting(120.0, "seconds to wait for a hosted model's answer", gt=0)
+    reembed_tokens: int = setting(
+        100_000, "the most tokens to send again when a hosted model's version has changed", ge=0
+    )

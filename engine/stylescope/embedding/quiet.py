@@ -5,17 +5,15 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from logging.handlers import BufferingHandler
 
 _LOGGERS = ("huggingface_hub", "transformers", "sentence_transformers")
 
 
 @contextmanager
-def quiet_libraries() -> Iterator[list[logging.LogRecord]]:
-    """Hide their progress bars and yield the list of what they log. All is put back afterwards."""
+def quiet_libraries() -> Iterator[None]:
+    """Hide their progress bars and what they log. All is put back afterwards."""
     from huggingface_hub import utils as hub
 
-    collector = BufferingHandler(capacity=sys.maxsize)
     with ExitStack() as undo:
         undo.enter_context(warnings.catch_warnings(action="ignore"))
         if not hub.are_progress_bars_disabled():
@@ -27,5 +25,5 @@ def quiet_libraries() -> Iterator[list[logging.LogRecord]]:
             undo.callback(bars.enable_progress_bar)
         for logger in map(logging.getLogger, _LOGGERS):
             undo.callback(vars(logger).update, handlers=logger.handlers, propagate=logger.propagate)
-            logger.handlers, logger.propagate = [collector], False
-        yield collector.buffer
+            logger.handlers, logger.propagate = [logging.NullHandler()], False
+        yield
