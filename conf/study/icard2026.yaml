@@ -14,6 +14,8 @@ triplets:
   keep: first
 purity:
   starts: 1
+transfer:
+  classifier: svm
 inference:
   alpha: 0.01
   correction: bonferroni

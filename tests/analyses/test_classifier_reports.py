@@ -53,10 +53,14 @@ def test_the_findings_quote_the_scores_by_work(imitated):
     summary, scores = imitated.tables["attribution_summary"], imitated.tables["transfer"]
     summary = summary.assign(accuracy=summary["folds"].map({"random": 0.99, "work": 0.616}))
     by_split = scores["split"].map({"held_out": 0.81, "held_out_random": 0.99, "transfer": 0.42})
-    text = said(imitated, attribution_summary=summary, transfer=scores.assign(accuracy=by_split))
+    text = said(
+        imitated,
+        attribution_summary=summary,
+        transfer=scores.assign(accuracy=by_split, balanced_accuracy=by_split),
+    )
     assert "sorts 62% of the texts into the right one of 4 groups with whole works held out" in text
-    assert "81% of the texts of works that it has not seen" in text
-    assert "42% of the imitations" in text
+    assert "balanced accuracy of 81%" in text
+    assert "42% of twin's imitations" in text
     assert "reliably better" not in text
     assert "No set is reliably better" in said(imitated, attribution_summary=summary.assign(ci_low=0.3))
 
@@ -66,7 +70,7 @@ def test_a_lone_book_does_not_cost_the_others_their_fair_test(tmp_path):
     results = study_texts(table([*novels(), lone]), analyses=["transfer", "attribution"])
     opening = text_of(page(results, tmp_path), "//*[@id='findings']")
     assert "with whole works held out" in opening
-    assert "the texts of works that it has not seen" in opening
+    assert "on works that it has not seen" in opening
     assert "leaves 1 group untested" in opening
     assert "leaves 1 author untested" in opening
 
@@ -77,7 +81,7 @@ def test_one_book_an_author_is_not_passed_off_as_a_fair_test(tmp_path):
     document = page(results, tmp_path)
     opening = text_of(document, "//*[@id='findings']")
     assert "cannot be set against their author's other works" in opening
-    assert "other passages of the same books" in opening
+    assert "gets no score on their own texts" in opening
     assert "it may be the books that are recognised" in opening
     unsure = results.tables["attribution_summary"].assign(ci_low=0.0)
     assert "it may be the books that are recognised" in said(results, attribution_summary=unsure)

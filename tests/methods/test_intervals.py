@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest, t
 from sklearn.metrics import f1_score
 
-from stylescope.methods.intervals import f1_interval, share_interval
+from stylescope.methods.intervals import balanced_interval, difference_interval, f1_interval, share_interval
 
 
 @pytest.mark.parametrize("right", [0, 40])
@@ -46,3 +46,23 @@ def test_macro_f1_and_its_jackknife_match_scikit_learn():
     assert f1_interval(truth, predicted, units, np.arange(3)) == pytest.approx(
         (score, score - margin, score + margin)
     )
+
+
+def test_the_balanced_interval_covers_the_truth_when_classes_are_unequal_and_works_differ():
+    rng, works = np.random.default_rng(0), np.repeat([0, 1, 2], [20, 6, 4])
+    units, classes = np.repeat(np.arange(30), 12), np.repeat(works, 12)
+    means = np.array([0.9, 0.7, 0.5])[works]
+    found = np.array(
+        [
+            balanced_interval(rng.random(360) < rng.beta(6 * means, 6 * (1 - means))[units], classes, units)
+            for _ in range(300)
+        ]
+    )
+    assert found[:, 0].mean() == pytest.approx(0.7, abs=0.01)
+    assert 0.93 <= ((found[:, 1] <= 0.7) & (found[:, 2] >= 0.7)).mean() < 1
+
+
+def test_the_difference_matches_newcombes_example():
+    """56/70 against 48/80, from Wilson's intervals: method 10 of Newcombe (1998)."""
+    found = difference_interval((0.8, 0.6918, 0.8770), (0.6, 0.4905, 0.7004))
+    assert found == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)

@@ -1,5 +1,7 @@
 """95% intervals for classifiers' scores. Texts of one work are alike, so works are the unit of evidence."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
@@ -17,8 +19,35 @@ def share_interval(hits: np.ndarray, units: np.ndarray) -> tuple[float, float, f
     if works < 2:
         return share, np.nan, np.nan
     variance = works / (works - 1) * (np.bincount(units, hits - share) ** 2).sum() / n**2
+    return _korn_graubard(share, variance, n, works - 1)
+
+
+def balanced_interval(hits: np.ndarray, classes: np.ndarray, units: np.ndarray) -> tuple[float, float, float]:
+    """Return the mean of the classes' shares of hits, with the same interval if each class has two works."""
+    classes, units = (np.unique(labels, return_inverse=True)[1] for labels in (classes, units))
+    sizes = np.bincount(classes)
+    shares = np.bincount(classes, hits) / sizes
+    works = np.bincount(np.unique([classes, units], axis=1)[0])
+    if works.min() < 2:
+        return shares.mean(), np.nan, np.nan
+    weights = 1 / (len(sizes) * sizes[classes])
+    errors = (hits - shares[classes]) * weights * np.sqrt(works / (works - 1))[classes]
+    # Satterthwaite's degrees of freedom, as if all works varied alike: the class with the fewest counts most.
+    freedom = (1 / works).sum() ** 2 / (1 / works**2 / (works - 1)).sum()
+    variance = (np.bincount(units, errors) ** 2).sum()
+    return _korn_graubard(shares.mean(), variance, 1 / (weights**2).sum(), min(freedom, units.max()))
+
+
+def difference_interval(first: Sequence[float], second: Sequence[float]) -> tuple[float, float, float]:
+    """Return one share less another, with Newcombe's interval from theirs. Each is (share, low, high)."""
+    (one, one_low, one_high), (other, other_low, other_high) = first, second
+    below, above = np.hypot(one - one_low, other_high - other), np.hypot(one_high - one, other - other_low)
+    return one - other, one - other - below, one - other + above
+
+
+def _korn_graubard(share: float, variance: float, n: float, freedom: float) -> tuple[float, float, float]:
     size = min(n, share * (1 - share) / variance) if variance else n
-    size *= (stdtrit(n - 1, _TAIL) / stdtrit(works - 1, _TAIL)) ** 2
+    size *= (stdtrit(n - 1, _TAIL) / stdtrit(freedom, _TAIL)) ** 2
     right, wrong = size * share, size * (1 - share)
     return (
         share,

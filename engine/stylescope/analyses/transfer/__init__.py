@@ -9,7 +9,7 @@ from stylescope.analyses.transfer.validators import TransferOptions, transfer_ta
 from stylescope.corpus.design import ALL
 from stylescope.report import Subject
 from stylescope.runtime.errors import listing
-from stylescope.text.counts import count_ngrams
+from stylescope.text.counts import Counts, count_ngrams
 from stylescope.text.function_words import function_words
 from stylescope.workspace import View, Workspace
 
@@ -43,16 +43,21 @@ def run(work: Workspace, earlier: Tables) -> Tables:
         )
     with work.log.stage("Counting n-grams"):
         ngrams = count_ngrams(list(texts["text"]), (3, 4, 5), work.backend)
-    validators = {"char_ngrams": hstack([counts.matrix for counts in ngrams.values()], format="csr")}
+    matrix = hstack([counts.matrix for counts in ngrams.values()], format="csr")
+    terms = np.concatenate([counts.terms for counts in ngrams.values()])
+    validators = {"char_ngrams": Counts.of_all_terms(matrix, terms)}
     listed = np.flatnonzero(pd.Index(words.terms).isin(function_words(work.language)))
     if len(listed):
-        validators["function_words"] = words.matrix[:, listed]
+        validators["function_words"] = Counts(words.matrix[:, listed], words.terms[listed], words.totals)
     else:
         work.log.note(
             "The function-word validator was skipped: the texts have no word that is listed as one for "
             f"'{work.language}'. Check language=."
         )
-    return transfer_tables(validators, texts, work.options(TransferOptions), work.log)
+    tables = transfer_tables(validators, texts, work.options(TransferOptions), work.log)
+    judged = texts["id"].isin(tables["transfer_texts"]["id"])
+    work.record["transfer_left_out"] = int(((texts["generator"] != "") & ~judged).sum())
+    return tables
 
 
 def _candidates(work: Workspace) -> list[str]:

@@ -2,123 +2,100 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from stylescope.analyses.transfer.validators import HELD_OUT, HELD_OUT_RANDOM, TRANSFER
+from stylescope.analyses.transfer.findings import findings
+from stylescope.analyses.transfer.scores import COLUMNS, HELD_OUT, HELD_OUT_RANDOM, TRANSFER
 from stylescope.corpus.design import ALL
 from stylescope.report import Section, Study
 from stylescope.report.dot_chart import dot_chart
 from stylescope.report.grid_charts import confusion_chart
 from stylescope.report.method_names import method_name
-from stylescope.report.wording import count, percent
+from stylescope.report.section import Draw
 
-_SPLITS = {HELD_OUT: "Own texts", HELD_OUT_RANDOM: "Own texts, random folds", TRANSFER: "Imitations"}
-_EVIDENCE = {"char_ngrams": "character patterns", "function_words": "function words"}
+_SPLITS = {HELD_OUT: "Own texts", HELD_OUT_RANDOM: "Own texts, same book trained on", TRANSFER: "Imitations"}
 _MOST_ROWS, _MOST_CLASSES = 40, 16
 
 
-def _range(row: Any) -> str:
-    return f" (95% interval {percent(row.ci_low)} to {percent(row.ci_high)})" if pd.notna(row.ci_low) else ""
-
-
-def _own_split(study: Study) -> str:
-    """Return the split by work, unless that tests no more than half of the authors."""
-    return HELD_OUT if _tested(study).mean() > 0.5 else HELD_OUT_RANDOM
-
-
-def _tested(study: Study) -> pd.Series:
-    """Return, for each author, whether a work was held out."""
-    return study.rows("transfer", split=HELD_OUT).groupby("author")["n"].any().drop(ALL, errors="ignore")
-
-
-def _finding(study: Study, validator: str) -> str:
-    rows = study.rows("transfer", validator=validator, author=ALL, generator=["", ALL])
-    found, split, parts = {row.split: row for row in rows.itertuples()}, _own_split(study), []
-    if own := found.get(split):
-        unseen = (
-            "the texts of works that it has not seen" if HELD_OUT_RANDOM in found else "unseen human texts"
-        )
-        texts = unseen if split == HELD_OUT else "other passages of the same books"
-        parts.append(f"the right author for {percent(own.accuracy)} of {texts}{_range(own)}")
-    if imitations := found.get(TRANSFER):
-        parts.append(
-            f"the imitated author for {percent(imitations.accuracy)} of the imitations{_range(imitations)}"
-        )
-    if not parts:
-        return ""
-    text = (
-        f"Trained on the human authors' {_EVIDENCE[validator]}, a classifier names {', and '.join(parts)}. "
-        f"Guessing would give {percent(rows['chance'].iloc[0])}."
+def _scores(study: Study) -> pd.DataFrame:
+    """Return the scores. A table saved without balanced accuracies gets them, but not their intervals."""
+    scores = study.tables["transfer"]
+    if "balanced_accuracy" in scores:
+        return scores
+    scores, pooled = scores.reindex(columns=COLUMNS), scores["author"] == ALL
+    shares = (
+        scores["accuracy"].mask(pooled).groupby([scores[key] for key in ("validator", "split", "generator")])
     )
-    untested = (~_tested(study)).sum()
-    if split == HELD_OUT and untested:
-        text += f" That leaves {count(untested, 'author')} untested, for too few works."
-    cells = study.rows("transfer", validator=validator, split=TRANSFER)
-    cells = cells[(cells["author"] != ALL) & (cells["generator"] != ALL)].sort_values(
-        "accuracy", kind="stable"
+    # Chance is known only if every candidate was tested.
+    known = pooled & (shares.transform("count") == (1 / scores["chance"]).round())
+    return scores.assign(
+        balanced_accuracy=shares.transform("mean").where(known), balanced_chance=scores["chance"].where(known)
     )
-    if cells["accuracy"].map(percent).nunique() > 1:
-        ends = (
-            f"{percent(r.accuracy)} for {r.generator} as {r.author}" for r in cells.iloc[[0, -1]].itertuples()
-        )
-        text += f" The imitations range from {' to '.join(ends)}."
-    return text
 
 
-def _labelled(study: Study) -> pd.DataFrame:
-    """Return the scores with a label each, less the pooled rows that repeat another."""
-    rows = study.tables["transfer"]
-    generators = rows.loc[~rows["generator"].isin(["", ALL]), "generator"].nunique()
-    rows = rows[(rows["generator"] != ALL) | (generators > 1)]
-    what = rows["split"].map(_SPLITS)
+def _labelled(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return each row's `label`, its `value` from `low` to `high`, and the `baseline` to read it against."""
+    generators = scores.loc[~scores["generator"].isin(["", ALL]), "generator"].nunique()
+    rows = scores[(scores["generator"] != ALL) | (generators > 1)]
+    rows = rows[(rows["author"] != ALL) | rows["balanced_accuracy"].notna()]
+    pooled, what = rows["author"] == ALL, rows["split"].map(_SPLITS)
     what = what.mask(~rows["generator"].isin(["", ALL]), what + " by " + rows["generator"])
-    return rows.assign(label=what + ": " + rows["author"].replace(ALL, "all authors"))
-
-
-def sections(study: Study) -> list[Section]:
-    if study.rows("transfer").empty:
-        return []
-    rows, own = _labelled(study), _own_split(study)
-    marks = rows[rows["split"].isin([own, TRANSFER]) & (rows["n"] > 0)]
-    places, labels = pd.factorize(marks["label"])
-    marks = marks.assign(
-        row=places,
-        panel=marks["validator"].map(method_name),
-        series="",
-        value=marks["accuracy"],
-        low=marks["ci_low"],
-        high=marks["ci_high"],
+    return rows.assign(
+        label=what + ": " + rows["author"].replace(ALL, "balanced accuracy"),
+        value=rows["accuracy"].mask(pooled, rows["balanced_accuracy"]),
+        low=rows["ci_low"].mask(pooled, rows["balanced_low"]),
+        high=rows["ci_high"].mask(pooled, rows["balanced_high"]),
+        baseline=rows["control"].mask(pooled & (rows["split"] != TRANSFER), rows["balanced_chance"]),
     )
-    chance = rows["chance"].iloc[0]
-    rules = dict.fromkeys(marks["panel"], chance)
 
-    cells = study.rows("transfer_confusion", split=[own, TRANSFER])
+
+def _dots(rows: pd.DataFrame) -> Draw:
+    places, labels = pd.factorize(rows["label"])
+    shares = rows.assign(row=places, panel=rows["validator"].map(method_name), series="Share")
+    baselines = shares.assign(
+        series="Control, or chance",
+        value=rows["baseline"],
+        low=rows["control_low"],
+        high=rows["control_high"],
+    )
+    marks = pd.concat([shares, baselines.dropna(subset="value")])
+    return partial(
+        dot_chart, marks[marks["row"] < _MOST_ROWS], list(labels[:_MOST_ROWS]), "Given to the author"
+    )
+
+
+def _confusions(study: Study) -> dict[str, Draw]:
+    cells = study.rows("transfer_confusion", split=[HELD_OUT, TRANSFER])
     groups = list(study.rows("groups", group=list(cells["group"].unique()))["group"])
     authors = list(dict.fromkeys([*cells.loc[cells["generator"] == "", "author"], *cells["predicted"]]))
+    if cells.empty or len(groups) > _MOST_ROWS or len(authors) > _MOST_CLASSES:
+        return {}
     matrices = {
         method_name(str(name)): found.pivot_table("n", "group", "predicted", "sum", 0).reindex(
             index=groups, columns=authors, fill_value=0
         )
         for name, found in cells.groupby("validator")
     }
-    small = len(groups) <= _MOST_ROWS and len(authors) <= _MOST_CLASSES
-    charted, labels = marks[marks["row"] < _MOST_ROWS], list(labels)
-    axis = "Share given to the author"
-    figures = {"transfer": partial(dot_chart, charted, labels[:_MOST_ROWS], axis, rules=rules)}
-    if small:
-        figures["transfer_confusion"] = partial(confusion_chart, matrices, "Given to")
-    findings = [_finding(study, validator) for validator in _EVIDENCE]
+    return {"transfer_confusion": partial(confusion_chart, matrices, "Given to")}
+
+
+def sections(study: Study) -> list[Section]:
+    if study.rows("transfer").empty:
+        return []
+    scores, controlled = _scores(study), "control" in study.tables["transfer"]
+    rows = _labelled(scores)
+    fair = rows[(rows["split"] != HELD_OUT_RANDOM) & (rows["n"] > 0)]
+    figures = ({"transfer": _dots(fair)} if len(fair) else {}) | _confusions(study)
     variables = {
-        "left_out": max(len(labels) - _MOST_ROWS, 0),
-        "chance": chance,
-        "by_work": own == HELD_OUT,
+        "left_out": max(fair["label"].nunique() - _MOST_ROWS, 0),
+        "controlled": controlled,
         "imitations": (rows["split"] == TRANSFER).any(),
+        "tuned": study.run["config"]["transfer"].get("classifier") == "ridge",
         "scores": {
             method_name(str(name)): found.head(5 * _MOST_ROWS).to_dict("records")
             for name, found in rows.groupby("validator")
         },
     }
-    template = Path(__file__).with_name("transfer.html")
-    return [Section("Style transfer", template, variables, list(filter(None, findings)), figures)]
+    said = findings(scores, study.run.get("transfer_left_out", 0), controlled=controlled)
+    return [Section("Style transfer", Path(__file__).with_name("transfer.html"), variables, said, figures)]
