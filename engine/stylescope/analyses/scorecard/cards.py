@@ -5,7 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from stylescope.analyses.scorecard.nearness import BEYOND, BLIND, DISTANCE, FOREST, LABELS, VALIDATOR, WITHIN
+from stylescope.analyses.scorecard.nearness import BEYOND, BLIND, DISTANCE, FOREST, LABELS, REGARDLESS, VALIDATOR, WITHIN, comes_anyway
 from stylescope.report import Study
 from stylescope.report.wording import count, number, percent_span, series
 
@@ -29,7 +29,19 @@ class Card:
         return f"{self.imitator} as {self.author}"
 
     def of(self, kind: str) -> pd.DataFrame:
-        return self.rows[self.rows["kind"] == kind]
+        """Return the rows of one kind. A forest that knows one book of the author's says nothing of style."""
+        rows = self.rows[self.rows["kind"] == kind]
+        return rows.dropna(subset="own") if kind == FOREST else rows
+
+    def baseline(self, kind: str) -> pd.Series:
+        """Return the higher control of each classifier that has one."""
+        return self.of(kind)[["control", "unstyled"]].max(axis="columns").dropna()
+
+    def unearned(self, kind: str) -> int:
+        """Return how many classifiers give the LLM most of its share when it does not imitate the author."""
+        baseline = self.baseline(kind)
+        shares = self.rows.loc[baseline.index, "value"]
+        return int(comes_anyway(shares, shares - baseline).sum())
 
     @cached_property
     def judged(self) -> pd.DataFrame:
@@ -51,7 +63,7 @@ class Card:
         return self.judged["ratio"].median()
 
     def summary(self) -> list[str]:
-        return [*self._distances(), *self._unstyled(), *self._classifiers()]
+        return [*self._distances(), *self._controls(), *self._classifiers()]
 
     def _distances(self) -> list[str]:
         sentences, distances, total = [], self.of(DISTANCE), len(self.judged)
@@ -80,26 +92,54 @@ class Card:
             )
         return sentences
 
-    def _unstyled(self) -> list[str]:
-        rows = self.of(DISTANCE).dropna(subset="unstyled")
-        if rows.empty:
-            return []
-        nearer = _tally((rows["value"] < rows["unstyled"]).sum(), len(rows))
-        return [f"They come nearer than what {self.generator} writes in its own style by {nearer}."]
+    def _controls(self) -> list[str]:
+        controls = {
+            "control": f"{self.generator}'s imitations of other authors",
+            "unstyled": f"what {self.generator} writes in its own style",
+        }
+        sentences = []
+        for column, name in controls.items():
+            rows = self.of(DISTANCE).dropna(subset=column)
+            if len(rows):
+                nearer = _tally((rows["value"] < rows[column]).sum(), len(rows))
+                sentences.append(f"They come nearer than {name} by {nearer}.")
+        return sentences
 
     def _classifiers(self) -> list[str]:
-        sentences, validators, forests = [], self.of(VALIDATOR)["value"], self.of(FOREST)["value"]
+        sentences, validators, forests = [], self.of(VALIDATOR), self.of(FOREST)
         if len(validators):
             sentences.append(
-                f"Classifiers that must choose among the human authors give {percent_span(validators)} "
-                f"of them to {self.author}."
+                f"Classifiers that must choose among the human authors give "
+                f"{percent_span(validators['value'])} of them to {self.author}{self._against(validators)}."
             )
+            if self.baseline(VALIDATOR).empty:
+                sentences.append(
+                    "Without a control, such as the same LLM's imitations of another author, that does not "
+                    "show that imitating made the difference."
+                )
+            sentences += self._anyway(VALIDATOR)
         if len(forests):
             sentences.append(
-                f"Classifiers that have also seen LLM texts take {percent_span(forests)} for the "
-                "author's own."
+                f"Classifiers that have also seen LLM texts take {percent_span(forests['value'])} for the "
+                f"author's own{self._against(forests)}."
             )
+            if (forests["verdict"] == REGARDLESS).any():
+                sentences += self._anyway(FOREST)
         return sentences
+
+    def _against(self, rows: pd.DataFrame) -> str:
+        controls = {"control": "imitations of other authors", "unstyled": "texts in its own style"}
+        shares = [
+            f"{percent_span(rows[column].dropna())} of {self.generator}'s {name}"
+            for column, name in controls.items()
+            if rows[column].notna().any()
+        ]
+        return f", against {series(shares)}" if shares else ""
+
+    def _anyway(self, kind: str) -> list[str]:
+        some, total = self.unearned(kind), len(self.of(kind))
+        which = "So" if some == total else f"So for {some} of these {total} classifiers,"
+        return [f"{which} little or none of that share is owed to imitating {self.author}."] if some else []
 
 
 def _tally(some: int, total: int) -> str:
@@ -111,9 +151,12 @@ def _tally(some: int, total: int) -> str:
 def find_cards(study: Study) -> list[Card]:
     if "scorecard" not in study.tables:
         return []
+    table = study.tables["scorecard"]
+    # Results that were saved by the first release have no controls.
+    table = table.reindex(columns=table.columns.union(["control", "control_low", "control_high"], sort=False))
     return [
         Card(
             author, llm, strategy, rows, study.rows("habits", author=author, generator=llm, strategy=strategy)
         )
-        for (author, llm, strategy), rows in study.tables["scorecard"].groupby(LABELS, sort=False)
+        for (author, llm, strategy), rows in table.groupby(LABELS, sort=False)
     ]

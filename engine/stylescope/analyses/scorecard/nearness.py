@@ -1,7 +1,8 @@
 """How near each set of imitations comes to its author, against how near the author's own other works come.
 
-Every method gives four figures on one scale: the imitations', that of the author's works when each is held
-out in turn, that of the nearest other author, and that of the same LLM when it imitates nobody.
+Every method gives five figures on one scale: the imitations', that of the author's works when each is held
+out in turn, that of the nearest other author, and two controls: those of the same LLM when it imitates other
+authors, and when it imitates nobody.
 """
 
 from collections.abc import Iterator, Mapping
@@ -20,40 +21,55 @@ from stylescope.methods.intervals import share_interval
 LABELS = ["author", "generator", "strategy"]
 DISTANCE, VALIDATOR, FOREST = "distance", "validator", "forest"
 WITHIN, OUTSIDE, BEYOND, BLIND, UNKNOWN = "within", "outside", "beyond", "blind", "unknown"
+REGARDLESS = "regardless"
+_LEAST_GAIN = 1 / 3  # of a share: the part that must be owed to imitating this author
 _SAMPLE_WORDS, _FEWEST_SAMPLES = 2000, 6
 _ASSUMED_WORDS = 200  # in a text whose length is not known
 _DRAWS, _FOLDS = 40, 5
 _RANGE = (5, 95)  # percentiles of the samples' distances
 _RANGED = ("value", "low", "high", "own", "own_low", "own_high")
 _FIGURES = (*_RANGED, "other", "other_author", "unstyled", "n", "sample_words")
+_CONTROL, _GAIN = ("control", "control_low", "control_high"), ("gain", "gain_low", "gain_high")
 
 Row = dict[str, Any]
+Interval = tuple[float, float, float]  # a value, and its low and high ends
 
 
 @dataclass(frozen=True)
 class Card:
-    """One LLM's imitations of one author by one strategy, and the texts to judge them by, as row numbers."""
+    """One LLM's imitations of one author by one strategy, and the texts to judge them by, as row numbers.
+
+    `control` holds the LLM's imitations of other authors: those by the same strategy, if there are any.
+    """
 
     labels: dict[str, str]
     imitations: np.ndarray
     originals: np.ndarray
     unstyled: np.ndarray
+    control: np.ndarray
 
 
 def find_cards(texts: pd.DataFrame) -> list[Card]:
     """Return a card for each kind of imitation whose author has texts in the corpus."""
     authors = _authors(texts)
-    kinds = texts[texts["generator"] != ""].groupby(LABELS, sort=False)
-    return [
-        Card(
-            dict(zip(LABELS, labels, strict=True)),
-            rows.index.to_numpy(),
-            authors[labels[0]],
-            np.flatnonzero((texts["generator"] == labels[1]) & (texts["author"] == "")),
-        )
-        for labels, rows in kinds
-        if labels[0] in authors
-    ]
+    generated = texts.loc[texts["generator"] != "", LABELS]
+    by_llm = dict(iter(generated.groupby("generator", sort=False)))
+    cards = []
+    for (author, llm, strategy), rows in generated.groupby(LABELS, sort=False):
+        if author in authors:
+            written = by_llm[llm]
+            unstyled, others = written[written["author"] == ""], written[~written["author"].isin(["", author])]
+            alike = others[others["strategy"] == strategy]
+            cards.append(
+                Card(
+                    dict(zip(LABELS, (author, llm, strategy), strict=True)),
+                    imitations=rows.index.to_numpy(),
+                    originals=authors[author],
+                    unstyled=unstyled.index.to_numpy(),
+                    control=(alike if len(alike) else others).index.to_numpy(),
+                )
+            )
+    return cards
 
 
 def _authors(texts: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -73,7 +89,7 @@ def scorecard_table(
     """
     cards = find_cards(texts)
     rows = [*_distances(sets, cards, texts, seed), *_shares(classified, cards, texts)]
-    table = pd.DataFrame(rows, columns=["card", "kind", "method", *_FIGURES]).sort_values(
+    table = pd.DataFrame(rows, columns=["card", "kind", "method", *_FIGURES, *_CONTROL, *_GAIN]).sort_values(
         "card", kind="stable"
     )
     labels = pd.DataFrame(
@@ -83,12 +99,26 @@ def scorecard_table(
     table["other_author"] = table["other_author"].fillna("").astype(str)
     table["verdict"] = [_verdict(row) for row in table.to_dict("records")]
     table["ratio"] = (table["value"] / table["own"]).where((table["kind"] == DISTANCE) & (table["own"] > 0))
-    return table[[*LABELS, "kind", "method", "verdict", "ratio", *_FIGURES, "own_works"]].reset_index(
-        drop=True
-    )
+    columns = [*LABELS, "kind", "method", "verdict", "ratio", *_FIGURES, "own_works", *_CONTROL, *_GAIN]
+    return table[columns].reset_index(drop=True)
+
+
+def comes_anyway(value: Any, gain: Any) -> Any:
+    """Return whether most of a share, or of each of several, is reached without imitating the author."""
+    return gain < _LEAST_GAIN * value
 
 
 def _verdict(row: Row) -> str:
+    """Return the verdict against the author's own works, less a pass that the LLM gets without trying."""
+    verdict = _against_own_works(row)
+    if verdict in (OUTSIDE, BEYOND) or (verdict == UNKNOWN and row["kind"] != VALIDATOR):
+        return verdict
+    if comes_anyway(row["value"], row["gain"]):
+        return REGARDLESS
+    return UNKNOWN if verdict == WITHIN and row["gain_low"] <= 0 else verdict
+
+
+def _against_own_works(row: Row) -> str:
     sign, limit = (1, row["own_high"]) if row["kind"] == DISTANCE else (-1, -row["own_low"])
     value, other = sign * row["value"], sign * row["other"]
     if value <= limit:
@@ -157,6 +187,9 @@ def _draw_sides(
         for side, rows in others.items()
         if words[rows].sum() >= max(0.75 * size, 1)
     }
+    if words[card.control].sum() >= max(0.75 * size, 1):
+        # Its own stream, so that imitations of other authors do not move this card's other samples.
+        drawn["control", ""] = _samples(card.control, units, words, size, np.random.default_rng([seed, 1]))
     return size, {
         fold: drawn | {side: _samples(rows, units, words, size, random) for side, rows in sides.items()}
         for fold, sides in pools.items()
@@ -187,7 +220,7 @@ def _samples(
 def _summary(distances: Mapping[tuple[str, str], list[np.ndarray]]) -> Row:
     pooled = {side: np.concatenate(parts) for side, parts in distances.items()}
     row: Row = {}
-    for names in (_RANGED[:3], _RANGED[3:], ("unstyled",)):
+    for names in (_RANGED[:3], _RANGED[3:], ("unstyled",), _CONTROL):
         if (names[0], "") in pooled:
             row |= dict(zip(names, np.percentile(pooled[names[0], ""], (50, *_RANGE)), strict=False))
     return row | _nearest({name: np.median(found) for (_, name), found in pooled.items() if name}, 1)
@@ -207,22 +240,31 @@ def _shares(tables: Mapping[str, pd.DataFrame], cards: list[Card], texts: pd.Dat
         tested = taken_for.notna().to_numpy()
         for number, card in enumerate(cards):
             hits = (taken_for == card.labels["author"]).to_numpy(bool)
-            sides = card.originals, card.imitations, card.unstyled
-            own, imitations, unstyled = (rows[tested[rows]] for rows in sides)
-            if not len(imitations):
-                continue
-            figures = (
-                *share_interval(hits[imitations], units[imitations]),
-                *share_interval(hits[own], units[own]),
+            sides = card.imitations, card.originals, card.control, card.unstyled
+            imitations, own, control, unstyled = (
+                share_interval(hits[rows[tested[rows]]], units[rows[tested[rows]]]) for rows in sides
             )
+            if np.isnan(imitations[0]):
+                continue
             others = {
                 name: hits[rows[tested[rows]]].mean()
                 for name, rows in authors.items()
                 if name != card.labels["author"] and tested[rows].any()
             }
-            row: Row = {"card": number, "kind": kind, "method": method, "n": len(imitations)}
-            row["unstyled"] = hits[unstyled].mean() if len(unstyled) else np.nan
-            yield row | dict(zip(_RANGED, figures, strict=True)) | _nearest(others, -1)
+            row: Row = {"card": number, "kind": kind, "method": method, "n": tested[card.imitations].sum()}
+            figures = (*imitations, *own, *control, *_gain(imitations, [control, unstyled]), unstyled[0])
+            names = (*_RANGED, *_CONTROL, *_GAIN, "unstyled")
+            yield row | dict(zip(names, figures, strict=True)) | _nearest(others, -1)
+
+
+def _gain(share: Interval, controls: list[Interval]) -> Interval:
+    """Return a share less its highest control, with Newcombe's interval made from the intervals of both."""
+    measured = [control for control in controls if not np.isnan(control[0])]
+    if not measured:
+        return np.nan, np.nan, np.nan
+    (value, low, high), (base, base_low, base_high) = share, max(measured)
+    gain = value - base
+    return gain, gain - np.hypot(value - low, base_high - base), gain + np.hypot(high - value, base - base_low)
 
 
 def _classifiers(

@@ -14,7 +14,7 @@ from stylescope.analyses.scorecard.nearness import DISTANCE, FOREST, VALIDATOR
 from stylescope.report import Section, Study
 from stylescope.report.dot_chart import dot_chart
 from stylescope.report.method_names import method_name, short_name
-from stylescope.report.wording import MISSING, number, percent, percent_span
+from stylescope.report.wording import MISSING, count, number, percent, percent_span
 
 _MOST_CARDS, _MOST_PANELS = 40, 12
 _VERDICTS = {
@@ -22,7 +22,8 @@ _VERDICTS = {
     nearness.OUTSIDE: "Not as near",
     nearness.BEYOND: "No nearer than another author",
     nearness.BLIND: "As near, but so is another author",
-    nearness.UNKNOWN: "Too few own works to say",
+    nearness.REGARDLESS: "Mostly so without imitating the author",
+    nearness.UNKNOWN: "Too few works to say",
 }
 _CHARTS = {
     "scorecard_distances": ([DISTANCE], "Distance from the author's profile (smaller is nearer)"),
@@ -30,8 +31,9 @@ _CHARTS = {
 }
 _SIDES = {
     "The imitations": ("value", "low", "high"),
-    "The author's other works": ("own", "own_low", "own_high"),
+    "Own other works": ("own", "own_low", "own_high"),
     "Nearest other author": ("other",),
+    "Imitations of others": ("control", "control_low", "control_high"),
     "The LLM's own style": ("unstyled",),
 }
 
@@ -43,7 +45,22 @@ def _findings(cards: list[Card], habits: pd.DataFrame) -> list[str]:
         sentences.append(
             f"What gives {'them' if sentences else 'the imitations'} away most: {'; '.join(telling)}."
         )
+    sentences += _unearned(cards)
     return [" ".join(sentences)] if sentences else []
+
+
+def _unearned(cards: list[Card]) -> list[str]:
+    """Return a sentence on the sets of imitations that pass with every validator for no merit of theirs."""
+    unearned = [card for card in cards if set(card.of(VALIDATOR)["verdict"]) == {nearness.REGARDLESS}]
+    if not unearned:
+        return []
+    card = max(unearned, key=lambda card: card.of(VALIDATOR)["value"].mean())
+    more = f" The like holds for {count(len(unearned) - 1, 'more set')}." if len(unearned) > 1 else ""
+    return [
+        f"The validators give {card.author} {percent_span(card.of(VALIDATOR)['value'])} of the imitations by "
+        f"{card.imitator}, but also {percent_span(card.baseline(VALIDATOR))} of texts that it wrote without "
+        f"imitating {card.author}.{more}"
+    ]
 
 
 def _nearness(cards: list[Card]) -> list[str]:
@@ -69,9 +86,15 @@ def _nearness(cards: list[Card]) -> list[str]:
 
 def _overview(card: Card) -> list[str]:
     within = f"{card.near} of {len(card.judged)}" if len(card.judged) else MISSING
-    shares = (card.of(kind)["value"] for kind in (VALIDATOR, FOREST))
-    spans = [percent_span(found) if len(found) else MISSING for found in shares]
-    return [card.author, card.imitator, number(card.ratio), within, *spans]
+    shares = [_shares(card, kind) for kind in (VALIDATOR, FOREST)]
+    return [card.author, card.imitator, number(card.ratio), within, *shares]
+
+
+def _shares(card: Card, kind: str) -> str:
+    shares, baseline = card.of(kind)["value"], card.baseline(kind)
+    if shares.empty:
+        return MISSING
+    return f"{percent_span(shares)} ({percent_span(baseline) if len(baseline) else 'no control'})"
 
 
 def _cells(row: Any) -> list[str]:
@@ -80,7 +103,8 @@ def _cells(row: Any) -> list[str]:
         f"{show(value)} ({show(low)}–{show(high)})" if pd.notna(low) else show(value)
         for value, low, high in ((row.value, row.low, row.high), (row.own, row.own_low, row.own_high))
     ]
-    return [method_name(row.method), _VERDICTS[row.verdict], *ranged, show(row.other), show(row.unstyled)]
+    others = map(show, (row.other, row.control, row.unstyled))
+    return [method_name(row.method), _VERDICTS[row.verdict], *ranged, *others]
 
 
 def _chart(cards: list[Card], kinds: list[str], axis_label: str) -> Figure:
@@ -105,7 +129,7 @@ def sections(study: Study) -> list[Section]:
     figures = {
         name: partial(_chart, charted, kinds, axis)
         for name, (kinds, axis) in _CHARTS.items()
-        if any(card.rows["kind"].isin(kinds).any() for card in charted)
+        if any(len(card.of(kind)) for card in charted for kind in kinds)
     }
     variables = {
         "overview": [_overview(card) for card in cards],
@@ -121,8 +145,9 @@ def sections(study: Study) -> list[Section]:
                 "summary": card.summary(),
                 "habits": habit_lines(card.habits),
                 "kinds": {
-                    kind: [_cells(row) for row in rows.itertuples()]
-                    for kind, rows in card.rows.groupby("kind", sort=False)
+                    kind: [_cells(row) for row in card.of(kind).itertuples()]
+                    for kind in (DISTANCE, VALIDATOR, FOREST)
+                    if len(card.of(kind))
                 },
             }
             for card in cards[:_MOST_CARDS]
