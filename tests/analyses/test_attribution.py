@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import precision_recall_fscore_support
+from sklearn.metrics import balanced_accuracy_score, precision_recall_fscore_support
 
 from stylescope.analyses.attribution.forests import AttributionOptions, attribution_tables
 from stylescope.methods.feature_sets import Measured
@@ -78,3 +78,14 @@ def test_the_default_lexicon_not_fitting_is_a_warning_only_when_named():
     )
     assert "attribution" not in results.tables
     assert any("Empath" in warning for warning in results.run["warnings"])
+
+
+def test_a_large_group_does_not_flatter_the_finding():
+    corpus = table([write([taste(1)], 90, 1, author="Many"), write([taste(1)], 10, 2, author="Few")])
+    results = study_texts(corpus, analyses=["attribution"])
+    score, texts = results.tables["attribution_summary"].iloc[0], results.tables["attribution_texts"]
+    expected = balanced_accuracy_score(texts["group"], texts["predicted"])
+    assert score["accuracy"] > 0.8
+    assert score["balanced_low"] < score["chance"] == 0.5 < score["balanced_high"]
+    assert score["balanced_accuracy"] == pytest.approx(expected)
+    assert f"balanced accuracy of {expected:.0%}, using AMNP. Guessing would give 50%." in results.findings[0]

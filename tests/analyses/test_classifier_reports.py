@@ -51,18 +51,18 @@ def test_every_figure_is_saved(report):
 
 def test_the_findings_quote_the_scores_by_work(imitated):
     summary, scores = imitated.tables["attribution_summary"], imitated.tables["transfer"]
-    summary = summary.assign(accuracy=summary["folds"].map({"random": 0.99, "work": 0.616}))
+    summary = summary.assign(balanced_accuracy=summary["folds"].map({"random": 0.99, "work": 0.616}))
     by_split = scores["split"].map({"held_out": 0.81, "held_out_random": 0.99, "transfer": 0.42})
     text = said(
         imitated,
         attribution_summary=summary,
         transfer=scores.assign(accuracy=by_split, balanced_accuracy=by_split),
     )
-    assert "sorts 62% of the texts into the right one of 4 groups with whole works held out" in text
+    assert "tells 4 groups apart with a balanced accuracy of 62% with whole works held out" in text
     assert "balanced accuracy of 81%" in text
     assert "42% of twin's imitations" in text
     assert "reliably better" not in text
-    assert "No set is reliably better" in said(imitated, attribution_summary=summary.assign(ci_low=0.3))
+    assert "No set is reliably better" in said(imitated, attribution_summary=summary.assign(balanced_low=0.2))
 
 
 def test_a_lone_book_does_not_cost_the_others_their_fair_test(tmp_path):
@@ -82,7 +82,10 @@ def test_one_book_an_author_is_not_passed_off_as_a_fair_test(tmp_path):
     opening = text_of(document, "//*[@id='findings']")
     assert "cannot be set against their author's other works" in opening
     assert "gets no score on their own texts" in opening
-    assert "it may be the books that are recognised" in opening
-    unsure = results.tables["attribution_summary"].assign(ci_low=0.0)
-    assert "it may be the books that are recognised" in said(results, attribution_summary=unsure)
+    assert "no telling whether a random forest can tell the groups apart" in opening
+    assert "A random forest tells" not in opening
+    assert "random" in set(results.tables["attribution_summary"]["folds"])
+    assert "also seen LLM texts take" not in text_of(document, "//*[@class='card']")
+    preset = replace(results, run=results.run | {"config": results.run["config"] | {"study": "mikros2025"}})
+    assert "in the paper's random folds, with each book on both sides" in said(preset)
     assert document.xpath("//*[@class='card']/h3/text()") == ["<b>llm</b> [$x^$] as Ann"]

@@ -91,3 +91,31 @@ def test_a_share_does_not_pass_because_few_works_give_a_wide_interval(works, tak
     predicted = ["Bob"] * 2 + ["Ann"] * (38 + taken) + ["Bob"] * (40 - taken)
     found = texts[["id"]].assign(validator="v", split="transfer", predicted=predicted)
     assert scorecard_table({}, {"transfer_texts": found}, texts, seed=0)["verdict"].item() == verdict
+
+
+@pytest.mark.parametrize(
+    ("control", "unstyled", "verdict"),
+    [(2, 0, "within"), (20, 20, "within"), (36, 0, "regardless"), (2, 38, "regardless")],
+)
+def test_a_share_passes_only_as_far_as_it_exceeds_its_controls(control, unstyled, verdict):
+    labels = {"author": np.repeat(["Poe", "Poe", "Bob", ""], 40), "generator": [""] * 40 + ["llm"] * 120}
+    texts = pd.DataFrame({"id": range(160), **labels, "strategy": "", "words": 100, "unit": range(160)})
+    hits = np.concatenate([np.arange(40) < taken for taken in (38, 38, control, unstyled)])
+    found = texts[["id"]].assign(validator="v", split="transfer", predicted=np.where(hits, "Poe", "Bob"))
+    row = scorecard_table({}, {"transfer_texts": found}, texts, seed=0).iloc[0]
+    assert (row["control"], row["unstyled"], row["verdict"]) == (control / 40, unstyled / 40, verdict)
+    assert row["gain_low"] < row["gain"] == pytest.approx((38 - max(control, unstyled)) / 40)
+    assert (row["gain_low"] > 0) == (verdict == "within")
+
+
+def test_an_llm_that_ignores_the_author_is_not_praised_for_writing_like_one_of_them():
+    asked = [("deaf", "Ann", 1), ("deaf", "Bob", 1), ("keen", "Ann", 1), ("keen", "Bob", 2)]
+    imitations = [
+        write([taste(voice)], 15, seed, author=author, generator=llm)
+        for seed, (llm, author, voice) in enumerate(asked)
+    ]
+    results = study_texts(table([*novels(), *imitations]), analyses=["transfer"])
+    verdicts = results.tables["scorecard"].groupby(["generator", "author"])["verdict"].agg(set)
+    assert verdicts["deaf", "Ann"] == {"regardless"}
+    assert verdicts["keen", "Ann"] == verdicts["keen", "Bob"] == {"within"}
+    assert "imitations by deaf, but also 100% of texts that it wrote without" in results.findings[0]

@@ -11,7 +11,7 @@ import pandas as pd
 from stylescope.corpus.sampling import in_turns
 from stylescope.methods.feature_sets import FeatureSet, z_scores
 from stylescope.methods.folds import UNTESTED, assign_folds, tested_folds
-from stylescope.methods.intervals import f1_interval, share_interval
+from stylescope.methods.intervals import balanced_interval, f1_interval, share_interval
 from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
 from stylescope.runtime.options import MOST_SEED, setting
@@ -104,8 +104,7 @@ def _schemes(
     if len(untested):
         log.warn(
             f"Attribution by work has no scores for {listing(untested)}: to hold one work out, a group needs "
-            "another that is not tied to it. Their texts were only trained on, and their scores under random "
-            "folds may reflect the book as much as the style. Add other works."
+            "another that is not tied to it. Their texts were only trained on. Add other works."
         )
     return schemes
 
@@ -153,11 +152,16 @@ def _overall_scores(rows: pd.DataFrame) -> dict[str, float]:
     names = ("accuracy", "ci_low", "ci_high", "macro_f1", "f1_low", "f1_high")
     groups = pd.unique(truth)
     scores = (*share_interval(truth == predicted, units), *f1_interval(truth, predicted, units, groups))
+    balanced, low, high = balanced_interval(truth == predicted, truth, units)
     largest = rows["group"].value_counts(normalize=True).max()
     return dict(zip(names, scores, strict=True)) | {
         "majority": largest,
         "groups": len(groups),
         "n": len(rows),
+        "balanced_accuracy": balanced,
+        "balanced_low": low,
+        "balanced_high": high,
+        "chance": 1 / len(groups),
     }
 
 

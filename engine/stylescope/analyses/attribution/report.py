@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from stylescope.features.sets import MEANINGS
@@ -10,39 +11,72 @@ from stylescope.report import Section, Study
 from stylescope.report.dot_chart import dot_chart
 from stylescope.report.grid_charts import confusion_chart, scatter_chart
 from stylescope.report.method_names import method_name, short_name
-from stylescope.report.wording import count, percent, percent_span
+from stylescope.report.wording import count, percent, percent_span, series
 
 _FOLDS = {"work": "Folds by work", "random": "Random folds"}
+_BALANCED = "Balanced accuracy"
 _MOST_PANELS, _MOST_CLASSES, _MOST_GROUPS, _MOST_FEATURES = 6, 16, 30, 8
 
 
-def _headline(study: Study) -> pd.DataFrame:
-    """Return the sets, best first: by work, unless that tests no more than half of the groups."""
+def _summary(study: Study) -> pd.DataFrame:
+    """Return the scores over two groups or more, best first. The `fair` ones have no work on both sides."""
+    keys, by_group = ["feature_set", "folds"], study.tables["attribution"]
     rows = study.tables["attribution_summary"]
-    telling = rows[2 * rows["groups"] > rows["groups"].max()]
-    folds = "work" if (telling["folds"] == "work").any() else "random"
-    return rows[rows["folds"] == folds].sort_values("macro_f1", ascending=False, kind="stable")
+    if "balanced_accuracy" not in rows:  # as in results that the first release saved
+        rows = rows.join(by_group.groupby(keys)["recall"].mean().rename("balanced_accuracy"), on=keys)
+        rows = rows.assign(balanced_low=np.nan, balanced_high=np.nan, chance=1 / rows["groups"])
+    shares_works = rows["feature_set"].isin(by_group.loc[by_group["folds"] == "work", "feature_set"])
+    rows = rows.assign(fair=(rows["folds"] == "work") | ~shares_works)[rows["groups"] > 1]
+    return rows.sort_values(["fair", "groups", "balanced_accuracy"], ascending=False, kind="stable")
 
 
-def _findings(study: Study) -> list[str]:
-    ranked = _headline(study)
+def _findings(study: Study, summary: pd.DataFrame) -> list[str]:
+    best = summary.iloc[0]
+    ranked = summary[(summary["fair"] == best["fair"]) & (summary["groups"] == best["groups"])]
+    scores = study.rows("attribution", feature_set=best["feature_set"])
+    strictest = scores[scores["folds"] == scores["folds"].iloc[-1]]
+    untested = list(strictest.loc[strictest["n"] == 0, "group"])
+    if best["fair"]:
+        sentences = [_score(ranked, " with whole works held out" if best["folds"] == "work" else "")]
+        if ranked["balanced_low"].notna().any() and not (ranked["balanced_low"] > ranked["chance"]).any():
+            sentences.append("No set is reliably better than that, on the evidence of these works.")
+        if untested:
+            sentences.append(
+                f"That leaves {count(len(untested), 'group')} untested, for too few works: "
+                f"{series(untested, 3)}."
+            )
+        return [" ".join(sentences + _on_lengths(study))]
+    sentences = [
+        "There is no telling whether a random forest can tell the groups apart by style: "
+        f"{series(untested, 3)} {'has' if len(untested) == 1 else 'have'} no work that can be held out, and "
+        "passages of one book are recognised by its names and subject. Add a second work to each group."
+    ]
+    if study.run["config"]["study"] == "mikros2025":
+        sentences.append(_score(ranked, " in the paper's random folds, with each book on both sides"))
+        sentences += _on_lengths(study)
+    return [" ".join(sentences)]
+
+
+def _score(ranked: pd.DataFrame, how: str) -> str:
     best = ranked.iloc[0]
-    shares, name = percent_span(ranked["accuracy"]), short_name(best["feature_set"])
-    basis = (
-        f"depending on the feature set ({name} has the best macro-F1)" if len(ranked) > 1 else f"using {name}"
+    name = short_name(best["feature_set"])
+    basis = f"depending on the feature set ({name} does best)" if len(ranked) > 1 else f"using {name}"
+    return (
+        f"A random forest tells {count(best['groups'], 'group')} apart with a balanced accuracy of "
+        f"{percent_span(ranked['balanced_accuracy'])}{how}, {basis}. "
+        f"Guessing would give {percent(best['chance'])}."
     )
-    text = (
-        f"A random forest sorts {shares} of the texts into the right one of "
-        f"{count(best['groups'], 'group')}{' with whole works held out' if best['folds'] == 'work' else ''}, "
-        f"{basis}. Always naming the largest group would give {percent(best['majority'])}."
-    )
-    if untested := study.tables["attribution_summary"]["groups"].max() - best["groups"]:
-        text += f" That leaves {count(untested, 'group')} untested, for too few works."
-    if not (ranked["ci_low"] > ranked["majority"]).any():
-        text += " No set is reliably better than that, on the evidence of these works."
-    if best["folds"] == "random" and (study.tables["attribution"]["folds"] == "work").any():
-        text += " Some groups have only one work, so it may be the books that are recognised."
-    return [text]
+
+
+def _on_lengths(study: Study) -> list[str]:
+    """Return a sentence if the lengths were left unequal on request, or could not be known."""
+    lengths = study.run.get("lengths", {})
+    if lengths.get("texts", {}).get("treatment") == "unequal":
+        return ["The groups' texts were left at unequal lengths, which may be what tells them apart."]
+    supplied = lengths.get("supplied", {})
+    if supplied.get("unknown") and supplied["texts"]:
+        return [f"Length may play a part: it is not known for {count(supplied['unknown'], 'withheld text')}."]
+    return []
 
 
 def _marks(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:
@@ -63,14 +97,17 @@ def _feature(name: str, feature_set: str) -> str:
 def sections(study: Study) -> list[Section]:
     if "attribution_summary" not in study.tables:
         return []
-    ranked = _headline(study)
-    sets, folds = list(ranked["feature_set"]), ranked["folds"].iloc[0]
+    ranked = _summary(study)
+    if ranked.empty:
+        return []
+    # Each set is shown with the strictest folds that could test two groups.
+    folds = ranked.drop_duplicates("feature_set").set_index("feature_set")["folds"]
+    sets = list(folds.index)
     shown, groups = sets[:_MOST_PANELS], list(study.tables["attribution"]["group"].unique())
-    summary = study.tables["attribution_summary"]
-    summary = summary.assign(row=summary["feature_set"].map(sets.index)).sort_values("row", kind="stable")
+    summary = ranked.assign(row=ranked["feature_set"].map(sets.index)).sort_values(["row", "folds"])
     overall = pd.concat(
         [
-            _marks(summary, "accuracy", "ci_low", "ci_high").assign(panel="Accuracy"),
+            _marks(summary, "balanced_accuracy", "balanced_low", "balanced_high").assign(panel=_BALANCED),
             _marks(summary, "macro_f1", "f1_low", "f1_high").assign(panel="Macro-F1"),
         ]
     )
@@ -81,18 +118,20 @@ def sections(study: Study) -> list[Section]:
         for name, rows in scores.items()
     )
     matrices = {
-        short_name(name): study.rows("attribution_confusion", feature_set=name, folds=folds)
+        short_name(name): study.rows("attribution_confusion", feature_set=name, folds=folds[name])
         .pivot_table("n", "group", "predicted", "sum", 0)
         .reindex(index=groups, columns=groups, fill_value=0)
         for name in (shown if len(groups) <= _MOST_CLASSES else ())
     }
     maps = {short_name(name): study.rows("attribution_map", feature_set=name) for name in shown}
     maps = {title: points for title, points in maps.items() if len(points)}
-    deciding = {name: study.rows("attribution_features", feature_set=name, folds=folds) for name in sets}
+    deciding = {
+        name: study.rows("attribution_features", feature_set=name, folds=folds[name]) for name in sets
+    }
     mapped = study.rows("groups", group=named)
-    majority = {"Accuracy": ranked["majority"].iloc[0]}
+    chance = {_BALANCED: ranked["chance"].iloc[0]}
     labels = list(map(method_name, sets))
-    figures = {"attribution": partial(dot_chart, overall, labels, "Score (1 is perfect)", rules=majority)}
+    figures = {"attribution": partial(dot_chart, overall, labels, "Score (1 is perfect)", rules=chance)}
     if len(by_group):
         figures["attribution_groups"] = partial(dot_chart, by_group, named, "F1 (1 is perfect)")
     if matrices:
@@ -103,7 +142,8 @@ def sections(study: Study) -> list[Section]:
         "sets": [short_name(name) for name in study.tables["attribution"]["feature_set"].unique()],
         "mapped": max(map(len, maps.values()), default=0),
         "generated": (mapped["generator"] != "").any(),
-        "folds": _FOLDS[folds].lower(),
+        "folds": series([_FOLDS[name].lower() for name in folds[shown].unique()], joint="or"),
+        "same_books": not ranked["fair"].any(),
         "by_work": (summary["folds"] == "work").any(),
         "untested": summary["groups"].max() - summary["groups"].min(),
         "cut": f" Shown are the best {len(shown)} of {len(sets)} sets." if len(shown) < len(sets) else "",
@@ -120,4 +160,4 @@ def sections(study: Study) -> list[Section]:
         },
     }
     template = Path(__file__).with_name("attribution.html")
-    return [Section("Attribution", template, variables, _findings(study), figures)]
+    return [Section("Attribution", template, variables, _findings(study, ranked), figures)]

@@ -5,7 +5,17 @@ from functools import cached_property
 
 import pandas as pd
 
-from stylescope.analyses.scorecard.nearness import BEYOND, BLIND, DISTANCE, FOREST, LABELS, REGARDLESS, VALIDATOR, WITHIN, comes_anyway
+from stylescope.analyses.scorecard.nearness import (
+    BEYOND,
+    BLIND,
+    DISTANCE,
+    FOREST,
+    LABELS,
+    REGARDLESS,
+    VALIDATOR,
+    WITHIN,
+    comes_anyway,
+)
 from stylescope.report import Study
 from stylescope.report.wording import count, number, percent_span, series
 

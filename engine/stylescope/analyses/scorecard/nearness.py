@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from stylescope.analyses.transfer.validators import HELD_OUT_RANDOM
 from stylescope.methods.feature_sets import FeatureSet, z_scores
 from stylescope.methods.folds import UNTESTED, assign_folds, tested_folds
-from stylescope.methods.intervals import share_interval
+from stylescope.methods.intervals import difference_interval, share_interval
 
 LABELS = ["author", "generator", "strategy"]
 DISTANCE, VALIDATOR, FOREST = "distance", "validator", "forest"
@@ -58,7 +58,10 @@ def find_cards(texts: pd.DataFrame) -> list[Card]:
     for (author, llm, strategy), rows in generated.groupby(LABELS, sort=False):
         if author in authors:
             written = by_llm[llm]
-            unstyled, others = written[written["author"] == ""], written[~written["author"].isin(["", author])]
+            unstyled, others = (
+                written[written["author"] == ""],
+                written[~written["author"].isin(["", author])],
+            )
             alike = others[others["strategy"] == strategy]
             cards.append(
                 Card(
@@ -258,13 +261,9 @@ def _shares(tables: Mapping[str, pd.DataFrame], cards: list[Card], texts: pd.Dat
 
 
 def _gain(share: Interval, controls: list[Interval]) -> Interval:
-    """Return a share less its highest control, with Newcombe's interval made from the intervals of both."""
+    """Return a share less its highest control, with the interval of that difference."""
     measured = [control for control in controls if not np.isnan(control[0])]
-    if not measured:
-        return np.nan, np.nan, np.nan
-    (value, low, high), (base, base_low, base_high) = share, max(measured)
-    gain = value - base
-    return gain, gain - np.hypot(value - low, base_high - base), gain + np.hypot(high - value, base - base_low)
+    return difference_interval(share, max(measured)) if measured else (np.nan, np.nan, np.nan)
 
 
 def _classifiers(

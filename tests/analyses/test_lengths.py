@@ -1,0 +1,104 @@
+"""Length must not pass for style in attribution, transfer or the scorecard."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stylescope import Corpus, load_corpus, load_results
+from support.studies import page, study_texts, text_of
+from support.writers import table, taste, write
+
+FEW_TREES = {"trees": 10, "folds": 3}
+
+
+def ann_at(own_words, imitated_words, imitated_taste=1):
+    """Ann, and imitations that have her very taste unless another is named."""
+    own = write([taste(1)], 60, 1, own_words, author="Ann")
+    return table([own, write([taste(imitated_taste)], 60, 2, imitated_words, author="Ann", generator="llm")])
+
+
+def scores(results):
+    return results.tables["attribution_summary"].set_index("feature_set")["balanced_accuracy"]
+
+
+def test_one_taste_at_two_lengths_gives_chance_and_the_report_says_what_was_read(tmp_path):
+    corpus = ann_at(700, 100)
+    results = study_texts(corpus, ["attribution"], FEW_TREES)
+    assert scores(results).item() == pytest.approx(0.5, abs=0.13)
+    assert results.tables["habits"].empty
+    assert list(results.tables["attribution_texts"]["id"]) == list(corpus["id"])
+    assert "read one passage of each text" in text_of(page(results, tmp_path), "//blockquote")
+    read = load_results(tmp_path).run["lengths"]["texts"]
+    assert (read["treatment"], read["words"], read["of"]) == ("cut", 120 * 88, 60 * 800)
+
+
+def test_whole_texts_are_compared_only_on_request_and_the_finding_says_so():
+    results = study_texts(ann_at(700, 100), ["attribution"], FEW_TREES, equal_lengths=False)
+    assert scores(results).item() > 0.9
+    assert "left at unequal lengths" in " ".join(results.findings)
+
+
+def test_another_taste_is_still_found():
+    assert scores(study_texts(ann_at(700, 100, 2), ["attribution"], FEW_TREES)).item() > 0.9
+
+
+@pytest.mark.parametrize(("words", "read"), [(120, 120), (400, 105)])
+def test_a_table_of_measures_says_which_words_it_describes(words, read):
+    corpus = ann_at(words, 120)[50:70].reset_index(drop=True)
+    lexicon = {"the": ["the"], "of": ["of"]}
+    found = study_texts(corpus, ["attribution"], FEW_TREES | {"sets": ["lexicon"]}, lexicon=lexicon)
+    measures = found.tables["lexicon"]
+    assert set(measures["words_read"]) == {read}
+    assert (measures["first_word"].nunique() > 5) == (read < 120)
+    for text, row in zip(corpus["text"], measures.itertuples(), strict=True):
+        passage = text.lower().replace(".", "").split()[row.first_word - 1 :][:read]
+        assert row.the == pytest.approx(100 * passage.count("the") / read)
+
+
+def test_a_few_short_notes_are_left_out_and_do_not_cut_the_rest():
+    notes = write([taste(3)], 2, 3, 30, author="Notes")
+    results = study_texts(table([ann_at(200, 200), notes]), ["attribution"], FEW_TREES)
+    assert results.run["lengths"]["texts"] == {"treatment": "alike", "left_out": ["Notes"]}
+
+
+def with_vectors(lengths, withheld=0):
+    """Two groups whose supplied vectors hold nothing but length. The first texts may be withheld."""
+    texts = [write([taste(1)], 1, seed, int(words))["text"][0] for seed, words in enumerate(lengths)]
+    labels = pd.DataFrame(
+        {"text": texts, "author": "Ann", "generator": np.repeat(["", "llm"], len(texts) // 2)}
+    )
+    rows = load_corpus(table([labels])).table
+    rows.loc[rows.index < withheld, "text"] = ""
+    vectors = np.log(lengths)[:, None] + np.random.default_rng(0).normal(0, 0.05, (len(rows), 4))
+    features = pd.DataFrame({"words": lengths, "size": vectors[:, 0]}) if withheld else None
+    return Corpus(rows, "Invented", "", "en", {"given": vectors.astype("f4")}, features)
+
+
+@pytest.mark.parametrize("withheld", [0, 100])
+def test_supplied_sets_are_judged_on_texts_of_like_lengths(withheld):
+    lengths = np.random.default_rng(0).lognormal(np.log([120] * 100 + [80] * 100), 0.25).round(-1)
+    sets = ["embeddings", "features" if withheld else "amnp"]
+    results = study_texts(with_vectors(lengths, withheld), ["attribution"], FEW_TREES | {"sets": sets})
+    tested = results.tables["attribution_summary"].set_index("feature_set")["n"]
+    assert scores(results).max() < 0.63
+    assert 40 < tested["embedding:given"] == results.run["lengths"]["supplied"]["texts"] < 140
+    assert withheld or tested["AMNP"] == 200
+    assert set(results.tables["scorecard"].query("kind == 'distance'")["method"]) == set(tested.index)
+
+
+def test_supplied_vectors_get_no_score_where_lengths_do_not_overlap():
+    results = study_texts(
+        with_vectors([300] * 20 + [50] * 20), ["attribution"], FEW_TREES | {"sets": ["amnp", "embeddings"]}
+    )
+    assert list(scores(results).index) == ["AMNP"]
+    assert set(results.tables["scorecard"]["method"]) == {"AMNP"}
+    assert any("no score for 'embedding:given'" in warning for warning in results.run["warnings"])
+
+
+def test_one_novelist_at_1400_and_150_words_is_not_told_apart(data):
+    words = (data / "british-fiction" / "Trollope_Phineas.txt").read_text(errors="replace").split()
+    lengths = np.random.default_rng(0).permutation([1400, 150] * 80)
+    texts = [" ".join(words[1500 * place :][:length]) for place, length in enumerate(lengths)]
+    corpus = table([pd.DataFrame({"text": texts, "author": np.where(lengths > 150, "Long", "Short")})])
+    results = study_texts(corpus, ["attribution"], FEW_TREES | {"sets": ["amnp", "lexicon"]})
+    assert list(scores(results)) == pytest.approx([0.5, 0.5], abs=0.11)
