@@ -17,8 +17,9 @@ from stylescope.pipeline.run import run_analyses
 from stylescope.runtime.log import Log
 from stylescope.runtime.resources import Resources
 from stylescope.workspace import Workspace
+from stylescope.workspace.distances import distances, with_mean
 from stylescope.workspace.settings import UmapOptions
-from stylescope.workspace.spaces import Sweep, distances, place
+from stylescope.workspace.spaces import Sweep, place
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.selection import open_backend
 
@@ -31,7 +32,8 @@ def mean_dispersion(data: Data, backend: Backend) -> pd.DataFrame:
     """Each text's dispersion (ids, models) in joint 2-D layouts, from vectors on the host."""
     joint = Sweep([np.arange(len(data.table))], ["umap2"], data.seeds, UmapOptions())
     placements, _ = place(data.vectors, joint, backend, Resources())
-    found = distances(placements, Design(data.table), first_only=False, backend=backend)
+    groups = Design(data.table).codes
+    found, _ = with_mean(distances(placements, groups, groups, backend=backend), groups)
     return found.droplevel("space", axis="columns").set_index(data.table["id"])
 
 

@@ -10,6 +10,7 @@ from stylescope_kernels.gpu import AnyArray, DeviceError, to_host
 from stylescope_kernels.spot_check import spread_over
 
 _BLOCK = 1 << 18  # numbers that a host thread widens to float64 at once
+_MOST_SUMS = 1 << 24  # numbers in the centres of one fit; with more, the axes take turns
 _CHECKED = 3  # arrays of a GPU's batch
 
 
@@ -58,6 +59,9 @@ def centroid_distances(layouts: Array, labels: Array, *, backend: Backend) -> Ar
     _check_shapes(layouts, labels)
     _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     fits, n, dims = layouts.shape
+    if dims > (width := max(1, _MOST_SUMS // len(sizes))):
+        slabs = (layouts[:, :, first : first + width] for first in range(0, dims, width))
+        return np.sqrt(sum(centroid_distances(slab, classes, backend=backend) ** 2 for slab in slabs))
     result = np.empty((fits, n))
     step, rows = max(1, _BLOCK // (n * dims)), max(1, _BLOCK // dims)
     blocks, inner = [slice(first, first + rows) for first in range(0, n, rows)], backend.among(fits // step)

@@ -20,14 +20,14 @@ from stylescope_kernels.start import spectral_starts
 
 @dataclass(frozen=True)
 class Projection:
-    """Layouts (seeds, n, dims) by their dimension, and how many unconnected parts the graph has.
+    """Layouts (seeds, n, dims) by their dimension, and each point's unconnected part of the graph, from 0.
 
     Under `cuda` the layouts may be on the device: `gpu.to_host` reads them anywhere.
     `recall` is the share of a sample's true neighbours that were found, or None if the search was exact.
     """
 
     layouts: dict[int, AnyArray]
-    parts: int
+    parts: Array
     recall: float | None = None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from stylescope_kernels.backend import Backend
+from stylescope_kernels.backend import Array, Backend
 from stylescope_kernels.gpu import AnyArray, Gpu, to_host
 from stylescope_kernels.graph_cuda import fuzzy_graphs
 from stylescope_kernels.layout_cuda import Descents
@@ -16,7 +16,7 @@ _BYTES_A_NEIGHBOR, _BYTES_A_VERTEX = 64, 256  # at the most, from the lists to t
 _MOST_VERTICES = 1 << 24  # in a batch of several datasets
 _CHECKED_DATASETS, _CHECKED_QUERIES = 4, 32  # in a batch
 
-Fit = tuple[dict[int, AnyArray], int]
+Fit = tuple[dict[int, AnyArray], Array]
 
 
 def cuda_umap(
@@ -28,7 +28,7 @@ def cuda_umap(
     backend: Backend,
     advance: Callable[[int], None],
 ) -> list[Fit]:
-    """Each dataset's layouts by dimension, and its graph's parts. Layouts stay on the device if they can."""
+    """Each dataset's layouts by dimension, and its points' parts. Layouts stay on the device if they can."""
     assert backend.gpu
     batches = _batches(backend.gpu, datasets, neighbors)
     return [

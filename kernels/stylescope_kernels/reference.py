@@ -18,8 +18,8 @@ def reference_umap(
     transform: bool,
     processes: int,
     advance: Callable[[int], None],
-) -> list[tuple[dict[int, Array], int]]:
-    """Each dataset's layouts by dimension, and its graph's parts. A seeded fit uses a single core."""
+) -> list[tuple[dict[int, Array], Array]]:
+    """Each dataset's layouts by dimension, and its points' parts. A seeded fit uses a single core."""
     from joblib import Parallel, delayed
 
     fits = Parallel(processes, return_as="generator")(
@@ -36,7 +36,7 @@ def reference_umap(
     return results
 
 
-def _fit(points: Array, dims: int, seed: int, neighbors: int, transform: bool) -> tuple[Array, int]:
+def _fit(points: Array, dims: int, seed: int, neighbors: int, transform: bool) -> tuple[Array, Array]:
     from umap import UMAP
 
     model = UMAP(
@@ -46,7 +46,7 @@ def _fit(points: Array, dims: int, seed: int, neighbors: int, transform: bool) -
     if transform:
         # In halves, because `transform` recognises its training matrix and hands back the fit.
         layout = np.concatenate([model.transform(half) for half in np.array_split(points, 2)])
-    return layout, connected_components(model.graph_, directed=False)[0]
+    return layout, connected_components(model.graph_, directed=False)[1]
 
 
 def reference_graph(points: Array, neighbors: int) -> csr_array:

@@ -24,19 +24,19 @@ Maps = dict[int, Array]  # positions (n, dim) by their dimension
 
 def spectral_starts(
     graph: csr_array, points: Points, dims: Collection[int], *, backend: Backend
-) -> tuple[Maps, int]:
-    """Positions (n, dim) for each dimension, from 0 to 10 on each axis; and the graph's unconnected parts."""
+) -> tuple[Maps, Array]:
+    """Positions (n, dim) for each dimension, from 0 to 10 on each axis; and each vertex's part, from 0."""
     if backend.gpu:
         return starts_cuda(upload_graphs(backend.gpu, [graph]), [points], dims, backend)[0]
     # In a symmetric graph the strong components are the same, and are found without a transposed copy.
     members = _members(connected_components(graph, connection="strong")[1])
     maps = [_eigenmaps(block, dims, backend) for block in _blocks(graph, members)]
-    return _arranged(maps, members, points), len(members)
+    return _arranged(maps, members, points), _parts(members)
 
 
 def starts_cuda(
     graphs: Graphs, datasets: Sequence[Points], dims: Collection[int], backend: Backend
-) -> list[tuple[Maps, int]]:
+) -> list[tuple[Maps, Array]]:
     """The `spectral_starts` of graphs on the device, where all but their smallest parts are solved."""
     assert backend.gpu
     firsts, labels = firsts_of(graphs.sizes), connected_parts(backend.gpu, graphs)
@@ -56,7 +56,7 @@ def starts_cuda(
                 for part, block in zip(small, blocks, strict=True):
                     maps[graph][part] |= _eigenmaps(block, wanted, backend)
     return [
-        (_arranged(found, own, points), len(own))
+        (_arranged(found, own, points), _parts(own))
         for found, own, points in zip(maps, members, datasets, strict=True)
     ]
 
@@ -65,6 +65,14 @@ def _members(labels: Array) -> list[Array]:
     """The vertices that have each label."""
     order = np.argsort(labels, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+
+
+def _parts(members: list[Array]) -> Array:
+    """Each vertex's place in the list of `_members`."""
+    sizes = [len(rows) for rows in members]
+    parts = np.empty(sum(sizes), np.int32)
+    parts[np.concatenate(members)] = np.repeat(np.arange(len(members)), sizes)
+    return parts
 
 
 def _blocks(graph: csr_array, members: list[Array]) -> Iterator[csr_array]:

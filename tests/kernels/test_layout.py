@@ -133,7 +133,7 @@ def test_an_unconnected_graph_gets_a_finite_layout_with_its_parts_apart(backend,
     (fit,) = project([points], [2], [0], neighbors=6, backend=backend)
     (layout,) = to_host(fit.layouts[2])
     gaps = cdist(layout, layout) + np.diag(np.full(len(points), np.inf))
-    assert fit.parts == clusters
+    assert len(set(fit.parts)) == clusters
     assert_array_equal(labels[gaps.argmin(axis=1)], labels)
 
 

@@ -74,7 +74,7 @@ def test_all_seeds_and_dimensions_share_one_search_and_one_graph(rapids, transfo
     (found,) = project([points], [2, 3], [4, 9], advance=fits.append, **options)
     assert (len(calls_of("knn_gpu")), len(calls_of("fuzzy_simplicial_set")), sum(fits)) == (1, 1, 4)
     assert len(calls_of("UMAP.transform" if transform else "simplicial_set_embedding")) == 4
-    assert (found.parts, found.layouts[3].shape) == (2, (2, 60, 3))
+    assert (found.parts.max() + 1, found.layouts[3].shape) == (2, (2, 60, 3))
     assert_array_equal(project([points], [2], [9], **options)[0].layouts[2][0], found.layouts[2][1])
 
 

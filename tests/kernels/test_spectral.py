@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import block_diag, csr_array, diags_array
-from scipy.sparse.csgraph import laplacian
+from scipy.sparse.csgraph import connected_components, laplacian
 from scipy.spatial.distance import cdist
 
 from stylescope_kernels import spectral
@@ -33,7 +33,7 @@ def test_the_start_is_the_laplacian_eigenmap(backend, as_if_large, n, dims):
     assert_allclose(
         [starts[dims].min(axis=0), starts[dims].max(axis=0)], [[0] * dims, [10] * dims], atol=1e-5
     )
-    assert parts == 1
+    assert not parts.any()
 
 
 def test_a_long_chain_with_close_eigenvalues_gives_its_cosines(backend):
@@ -57,7 +57,7 @@ def test_parts_of_all_sizes_each_start_at_their_own_eigenmap(backend):
     order = np.random.default_rng(2).permutation(490)
     mixed = csr_array(block_diag(graphs))[order][:, order].sorted_indices()
     starts, parts = spectral_starts(mixed, np.zeros((490, 1)), [2], backend=backend)
-    assert parts == 3
+    assert len(set(zip(parts, connected_components(mixed)[1], strict=True))) == parts.max() + 1 == 3
     for graph, found in zip(graphs, np.split(starts[2][np.argsort(order)], [300, 340]), strict=True):
         expected = np.linalg.eigh(laplacian(graph.toarray().astype(float), normed=True))[1][:, 1:3]
         assert_allclose(abs(np.corrcoef(found.T, expected.T).diagonal(2)), 1, atol=1e-4)
@@ -70,5 +70,5 @@ def test_hundreds_of_parts_start_apart(backend):
     graph = fuzzy_graph(*nearest_neighbors(points, 5, backend=Backend()), backend=Backend())
     starts, parts = spectral_starts(graph, points, [2], backend=backend)
     centres = np.array([starts[2][labels == part].mean(axis=0) for part in range(300)])
-    assert parts == 300
+    assert parts.max() + 1 == 300
     assert (cdist(starts[2], centres).argmin(axis=1) == labels).mean() > 0.9

@@ -32,7 +32,7 @@ def test_each_models_worst_recall_is_passed_on(monkeypatch):
 def test_the_recall_of_neighbours_reaches_the_record_and_the_methods(monkeypatch, tmp_path):
     def project(datasets, dims, seeds, **_):
         return [
-            Projection({2: points[None, :, :2]}, 1, recall)
+            Projection({2: points[None, :, :2]}, np.zeros(len(points), int), recall)
             for points, recall in zip(datasets, (0.9876, None), strict=True)
         ]
 

@@ -41,9 +41,9 @@ def test_different_texts_with_equal_vectors_are_named(rows):
 def test_equal_vectors_and_unconnected_clusters_are_named():
     vectors = CORPUS.vectors["dull"] + 1e3 * (CORPUS.table[["author"]] == "Bo").to_numpy()
     vectors[5] = vectors[2]
-    warnings = " ".join(run_study(replace(CORPUS, vectors={"far": vectors}), seeds=1).run["warnings"])
-    assert "'Ref/2', 'Ref/5'" in warnings
-    assert "mean nothing" in warnings
+    run = run_study(replace(CORPUS, vectors={"far": vectors}), seeds=1, analyses="purity").run
+    assert "'Ref/2', 'Ref/5'" in " ".join(run["warnings"])
+    assert "no neighbours in common" in " ".join(run["notes"])
 
 
 def test_supplied_vectors_are_studied_when_the_only_other_model_fails(monkeypatch):

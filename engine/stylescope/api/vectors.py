@@ -21,9 +21,10 @@ from stylescope.runtime.log import Log
 from stylescope.text.language import detect_language
 from stylescope.text.lazy import Texts
 from stylescope.text.normalising import as_written
+from stylescope.workspace.identical import first_equal
 from stylescope.workspace.machine import choose_backend, open_resources, run_on
 from stylescope.workspace.settings import MOST_DIMENSIONS, CommonSettings, Settings, seed_list
-from stylescope.workspace.spaces import Sweep, fit_umap, report_fits
+from stylescope.workspace.spaces import Sweep, fewest_to_project, fit_umap, report_recalls
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.gpu import release_memory, to_host
 
@@ -120,12 +121,13 @@ def project(
             DataFrame's column `id` is not read. Nothing is changed.
         dims: The dimensions of a layout, from 1 to 100.
         seeds: A count, which means 0 upwards, or a list. A seed's layout does not depend on the others.
-        neighbors: UMAP's neighbourhood, the text itself included. There must be more texts than that.
+        neighbors: UMAP's neighbourhood, the text itself included. There must be more distinct vectors.
         transform: Whether to place the texts in their own layout as if they were new.
         **settings: The keys below.
 
     Returns:
-        An array (seeds, texts, dims). Outside a notebook, notes and warnings go to the logger `stylescope`.
+        An array (seeds, texts, dims), in which identical vectors lie on one point. Outside a notebook, notes
+        and warnings go to the logger `stylescope`.
 
     Raises:
         InputError: If anything that was given cannot be used. It says what to do.
@@ -138,20 +140,25 @@ def project(
     umap = {"neighbors": neighbors, "transform": transform}
     config = STUDY_SETTINGS.from_python(settings | {"seeds": seeds, "umap": umap})
     points, log = _points(vectors), open_log(keeps_messages=False)
-    fewest = max(neighbors, dims + 1) + 1
-    if len(points) < fewest:
-        raise InputError(
-            f"UMAP with neighbors={neighbors} and dims={dims} needs at least {fewest} texts, and there are "
-            f"{len(points)}. Lower those, or add texts."
-        )
     sweep = Sweep([np.arange(len(points))], [f"umap{dims}"], seed_list(config.seeds), config.umap)
+    equal, fewest = first_equal(points), fewest_to_project(sweep)
+    if (distinct := len(pd.unique(equal))) < fewest:
+        raise InputError(
+            f"UMAP with neighbors={neighbors} and dims={dims} needs at least {fewest} texts with distinct "
+            f"vectors, and there are {distinct}. Lower those, or add texts."
+        )
     chosen = choose_backend(config, log)
     with open_resources(config, chosen, log) as resources:
 
         def fit(backend: Backend) -> np.ndarray:
-            (projection,) = fit_umap([points], sweep, backend, resources)
+            (projection,) = fit_umap([points], [equal], sweep, backend, resources)
             layouts = to_host(projection.layouts[dims])
-            report_fits({"vectors": [projection]}, log)
+            report_recalls({"vectors": [projection]}, log)
+            if projection.parts.any():
+                log.warn(
+                    "The vectors fall into clusters with no neighbours in common, so the distances between "
+                    "those clusters mean nothing. A larger neighbors= may connect them."
+                )
             return layouts
 
         return run_on(chosen, fit, config, log)

@@ -12,7 +12,8 @@ from stylescope.workspace.settings import FULL
 class Study:
     """The tables and the record of a run, with the selections that several sections share.
 
-    `space` is the headline space, and `spaces` is that one and then the full one, if it is another.
+    `space` is the headline space, and `spaces` is that one and then the full one, if it is another. It is
+    the chief UMAP space, `projection`, unless there is none or that is mostly empty.
     `large` says, by topic, how the analyses of a large corpus sampled or aggregated it.
     """
 
@@ -23,7 +24,24 @@ class Study:
         self.large = {topic: how["method"] for topic, how in run["sampling"].items() if "method" in how}
         studied = run.get("spaces", [])
         self.space = "umap2" if "umap2" in studied else next(iter(studied), FULL)
+        others = [space for space in studied if space != FULL]
+        self.projection = self.space if self.space != FULL else next(iter(others), None)
+        if self.space != FULL and FULL in studied and self.mostly_empty(self.space):
+            self.space = FULL
         self.spaces = [self.space, FULL] if self.space != FULL and FULL in studied else [self.space]
+
+    def averaged(self, space: str) -> list[str]:
+        """Return the models that the mean dispersion in a space is over."""
+        return self.run.get("averaged_models", {}).get(space, self.models)
+
+    def mostly_empty(self, space: str) -> bool:
+        """Return whether a space's mean dispersion lacks the reference, or half its groups and models."""
+        rows = self.rows("dispersion_by_group", model=ALL, space=space)
+        if rows.empty:
+            return False
+        measured = rows.loc[rows["mean"].notna(), "group"]
+        covered = len(measured) * len(self.averaged(space)) / (len(rows) * len(self.models))
+        return covered <= 0.5 or self.run.get("reference") in {*rows["group"]} - {*measured}
 
     def rows(self, table: str, **wanted: str | Sequence[str]) -> pd.DataFrame:
         """Return the rows whose columns hold these values, or one of them; none if the table is absent."""

@@ -25,6 +25,8 @@ class UmapOptions:
 
     neighbors: int = setting(15, "UMAP's neighbourhood, the text itself included", ge=2, le=1000)
     transform: bool = setting(False, "Pass the texts through `transform` after the fit")
+    merge_identical: bool = setting(True, "Fit identical vectors as one point")
+    measure_unconnected: bool = setting(False, "Measure across clusters that have no neighbours in common")
 
 
 @dataclass
@@ -67,6 +69,7 @@ class Settings(CommonSettings):
     spaces: Any = setting([FULL, "umap2"], "Where texts are measured: full, and umap1 to umap100", names=True)
     seeds: Any = setting(30, "UMAP's seeds: a count, which means 0 upwards, or a list")
     design: str = setting("joint", "What is projected together", choices=("joint", "triplets"))
+    scale_models: bool = setting(True, "Bring the models to one scale for their mean in the full space")
     reference: str | None = setting(None, "The group to compare with; by default the one that is rewritten")
     chunk_words: Any = setting("auto", "The length to cut long texts to; None keeps them whole")
     equal_lengths: bool = setting(True, "Classifiers and the scorecard compare texts of like lengths")

@@ -13,12 +13,9 @@ from stylescope.runtime.errors import InputError, listing, suggestion
 from stylescope.runtime.log import Log
 from stylescope.runtime.resources import Resources
 from stylescope.text.lazy import Texts, fingerprint
+from stylescope.workspace.identical import first_equal
 from stylescope.workspace.settings import Settings
 from stylescope_kernels.gpu import release_memory
-
-# Equal vectors are sought among the rows that agree in this many leading values.
-_KEY_WIDTH = 8
-_MIXERS = np.random.default_rng(0).integers(1 << 63, size=_KEY_WIDTH, dtype=np.uint64)
 
 
 @dataclass(frozen=True)
@@ -97,15 +94,13 @@ def _warn_of_equal_vectors(matrices: dict[str, np.ndarray], table: pd.DataFrame,
 
 
 def _equal_rows(matrix: np.ndarray, texts: Sequence[str]) -> np.ndarray:
-    """Return the rows that have another text's vector, equals together. Only suspects are read whole."""
-    bits = np.ascontiguousarray(matrix[:, :_KEY_WIDTH], np.float32).view(np.uint32)
-    keys = bits @ _MIXERS[: bits.shape[1]]
-    ordered = np.sort(keys)
-    suspects = np.flatnonzero(np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]]))
+    """Return the rows that have another text's vector, equals together."""
+    firsts = first_equal(matrix)
+    suspects = np.flatnonzero(np.bincount(firsts)[firsts] > 1)
     if not suspects.size:
         return suspects
     written = pd.Series([fingerprint(text) if text else None for text in Texts(texts, suspects)], suspects)
     suspects = suspects[~written.duplicated() | written.isna()]
-    prints = pd.Series([hash(matrix[row].tobytes()) for row in suspects], suspects)
+    prints = pd.Series(firsts[suspects], suspects)
     repeated = prints[prints.duplicated(keep=False)]
     return repeated.index.to_numpy()[np.argsort(pd.factorize(repeated)[0], kind="stable")]

@@ -15,10 +15,11 @@ from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.resources import Resources
 from stylescope.text.language import named_or_detected
 from stylescope.text.lazy import Texts
+from stylescope.workspace.distances import distances, with_mean
 from stylescope.workspace.features import Described, Features
 from stylescope.workspace.lengths import check_lengths, cut_alike
 from stylescope.workspace.settings import FULL, CommonSettings, Settings, seed_list
-from stylescope.workspace.spaces import Placement, Sweep, distances, place, usable_spaces
+from stylescope.workspace.spaces import Placement, Sweep, place, usable_spaces
 from stylescope.workspace.vectors import Vectors, check_computable, gather_vectors, select_or_add
 from stylescope.workspace.views import View
 from stylescope_kernels.backend import Backend
@@ -199,13 +200,24 @@ class Workspace:
         """Every model's texts in every space of the sweep."""
         sweep, vectors = self.sweep, self.vectors.matrices
         placements, recalls = place(vectors, sweep, self.backend, self.resources)
-        fits = len(vectors) * len(sweep.sets) * len(sweep.seeds) * len(set(sweep.spaces) - {FULL})
+        fits = len(sweep.seeds) * sum(len(placed.points) for placed in placements if placed.space != FULL)
         self.record |= {"fits": fits, "neighbor_recall": recalls}
         return placements
 
     @cached_property
     def dispersion(self) -> pd.DataFrame:
-        """Each text's distance from its group's centre, with a column for each (model, space)."""
+        """Each text's distance from its group's centre, with a column for each (model, space).
+
+        It is NaN where UMAP cannot measure it. The model `all` is the mean over models.
+        """
+        groups, scaled = self.design.codes, self.settings.scale_models
+        wide, self.record["averaged_models"] = with_mean(self.distances_within(groups), groups, scaled=scaled)
+        return wide
+
+    def distances_within(self, classes: np.ndarray) -> pd.DataFrame:
+        """Return each text's distance from the centre of its class, by (model, space). Classes run from 0."""
         placements, first_only = self.placements, self.settings.triplets.keep == "first"
         with self.log.stage("Measuring dispersion"):
-            return distances(placements, self.design, first_only=first_only, backend=self.backend)
+            return distances(
+                placements, self.design.codes, classes, first_only=first_only, backend=self.backend
+            )

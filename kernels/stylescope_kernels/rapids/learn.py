@@ -25,8 +25,8 @@ def rapids_umap(
     transform: bool,
     backend: Backend,
     advance: Callable[[int], None],
-) -> list[tuple[dict[int, Array], int]]:
-    """Each dataset's layouts by dimension, and its graph's parts. All seeds share neighbours and start."""
+) -> list[tuple[dict[int, Array], Array]]:
+    """Each dataset's layouts by dimension, and its points' parts. All seeds share neighbours and start."""
     import cuml
 
     with cuml.using_output_type("numpy"):
@@ -41,7 +41,7 @@ def _project(
     transform: bool,
     backend: Backend,
     advance: Callable[[int], None],
-) -> tuple[dict[int, Array], int]:
+) -> tuple[dict[int, Array], Array]:
     from cuml.manifold.umap import UMAP, simplicial_set_embedding
 
     assert backend.gpu

@@ -1,9 +1,11 @@
-"""How far each text lies from the centre of its group (Icard et al., eq. 1 and 2)."""
+"""How far each text lies from its group's centre (Icard et al., eq. 1 and 2), and whether groups differ."""
 
 import numpy as np
 import pandas as pd
 
 from stylescope.analyses import Analysis, Tables
+from stylescope.analyses.dispersion.differences import differences
+from stylescope.analyses.dispersion.notes import group_notes, text_notes
 from stylescope.report import Subject
 from stylescope.workspace import Workspace
 
@@ -15,14 +17,19 @@ def prepare(work: Workspace) -> None:
 
 def run(work: Workspace, earlier: Tables) -> Tables:
     wide, design = work.dispersion, work.design
-    spread = wide.groupby(design.codes)
-    by_text = _repeated(design.texts, wide.columns).assign(distance=wide.to_numpy().T.ravel())
+    spread, notes = wide.groupby(design.codes), group_notes(work)
+    tests = differences(work, notes)
+    by_text = _repeated(design.texts, wide.columns).assign(
+        distance=wide.to_numpy().T.ravel(), note=text_notes(wide, notes, design.codes)
+    )
     by_group = _repeated(design.groups.index.to_frame(index=False), wide.columns).assign(
         mean=spread.mean().to_numpy().T.ravel(),
         sd=spread.std().to_numpy().T.ravel(),
         n=np.tile(design.groups["texts"], wide.shape[1]),
+        note=notes.to_numpy(str).T.ravel(),
     )
-    return {"dispersion": by_text, "dispersion_by_group": by_group}
+    tables = {"dispersion": by_text, "dispersion_by_group": by_group}
+    return tables if tests.empty else tables | {"dispersion_tests": tests}
 
 
 def _repeated(rows: pd.DataFrame, series: pd.Index) -> pd.DataFrame:

@@ -5,52 +5,56 @@ from pathlib import Path
 
 import pandas as pd
 
+from stylescope.analyses.dispersion.findings import compared, findings
 from stylescope.corpus.design import ALL
 from stylescope.report import Section, Study
 from stylescope.report.dot_chart import dot_chart
-from stylescope.report.wording import measure, space_label, space_name, span
+from stylescope.report.wording import series, space_label, space_name, span
 from stylescope.workspace.settings import FULL, seed_list
 
 _DESIGNS = {
     "joint": "the joint design (all texts are analysed together)",
     "triplets": "the triplet design (the reference, one author and one LLM's imitations at a time)",
 }
+_TOPICS = {
+    "sensitivity": "correlations with features",
+    "purity": "clusters",
+    "dispersion_by_group": "scatter",
+}
 _MOST_CHART_ROWS = 40
 _MOST_TABLE_ROWS = 200
 
 
-def _findings(study: Study) -> list[str]:
-    """Return a finding only for a study with no correlations, which would otherwise have little to say."""
-    rows = study.rows("dispersion_by_group", model=ALL, space=study.space)
-    rows = rows[rows["n"] > 1]
-    if "sensitivity" in study.tables or rows.empty:
-        return []
-    tightest, widest = rows.loc[rows["mean"].idxmin()], rows.loc[rows["mean"].idxmax()]
-    where = f"In {space_name(study.space)}, the texts of {widest['group']}"
-    if tightest["group"] == widest["group"]:
-        return [f"{where} lie at a mean distance of {measure(widest['mean'])} from their centre."]
-    return [
-        f"{where} scatter most (mean distance from their centre {measure(widest['mean'])}) and those of "
-        f"{tightest['group']} least ({measure(tightest['mean'])}). That difference was not tested."
-    ]
-
-
 def _basis(study: Study) -> str:
-    """Return what the findings on embeddings rest on."""
-    run, models = study.run, study.models
+    """Return what the findings that are built on dispersion and on layouts rest on."""
+    run, models = study.run, study.averaged(study.space) or study.models
     basis = (
         f"distances averaged over {len(models)} embedding models" if models[1:] else f"the model {models[0]}"
     )
     alone = {*run["analyses"]} <= {"purity", "sensitivity"}
-    text = (
-        f"Unless they say otherwise, {'these findings' if alone else 'the findings on embeddings'} use "
+    topics = series(topic for table, topic in _TOPICS.items() if table in study.tables)
+    sentences = [
+        f"Unless they say otherwise, {'these findings' if alone else f'the findings on {topics}'} use "
         f"{_DESIGNS[run['config']['design']]}, {space_name(study.space)} and {basis}."
+    ]
+    if study.projection and study.space == FULL and study.mostly_empty(study.projection):
+        sentences.append(f"Too much of {space_name(study.projection)} is empty to go by.")
+    if "sensitivity" in study.tables:
+        reference = run["reference"]
+        sentences.append(
+            f"Each group is compared with {reference}." if reference else "The groups are compared in pairs."
+        )
+    return " ".join(sentences)
+
+
+def _tests(study: Study) -> pd.DataFrame:
+    """Return the first comparisons in the full space and the chief UMAP one, each with its `row`."""
+    if "dispersion_tests" not in study.tables:
+        return pd.DataFrame()
+    spaces = [space for space in (FULL, study.projection) if space and space in study.run["spaces"]]
+    return pd.concat(
+        [compared(study, space).head(_MOST_TABLE_ROWS).reset_index(names="row") for space in spaces]
     )
-    if "sensitivity" not in study.tables:
-        return text
-    if run["reference"]:
-        return f"{text} Each group is compared with {run['reference']}."
-    return f"{text} The groups are compared in pairs."
 
 
 def sections(study: Study) -> list[Section]:
@@ -73,6 +77,7 @@ def sections(study: Study) -> list[Section]:
     axis = "Distance from the group's centre (mean and standard deviation)"
     chart = partial(dot_chart, marks[marks["row"] < len(charted)], charted, axis, shared_scale=False)
     run = study.run
+    tests = _tests(study)
     recalls = sorted(run["neighbor_recall"].values())
     variables = {
         "design": _DESIGNS[run["config"]["design"]],
@@ -80,6 +85,11 @@ def sections(study: Study) -> list[Section]:
         "seeds": len(seed_list(run["config"]["seeds"])),
         "recalls": span(f"{recall:.1%}" for recall in recalls[:1] + recalls[-1:]),
         "several": len(study.models) > 1,
+        "scaled": run["config"].get("scale_models") and len(study.models) > 1 and FULL in run["spaces"],
+        "gaps": list(filter(None, rows.get("note", pd.Series()).unique())),
+        "tests": [own.to_dict("records") for _, own in tests.groupby("row")] if len(tests) else [],
+        "most": _MOST_TABLE_ROWS,
+        "alpha": run["config"]["inference"]["alpha"],
         "charted": len(charted),
         "groups": groups.to_dict("records"),
         "spread": {(row["group"], row["space"]): row for row in rows.to_dict("records")},
@@ -90,7 +100,7 @@ def sections(study: Study) -> list[Section]:
             "Dispersion by group",
             template,
             variables,
-            _findings(study),
+            findings(study),
             {"dispersion": chart},
             [_basis(study)],
         )

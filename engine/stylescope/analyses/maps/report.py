@@ -20,7 +20,8 @@ def sections(study: Study) -> list[Section]:
         return []
     models = list(study.tables["map"]["model"].unique())
     purity = study.rows("purity", model=models, space=study.space)
-    if len(purity):
+    ranked = len(purity) > 1 and purity["purity"].notna().all()
+    if ranked:
         models = list(purity.sort_values("purity", ascending=False, kind="stable")["model"])
     layers, layer_of = _layers(study.groups)
     points = study.rows("map", model=models[0])
@@ -36,7 +37,7 @@ def sections(study: Study) -> list[Section]:
     variables = {
         "models": models,
         "drawn": len(points),
-        "by_purity": len(purity) > 1,
+        "by_purity": ranked,
         "generated": layers["generated"].any(),
         "unnamed": len(study.groups) - len(layer_of),
         "shown": len(by_model),

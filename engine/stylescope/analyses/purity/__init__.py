@@ -13,8 +13,11 @@ from stylescope.report import Subject
 from stylescope.runtime.options import setting
 from stylescope.workspace import Workspace
 from stylescope.workspace.settings import FULL
+from stylescope.workspace.spaces import STRAYS, UNPROJECTED, Placement
 
 _SCORES = ["purity", "floor", "ari"]
+_TOO_MANY_PARTS = "UMAP has more unconnected clusters than there are classes"
+_NOT_IN_MEAN = "some of the models have no purity"
 _TEXTS_A_CLASS = 10  # the fewest that a sample may have
 _SAMPLED_CENTRES = 300  # in all the starts of one fit, beyond which starts are dropped
 
@@ -51,19 +54,25 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     """Return purity by model and space, over seeds and sets, and each projection's error against full."""
     (kind, classes), options, placements = _classes(work), work.options(PurityOptions), work.placements
     by_set = [np.unique(classes[rows], return_inverse=True)[1] for rows in work.sweep.sets]
+    notes = [_why_not(placed, by_set) for placed in placements]
     problems = [
         Problem(points, own, standardize=placed.space == FULL)
-        for placed in placements
+        for placed, note in zip(placements, notes, strict=True)
+        if not note
         for own, points in zip(by_set, placed.points, strict=True)
     ]
     sample = options.max_texts, _starts_in_a_sample(work, classes)
     with work.log.stage("Clustering", len(problems)) as advance:
         scores = score(problems, options.starts, sample, work.backend, advance)
-    means = np.reshape(scores, (len(placements), len(by_set), len(_SCORES))).mean(axis=1)
+    means = np.full((len(placements), len(_SCORES)), np.nan)
+    means[np.equal(notes, "")] = np.reshape(scores, (-1, len(by_set), len(_SCORES))).mean(axis=1)
     rows = [[placed.model, placed.space, *own] for placed, own in zip(placements, means, strict=True)]
     table = pd.DataFrame(rows, columns=["model", "space", *_SCORES])
     together = table.groupby("space", sort=False, as_index=False)[_SCORES].mean().assign(model=ALL)
-    tables = {"purity": pd.concat([table, together], ignore_index=True).assign(classes=kind)}
+    partial = together["space"].isin(table.loc[table["purity"].isna(), "space"])
+    together.loc[partial, _SCORES] = np.nan
+    notes += [_NOT_IN_MEAN if lacking else "" for lacking in partial]
+    tables = {"purity": pd.concat([table, together], ignore_index=True).assign(classes=kind, note=notes)}
 
     by_space = table.pivot(index="model", columns="space", values="purity")[together["space"]]
     if FULL in by_space and len(together) > 1:
@@ -71,6 +80,18 @@ def run(work: Workspace, earlier: Tables) -> Tables:
         summary = pd.DataFrame({"mean_error": errors.mean(), "max_error": errors.max()})
         tables["purity_error"] = summary.reset_index()
     return tables
+
+
+def _why_not(placed: Placement, by_set: list[np.ndarray]) -> str:
+    """Return why a placement's clusters would mean nothing, or "".
+
+    With more unconnected parts than classes, k-means must join some, by gaps that are arbitrary.
+    """
+    for number, parts in placed.parts.items():
+        beyond = np.sort(np.bincount(parts))[::-1][by_set[number].max() + 1 :]
+        if beyond.sum() > STRAYS * len(parts):
+            return _TOO_MANY_PARTS
+    return "" if placed.points else UNPROJECTED
 
 
 def _classes(work: Workspace) -> tuple[str, np.ndarray]:

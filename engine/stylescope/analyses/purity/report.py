@@ -28,16 +28,21 @@ def _classes(study: Study) -> str:
 
 
 def _ranked(study: Study) -> pd.DataFrame:
+    """Return the models by purity in the headline space or, if some have none there, in the full one."""
     rows = study.rows("purity", model=study.models, space=study.space)
+    if rows["purity"].isna().any():
+        rows = study.rows("purity", model=study.models, space=study.spaces[-1])
     return rows.sort_values("purity", ascending=False, kind="stable")
 
 
 def _findings(study: Study) -> list[str]:
     best = _ranked(study).iloc[0]
+    if pd.isna(best["purity"]):
+        return []
     degree = next(words for least, words in _DEGREES if best["ari"] >= least)
     model = f"{best['model']}, the model with the highest purity," if len(study.models) > 1 else best["model"]
     return [
-        f"When texts are clustered without their labels in {space_name(study.space)}, {model} {degree} "
+        f"When texts are clustered without their labels in {space_name(best['space'])}, {model} {degree} "
         f"separates {_classes(study)}: purity is {number(best['purity'])}, where any clustering scores at "
         f"least {number(best['floor'])}, and the adjusted Rand index is {number(best['ari'])}, where chance "
         "scores 0."
@@ -58,15 +63,16 @@ def sections(study: Study) -> list[Section]:
             rows.assign(panel="Adjusted Rand index", value=rows["ari"]),
         ]
     )
-    floor = rows["floor"].iloc[0]
+    floor = rows["floor"].max()
     axis = "Agreement of clusters and classes (1 is perfect)"
     chart = partial(dot_chart, marks, labels, axis, rules={"Purity": floor})
     variables = {
         "classes": _classes(study),
         "floor": floor,
+        "gaps": list(filter(None, rows[rows["model"] != ALL].get("note", pd.Series()).unique())),
         "spaces": spaces,
         "scores": [(labels[row], own.to_dict("records")) for row, own in rows.groupby("row")],
-        "errors": study.rows("purity_error").to_dict("records"),
+        "errors": study.rows("purity_error").dropna().to_dict("records"),
     }
     template = Path(__file__).with_name("purity.html")
     return [Section("Cluster purity", template, variables, _findings(study), {"purity": chart})]

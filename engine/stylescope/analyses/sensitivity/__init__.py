@@ -26,6 +26,7 @@ from stylescope.report import Subject
 from stylescope.runtime.errors import listing
 from stylescope.runtime.options import MOST_SEED, setting
 from stylescope.workspace import Workspace
+from stylescope.workspace.distances import strays_at_mean
 from stylescope_kernels.bundles import RESAMPLED, SHUFFLED
 from stylescope_kernels.correlation import one_blas_thread
 from stylescope_kernels.resampling import exchangeable
@@ -132,7 +133,8 @@ def _test(
 ) -> dict[Comparison, Estimates]:
     """Return each comparison's statistics, with p corrected within each (model, space)."""
     design, words = work.design, work.features.lengths()
-    series, values = (np.ascontiguousarray(frame.to_numpy(float)).T for frame in (work.dispersion, features))
+    dispersion = strays_at_mean(work.dispersion, design.codes)
+    series, values = (np.ascontiguousarray(frame.to_numpy(float)).T for frame in (dispersion, features))
     # An author with one LLM has the same texts under that name and under `all`: that is one test.
     pairs = {(pair.reference, pair.groups): pair for pair in comparisons}
     resampling = _resampling(work, len(pairs) * len(features.columns))

@@ -1,0 +1,110 @@
+"""Tests whether groups differ in spread, with texts or whole works as the units."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from stylescope.analyses.sensitivity import MOST_GROUPS_IN_PAIRS, InferenceOptions
+from stylescope.corpus.design import ALL, Comparison, Design
+from stylescope.methods.inference import adjust
+from stylescope.methods.spread import FEWEST_UNITS, Cells, Contrasts, Spreads, geometric_mean, spreads
+from stylescope.workspace import Workspace
+from stylescope.workspace.distances import main_parts
+from stylescope.workspace.spaces import Placement
+
+_STATISTICS = ["ratio", "ci_low", "ci_high", "p"]
+_COLUMNS = (
+    "model space reference author generator group ratio ci_low ci_high p p_adjusted units_reference units "
+    "note"
+)
+_APART = "the groups lie in unconnected UMAP clusters, each on a scale of its own"
+_FEW = f"a group has fewer than {FEWEST_UNITS} works or independent texts"
+_IDENTICAL = "a group's vectors are all identical"
+
+
+def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
+    """Return each comparison's ratio of spreads by (model, space). `notes` say why a group has none."""
+    design = work.design
+    if len(design.groups) < 2:
+        return pd.DataFrame()
+    cells = Cells.of(design.codes, work.texts.units)
+    units = np.bincount(cells.group)
+    pairs = _comparisons(design, units)
+    number = {name: code for code, name in enumerate(design.groups.index)}
+    references = np.array([number[pair.reference] for pair in pairs])
+    contrasts = Contrasts(cells, references, [[number[name] for name in pair.groups] for pair in pairs])
+    labels = pd.DataFrame(
+        [(p.reference, p.author, p.generator, "" if p.generator == ALL else p.groups[0]) for p in pairs],
+        columns=["reference", "author", "generator", "group"],
+    ).assign(units_reference=units[references], units=contrasts.over_others(np.minimum, units))
+    few = (labels[["units_reference", "units"]] < FEWEST_UNITS).any(axis="columns")
+    # An author with one LLM has the same texts under that name and under `all`: that is one test.
+    tests, _ = pd.factorize(pd.Series([(pair.reference, pair.groups) for pair in pairs]))
+    distinct = np.unique(tests, return_index=True)[1]
+
+    tables = {}
+    for series, found, islands in _spreads(work, cells):
+        table = labels.assign(model=series[0], space=series[1], **contrasts.test(found))
+        own = notes[series].to_numpy(object)
+        unmeasured = np.maximum(own[references], contrasts.over_others(np.maximum, own))
+        apart = np.zeros(len(pairs), bool)
+        for island in islands:
+            for extreme in (np.minimum, np.maximum):
+                apart |= contrasts.over_others(extreme, island) != island[references]
+        table.loc[apart | (unmeasured != ""), _STATISTICS] = np.nan
+        reasons = [unmeasured != "", apart, few, table["ratio"].isna(), table["p"].isna()]
+        tables[series] = table.assign(
+            p_adjusted=adjust(table["p"].to_numpy()[distinct], work.options(InferenceOptions).correction)[
+                tests
+            ],
+            note=np.select(reasons, [unmeasured, _APART, _FEW, _IDENTICAL, _FEW], "").astype(str),
+        )
+    return pd.concat([tables[series] for series in work.dispersion.columns])[_COLUMNS.split()]
+
+
+def _comparisons(design: Design, units: np.ndarray) -> list[Comparison]:
+    """Return the design's comparisons. Of too many groups for pairs, each meets the one with most units."""
+    if design.reference is not None or len(design.groups) <= MOST_GROUPS_IN_PAIRS:
+        return design.comparisons()
+    largest = design.groups.index[units.argmax()]
+    others = design.groups.drop(index=largest)
+    return [
+        Comparison(largest, (name,), author, generator)
+        for name, author, generator in zip(others.index, others["author"], others["generator"], strict=True)
+    ]
+
+
+def _spreads(work: Workspace, cells: Cells) -> Iterator[tuple[tuple[str, str], Spreads, list[np.ndarray]]]:
+    """Yield each (model, space) with its groups' spreads, and the `_islands` of any graph that is split."""
+    to_group, to_cell = work.dispersion, None
+    tied = np.bincount(cells.of_text)[cells.of_text] > 1
+    if tied.any():
+        # A text alone in its cell is that cell's centre, and needs none to be kept for it.
+        to_cell = work.distances_within(pd.factorize(np.where(tied, cells.of_text, -1))[0])
+    for space in work.sweep.spaces:
+        averaged, islands = [], []
+        for placement in (own for own in work.placements if own.space == space):
+            series = placement.model, space
+            within = np.zeros(len(tied)) if to_cell is None else tied * to_cell[series].to_numpy()
+            found = spreads(cells, to_group[series].to_numpy(), within)
+            own = [_islands(placement, work.design.codes)] if placement.parts else []
+            yield series, found, own
+            if placement.model in work.record["averaged_models"][space]:
+                averaged.append(found)
+                islands += own
+        yield (ALL, space), geometric_mean(averaged or [found]), islands
+
+
+def _islands(placement: Placement, groups: np.ndarray) -> np.ndarray:
+    """Return a number for each group, shared by those in one part of the graph.
+
+    It is 0 for the part of a set's first text, which in every triplet is the reference's.
+    """
+    islands = np.zeros(groups.max() + 1, int)
+    for number, parts in placement.parts.items():
+        members = groups[placement.sets[number]]
+        main = main_parts(parts, members)
+        away = main != main[0]
+        islands[members[away]] = 1 + main[away]
+    return islands
