@@ -60,6 +60,18 @@ def overlapping(table: pd.DataFrame) -> np.ndarray:
     return sets[documents]
 
 
+def find_repeats(texts: pd.Series) -> np.ndarray:
+    """Return for each text whether over a fifth of its wording stands in earlier ones."""
+    batches = list(fingerprints(each(texts), np.arange(len(texts)), _CLOSEST))
+    if not batches:
+        return np.zeros(len(texts), bool)
+    prints, rows = map(np.concatenate, zip(*batches, strict=True))
+    first_rows = pd.Series(rows).groupby(prints, sort=False).transform("first").to_numpy()
+    return np.bincount(rows, first_rows < rows, len(texts)) > _OF_TWO * np.bincount(
+        rows, minlength=len(texts)
+    )
+
+
 def _documents(table: pd.DataFrame) -> np.ndarray:
     """Return each text's document by number."""
     in_work = (table["work"] != "").to_numpy()
@@ -103,6 +115,10 @@ def _pairs(
         authors[holders], starts
     )
     of_two, of_few = np.repeat(held_by == 2, held_by), np.repeat(one_author & (held_by <= _FEW), held_by)
+    # What many hold can tie only documents that have little else.
+    mostly_shared = np.bincount(holders, minlength=len(sizes)) >= _OF_MANY * sizes
+    kept = of_two | of_few | mostly_shared[holders]
+    prints, holders, of_two, of_few = prints[kept], holders[kept], of_two[kept], of_few[kept]
 
     # A holder is paired with the next few only, or a licence would take time by the square of the texts.
     counts = [coo_array((len(authors), len(authors)), dtype=np.int32).tocsr()] * 3

@@ -15,6 +15,7 @@ from stylescope.analyses.detection.settings import DetectConfig
 from stylescope.analyses.detection.verdicts import UNDECIDED, Claim, Judge
 from stylescope.analyses.detection.wording import EVIDENCE
 from stylescope.corpus import Corpus
+from stylescope.corpus.ties import overlap_numbers
 from stylescope.report import Subject
 from stylescope.runtime.errors import InputError, listing
 from stylescope.workspace import Workspace
@@ -35,7 +36,9 @@ class _Inputs:
 def prepare(work: Workspace) -> _Inputs:
     assert work.questioned
     name, config, log = work.corpus.name, work.options(DetectConfig), work.log
-    written = work.texts.table[work.texts.written]
+    view = work.texts
+    ties = {"unit": view.units, "overlap": overlap_numbers(view.table, view.overlaps)}
+    written = view.table.assign(**ties)[view.written]
     genuine = written[written["generator"] == ""]
     if genuine.empty:
         raise InputError(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stylescope.corpus.chunking import LONG_TEXT
+from stylescope.corpus.overlaps import find_repeats
 from stylescope.corpus.sampling import passage_turns
 from stylescope.methods.folds import folds_by_size
 from stylescope.runtime.errors import listing
@@ -23,7 +24,8 @@ _COLUMNS = ["author", "generator", "work", "place", "text"]
 def known_passages(table: pd.DataFrame, words: int, seed: int, log: Log) -> pd.DataFrame:
     """Return the corpus's passages, each with its `place` in its work, its `fold` and its `turn` to be drawn.
 
-    `by_work` says whether the folds are whole works. Two neighbours share the number of a `pair`.
+    `by_work` says whether the folds are whole works. Two neighbours share the number of a `pair`. If `table`
+    has each text's `unit` and `overlap`, tied works share a fold, and a reprinted passage counts once.
     """
     groups = []
     with log.stage("Levelling the typography", len(table)) as advance:
@@ -34,7 +36,10 @@ def known_passages(table: pd.DataFrame, words: int, seed: int, log: Log) -> pd.D
                 for place, text in enumerate(passages)
             ]
             if rows:
-                groups.append(_with_folds_and_turns(pd.DataFrame(rows, columns=_COLUMNS), seed))
+                group = pd.DataFrame(rows, columns=_COLUMNS)
+                if "overlap" in texts and (texts["overlap"] >= 0).any():
+                    group = group[~find_repeats(group["text"])]
+                groups.append(_with_folds_and_turns(group, _tied_works(texts), seed))
             advance(len(texts))
     if not groups:
         return pd.DataFrame(columns=[*_COLUMNS, "fold", "by_work", "pair", "turn"])
@@ -62,11 +67,20 @@ def _passages_by_work(texts: pd.DataFrame, words: int) -> dict[str, list[str]]:
     return passages
 
 
-def _with_folds_and_turns(group: pd.DataFrame, seed: int) -> pd.DataFrame:
+def _tied_works(texts: pd.DataFrame) -> dict[str, str]:
+    """Return for each work, or text of no work, the name of the first that it is tied to."""
+    if "unit" not in texts:
+        return {}
+    names = texts["work"].where(texts["work"] != "", texts["id"])
+    return dict(zip(names, names.groupby(texts["unit"]).transform("first"), strict=True))
+
+
+def _with_folds_and_turns(group: pd.DataFrame, tied: dict[str, str], seed: int) -> pd.DataFrame:
     # A book that stands twice in the corpus would vouch for itself.
     group = group.drop_duplicates("text", ignore_index=True)
-    by_work = group["work"].value_counts().max() <= _LARGEST_WORK * len(group)
-    folds = folds_by_size(group["work"], FOLDS) if by_work else np.arange(len(group)) * FOLDS // len(group)
+    works = group["work"].map(lambda work: tied.get(work, work))
+    by_work = works.value_counts().max() <= _LARGEST_WORK * len(group)
+    folds = folds_by_size(works, FOLDS) if by_work else np.arange(len(group)) * FOLDS // len(group)
     group = group.assign(by_work=by_work, fold=folds, pair=group["place"] // 2)
     return group.assign(turn=passage_turns(group, seed))
 
