@@ -4,11 +4,13 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import f_oneway
 
 from stylescope import load_corpus
 from stylescope.analyses.profile import MEASURES, profile_tables
+from stylescope.analyses.profile.differences import TESTED, profile_tests
 from stylescope.runtime.log import Log
-from support.delta import voices
+from support.delta import VOCABULARY, voices
 from support.studies import study_texts
 
 
@@ -66,5 +68,34 @@ def test_typography_changes_nothing():
 def test_the_profile_names_the_extremes_with_their_ties():
     corpus = pd.DataFrame({"text": ["Aa bb cc dd.", "Ee ff. Gg hh.", "Ii jj kk ll."], "author": list("XYZ")})
     assert study_texts(corpus, analyses=["profile"]).findings == [
-        "Sentences are longest in X and Z (4.0 words on average) and shortest in Y (2.0)."
+        "In these particular texts, sentences are longest in X and Z (4.0 words on average) and shortest in "
+        "Y (2.0)."
     ]
+
+
+@pytest.mark.parametrize(("works", "pooled"), [([2, 3, 1], True), ([5, 9, 20], False)])
+def test_the_groups_are_tested_on_the_means_of_their_works(works, pooled):
+    rng = np.random.default_rng(0)
+    units = np.repeat(np.arange(sum(works)), 4)
+    texts = pd.DataFrame({"group": np.repeat(np.arange(3), works)[units], "unit": units})
+    texts[list(TESTED)] = rng.normal(size=(len(units), 3)) * (1 + texts[["group"]].to_numpy())
+    means = [rows.groupby("unit")[list(TESTED)].mean() for _, rows in texts.groupby("group")]
+    assert profile_tests(texts)["p"].tolist() == pytest.approx(f_oneway(*means, equal_var=pooled).pvalue)
+
+
+@pytest.mark.parametrize(
+    ("longer", "start"), [(0, "No difference between the groups"), (12, "Sentences are longest in B")]
+)
+def test_a_difference_between_books_is_not_given_to_their_authors(longer, start):
+    books = [("A", 8), ("A", 10), ("A", 12), ("B", 9 + longer), ("B", 11 + longer), ("B", 13 + longer)]
+    rows = [
+        (
+            " ".join(VOCABULARY[(13 * book + n * (chunk + 1)) % len(VOCABULARY)] for n in range(words)),
+            author,
+            str(book),
+        )
+        for book, (author, words) in enumerate(books)
+        for chunk in range(40)
+    ]
+    corpus = pd.DataFrame(rows, columns=["text", "author", "work"])
+    assert study_texts(corpus, analyses=["profile"]).findings[0].startswith(start)

@@ -2,6 +2,7 @@ import re
 from html import unescape
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.cluster import hierarchy
@@ -9,7 +10,7 @@ from scipy.spatial.distance import squareform
 
 from stylescope import run_study, save_results
 from stylescope.report.drawing import house_style
-from support.delta import square, voices
+from support.delta import VOCABULARY, square, voices
 from support.studies import section_findings
 
 
@@ -36,6 +37,34 @@ def test_authors_who_do_not_differ_are_not_said_to():
     neighbours, stability = section_findings(results, "delta")
     assert f"{hits} of the 60 texts" in neighbours and hits < 20
     assert "The grouping of the texts changes with the word count" in stability
+
+
+def test_length_does_not_pass_for_style():
+    def by_text(contrast, **settings):
+        rng, rows = np.random.default_rng(0), []
+        words = np.array([first + second for first in VOCABULARY for second in VOCABULARY[:12]])
+        for author, length in [("Long", 1400), ("Short", 150)]:
+            rates = np.exp(contrast * rng.normal(size=len(words))) / np.arange(1, len(words) + 1)
+            drawn = rng.choice(words, (100, length), p=rates / rates.sum())
+            rows += [{"author": author, "text": " ".join(text)} for text in drawn]
+        results = run_study(
+            pd.DataFrame(rows), analyses=["delta"], cache=None, delta={"sweep": []}, **settings
+        )
+        return results.tables["delta_sweep"].at[0, "own_group"], "like lengths" in results.findings[0]
+
+    whole, equal, planted = by_text(0, equal_lengths=False), by_text(0), by_text(1)
+    assert whole[0] > 0.7 and not whole[1]
+    assert equal == (pytest.approx(0.5, abs=0.1), True)
+    assert planted[0] > 0.9
+
+
+def test_one_work_a_group_gives_no_score_for_authors(tmp_path, monkeypatch):
+    results = study(voices(works=1, chunks=6, contrast=1))
+    assert section_findings(results, "delta") == [
+        "Delta cannot tell style from subject here: no group has a second, unrelated work."
+    ]
+    monkeypatch.setattr("stylescope.report.page.save_figures", lambda drawn, _: dict.fromkeys(drawn, b""))
+    assert "agrees with the groups at" not in save_results(results, tmp_path).read_text(encoding="utf-8")
 
 
 def test_a_sample_is_named_as_one():

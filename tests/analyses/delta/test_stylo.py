@@ -4,6 +4,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist, squareform
+from scipy.stats import zscore
 
 from stylescope import InputError, load_corpus, save_results
 from stylescope.analyses.delta.stylo import write_frequencies, write_wordlist
@@ -88,17 +90,51 @@ def test_a_bad_table_is_refused_with_the_cause(tmp_path, text, message):
         from_table(tmp_path, text)
 
 
-def test_counts_in_place_of_frequencies_are_pointed_out(tmp_path):
-    from_table(tmp_path, TABLE, log=(log := Log()))
-    assert log.warnings == []
-    from_table(tmp_path, '"a" "b" "c"\n"the" 500 40 1\n"of" 100 20 2\n', log=log)
-    assert "seems to hold counts" in log.warnings[0]
+def raw_counts(corpus):
+    words = corpus.assign(word=corpus["text"].str.split()).explode("word", ignore_index=True)
+    counts = pd.crosstab(words["word"], words["id"])
+    return counts.loc[counts.sum(axis=1).sort_values(ascending=False, kind="stable").index]
+
+
+def cosine_delta(frequencies):
+    return squareform(pdist(zscore(frequencies.T.to_numpy(), ddof=1), "cosine"))
+
+
+@pytest.mark.parametrize("words", [30, 400], ids=["sums under 100", "sums over 100"])
+def test_counts_are_divided_by_the_lengths_of_the_texts(tmp_path, words):
+    corpus = voices(words=words, growth=words)
+    counts = raw_counts(corpus)
+    expected = cosine_delta((counts / counts.sum()).head(20))
+    assert abs(cosine_delta(counts.head(20)) - expected).max() > 0.3
+    assert_allclose(
+        square(from_table(tmp_path, counts.head(20).to_csv(), corpus)["delta"]), expected, atol=1e-12
+    )
+    found = study_texts(corpus, analyses=["delta"], delta={"frequencies": counts.head(20).T})
+    assert_allclose(square(found.tables["delta"]), expected, atol=1e-12)
+
+
+def test_whole_numbers_that_are_not_the_texts_counts_need_the_users_word():
+    corpus = voices(growth=400)
+    counts = raw_counts(corpus)
+    per_thousand = (1000 * counts / counts.sum()).round()
+
+    def distances(given, texts, **settings):
+        results = study_texts(texts, analyses=["delta"], delta={"frequencies": given, **settings})
+        return square(results.tables["delta"])
+
+    unread = corpus.assign(text="not read")
+    for table, texts in [(counts, unread), (per_thousand, corpus)]:
+        with pytest.raises(InputError, match=r"look like counts.*delta\.table=complete_counts"):
+            distances(table, texts)
+    expected = cosine_delta(counts / counts.sum())
+    assert_allclose(distances(counts, unread, table="complete_counts"), expected, atol=1e-12)
+    assert_allclose(distances(per_thousand, corpus, table="relative"), cosine_delta(per_thousand), atol=1e-12)
 
 
 def test_mismatched_texts_are_named(tmp_path):
     with pytest.raises(InputError, match="chunk_words=null"):
         from_table(tmp_path, TABLE, CORPUS.assign(id=["a#1", "a#2", "b"]))
-    from_table(tmp_path, '"a" "b" "c" "d"\n"the" 5 4 1 2\n"of" 1 2 3 4\n', log=(log := Log()))
+    from_table(tmp_path, '"a" "b" "c" "d"\n"the" 5 4 1 2\n"of" 1 2 3.5 4\n', log=(log := Log()))
     assert "leaves out 'd'" in log.warnings[0]
     with pytest.raises(InputError, match=r"Cannot read delta\.wordlist="):
         run_delta(CORPUS, wordlist=str(tmp_path / "absent"))

@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from stylescope.analyses import Analysis, Skip, Tables, TextFile
 from stylescope.analyses.delta import stylo
 from stylescope.analyses.delta.options import FEWEST_TEXTS, DeltaOptions
+from stylescope.analyses.delta.passages import like_passages
+from stylescope.analyses.delta.raw_counts import with_lengths
 from stylescope.analyses.delta.tables import Counted, delta_tables
 from stylescope.corpus import chunk_corpus
 from stylescope.corpus.ties import overlap_numbers
@@ -28,7 +31,7 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     options, corpus_options = work.options(DeltaOptions), work.settings.corpus
     view, pooled = _texts_to_compare(work), None
     sampled = len(view) < len(work.texts)
-    counts = _counts(work, view)
+    counts = _counts(work, view, work.log)
     # Delta is cheap, and steadier on whole works. So a sample that nobody asked for is not pooled.
     unsampled = corpus_options.sample == "auto" and not options.frequencies and not work.given.sample
     work.record["delta_pools_sample"] = bool(work.corpus.sample) and not unsampled
@@ -41,7 +44,22 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     labels = view.table[["id", "group", "work"]].rename(columns={"id": "name"})
     labels["overlap"] = overlap_numbers(view.table, view.overlaps)
     by_text = Counted(labels.assign(unit=work.design.units[view.rows]), counts, sampled)
+    if work.settings.equal_lengths and not options.frequencies:
+        by_text = replace(by_text, passages=_passage_counts(work, view))
     return delta_tables(by_text, options, work.backend, work.log, pooled)
+
+
+def _passage_counts(work: Workspace, view: View) -> Counts | None:
+    """Return the counts of passages of like lengths, or None if the texts can be compared as they are."""
+    passages = like_passages(view)
+    if passages is view:
+        return None
+    words = work.record["delta_passage_words"] = int(np.median(passages.lengths[passages.lengths > 0]))
+    work.log.note(
+        f"The groups' texts differ in length, so Delta by text compares passages of about {words:,} words. "
+        "For whole texts, as in stylo, set equal_lengths=false."
+    )
+    return _counts(work, passages, Log())
 
 
 def _texts_to_compare(work: Workspace) -> View:
@@ -61,16 +79,17 @@ def _texts_to_compare(work: Workspace) -> View:
     return texts.take(rows)
 
 
-def _counts(work: Workspace, view: View) -> Counts:
+def _counts(work: Workspace, view: View, log: Log) -> Counts:
     """Return the counted words, unless the options name stylo's files or keep case."""
     options, encoding = work.options(DeltaOptions), work.settings.corpus.encoding
     if options.frequencies:
-        counts = stylo.read_frequencies(options.frequencies, list(view.table["id"]), encoding, work.log)
+        counts = stylo.read_frequencies(options.frequencies, list(view.table["id"]), encoding, log)
+        counts = with_lengths(counts, options.table, view, options.frequencies, log)
     elif options.keep_case:
         counts = count_words(each(view.table["text"]), keep_case=True)
     else:
         counts = view.counts
-    return stylo.apply_wordlist(options.wordlist, counts, encoding, work.log) if options.wordlist else counts
+    return stylo.apply_wordlist(options.wordlist, counts, encoding, log) if options.wordlist else counts
 
 
 def _pool(work: Workspace, table: pd.DataFrame) -> Counted:

@@ -29,6 +29,9 @@ class DeltaOptions:
     )
     frequencies: str | None = setting(None, "stylo's table of frequencies, to use in place of the texts")
     wordlist: str | None = setting(None, "The words to use, in order")
+    table: str = setting(
+        "auto", "What the table of frequencies holds", choices=("auto", "relative", "complete_counts")
+    )
 
     def check(self) -> None:
         for words in self.sweep:

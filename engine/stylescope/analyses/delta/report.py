@@ -50,10 +50,14 @@ def _neighbours(study: Study) -> str:
         parts.append(
             f"{which} {level}s{' that can be tested' * fewer} (chance would give {percent(row['chance'])})"
         )
+    if not parts and "text" in _chosen(study).index and _one_work_each(study, "text"):
+        return "Delta cannot tell style from subject here: no group has a second, unrelated work."
     if not parts:
         return ""
     words = "up to " * (chosen["words"].nunique() > 1) + _words(study, chosen["words"].max())
-    return f"By {_measure(study)} on {words}, the nearest neighbour is {kin} for {' and for '.join(parts)}."
+    found = f"By {_measure(study)} on {words}, the nearest neighbour is {kin} for {' and for '.join(parts)}."
+    passages = study.run.get("delta_passage_words")
+    return found + (f" Texts were cut to like lengths, about {passages:,} words." if passages else "")
 
 
 def _imitations(study: Study) -> str:
@@ -88,12 +92,18 @@ def _which_lie(found: pd.Series) -> str:
     return f"{hits or 'none'} of the {n:,} groups of imitations {'lie' if hits > 1 else 'lies'}"
 
 
+def _one_work_each(study: Study, level: str) -> bool:
+    """Return whether a group's texts could cluster for sharing a work, since no group has another."""
+    row = _chosen(study).loc[level]
+    return pd.notna(row["ari_groups"]) and pd.isna(row["own_group"])
+
+
 def _stability(study: Study) -> str:
     """Return, for each level, the run of word counts around the chosen one that keeps its clusters."""
     sentences = []
     for level in ("work", "text"):
         rows = study.rows("delta_sweep", level=level).reset_index()
-        if len(rows) < 2:
+        if len(rows) < 2 or _one_work_each(study, level):
             continue
         clustered = rows["ari_main"].notna().all()
         scores, words = rows["ari_main" if clustered else "branches_kept"].round(2), rows["words"]
@@ -148,6 +158,7 @@ def sections(study: Study) -> list[Section]:
                 "untitled": level == "work" and (points["name"] == points["group"]).any(),
                 "folded": len(points) > MOST_LEAVES,
                 "swept": nodes["support"].notna().any(),
+                "one_work_each": _one_work_each(study, level),
                 "agreement": chosen.at[level, "ari_groups"],
                 "groups": points["group"].nunique(),
                 "strays": series(strays["name"]) if len(points) <= MOST_LEAVES else "",
@@ -171,6 +182,7 @@ def sections(study: Study) -> list[Section]:
     variables = {
         "measure": name,
         "levels": levels,
+        "passages": study.run.get("delta_passage_words"),
         "sampled": study.run["delta_pools_sample"],
         "generated": (study.groups["generator"] != "").any(),
         "gaps": gaps,

@@ -55,11 +55,6 @@ def read_frequencies(name: str, ids: list[str], encoding: str | None, log: Log) 
             f"Delta leaves out {listing(header[place] for place in extra)} of '{Path(name).name}', which the "
             "corpus lacks. The z-scores, and so the distances, differ from those of the whole table."
         )
-    if (values == values.round()).all() and values.sum(axis=0).max() > 100:
-        log.warn(
-            f"'{Path(name).name}' seems to hold counts, so Delta will reflect the texts' lengths. "
-            "Divide each count by the length of its text."
-        )
     log.note(f"Delta uses the frequencies in '{Path(name).name}', in that order of words, and not the texts.")
     return Counts(csr_array(values.T[np.array(places)]), np.array(labels, object), np.full(len(ids), 100))
 

@@ -43,6 +43,7 @@ class Counted:
     table: pd.DataFrame
     counts: Counts
     sampled: bool = False  # A sample gets no matrix and no table of frequencies.
+    passages: Counts | None = None  # If given, single texts are compared by these counts.
 
 
 def delta_tables(
@@ -62,7 +63,8 @@ def delta_tables(
     if len(worded) < len(texts):
         log.warn(f"Delta leaves out {listing(texts['name'][counts.totals == 0], 3)}: there are no words.")
     texts, counts = texts.iloc[worded].reset_index(drop=True), counts.take(worded)
-    length = np.median(counts.totals)
+    compared = counts if by_text.passages is None else by_text.passages.take(worded)
+    length = np.median(compared.totals)
     if length < _SHORT_TEXT and not options.frequencies:
         log.warn(
             f"The median text has {length:,.0f} words, so Delta between single texts is noisy. "
@@ -72,7 +74,7 @@ def delta_tables(
     parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
     with log.stage("Measuring Delta"):
         levels = [
-            _text_level(texts, counts, options, log, by_text.sampled),
+            _text_level(texts, compared, options, log, by_text.sampled),
             *_pooled_levels(pooled or Counted(texts, counts), options, log),
         ]
         for level in levels:
@@ -82,7 +84,7 @@ def delta_tables(
             name: pd.concat(found, ignore_index=True) if found[1:] else found[0]
             for name, found in parts.items()
         }
-        return tables | _word_tables(levels[0], counts, options) if tables else {}
+        return tables | _word_tables(levels[0], compared, options) if tables else {}
 
 
 def _text_level(

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from stylescope.analyses import Analysis, Skip, Tables
+from stylescope.analyses.profile.differences import profile_tests
 from stylescope.corpus.columns import places
+from stylescope.corpus.ties import work_units
 from stylescope.report import Subject
 from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
@@ -44,7 +46,11 @@ def run(work: Workspace, earlier: Tables) -> Tables:
             used_for="the profile",
         )
         view = view.take(rows)
-    return profile_tables(view.table, work.language, work.log)
+    tables = profile_tables(view.table, work.language, work.log)
+    if tables:
+        units = work_units(view.table, work.texts.overlaps)[places(tables["profile"]["id"], view.table["id"])]
+        tables["profile_tests"] = profile_tests(tables["profile"].assign(unit=units))
+    return tables
 
 
 def profile_tables(texts: pd.DataFrame, language: str, log: Log) -> Tables:

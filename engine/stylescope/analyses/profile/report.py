@@ -10,11 +10,17 @@ from stylescope.report import Section, Study
 from stylescope.report.wording import number, series
 
 _MOST_CHARTED, _MOST_LISTED = 40, 200
+_ALPHA = 0.05
+_NAMES = {"sentence_length": "sentence length", "word_length": "word length", "sttr": "variety of vocabulary"}
 
 
-def _findings(groups: pd.DataFrame) -> list[str]:
+def _findings(groups: pd.DataFrame, tests: pd.DataFrame) -> list[str]:
+    """Name the extremes of each measure in which the groups differ, or which could not be tested."""
     window = groups["sttr_window"].iloc[0]
-    sentences = []
+    p = {} if tests.empty else tests.dropna().set_index("measure")["p"].to_dict()
+    shown: list[str] = []
+    untested: list[str] = []
+    alike = []
     for name, digits, most, least, unit in (
         ("sentence_length", 1, "Sentences are longest", "shortest", " words on average"),
         ("word_length", 2, "Words are longest", "shortest", " characters"),
@@ -22,13 +28,21 @@ def _findings(groups: pd.DataFrame) -> list[str]:
     ):
         means = groups.set_index("group")[f"{name}_mean"].dropna()
         high, low = number(means.max(), digits), number(means.min(), digits)
-        if high != low:
+        if name in p and p[name] * len(p) >= _ALPHA:
+            alike.append(_NAMES[name])
+        elif high != low:
             printed = means.map(partial(number, digits=digits))
             top, bottom = (series(means.index[printed == value], 3) for value in (high, low))
-            sentences.append(
+            sentence = (
                 f"{most} in {top} ({high}{unit}) and {least} in {bottom} ({low}{'%' * (name == 'sttr')})."
             )
-    return [" ".join(sentences)] if sentences else []
+            (shown if name in p else untested).append(sentence)
+    if alike:
+        shown.append(f"No difference between the groups is established for {series(alike)}.")
+    if untested:
+        first, *others = untested
+        shown += [f"In these particular texts, {first[0].lower()}{first[1:]}", *others]
+    return [" ".join(shown)] if shown else []
 
 
 def sections(study: Study) -> list[Section]:
@@ -52,4 +66,5 @@ def sections(study: Study) -> list[Section]:
         "unlisted": max(len(groups) - _MOST_LISTED, 0),
     }
     template = Path(__file__).with_name("profile.html")
-    return [Section("Profile of the texts", template, variables, _findings(groups), figures)]
+    findings = _findings(groups, study.rows("profile_tests"))
+    return [Section("Profile of the texts", template, variables, findings, figures)]
