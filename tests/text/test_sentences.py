@@ -23,6 +23,7 @@ prose = st.lists(
         ["no capitals here.", "none at all."],
         ["»Komm!« rief er.", "»Nein.«", "Sie blieb."],
         ["Он ушёл.", "Она осталась!"],
+        ["وہ چلا گیا۔", "Նա գնաց։", "እሱ ሄደ።", "End."],
     ],
 )
 def test_sentences_are_found(sentences):

@@ -13,7 +13,7 @@ from stylescope.text.words import split_tokens
 
 _STOP = regex.compile(
     r"""
-    (?P<stop>[.!?؟।](?:\ ?[.!?])*+)(*SKIP)      # or a long row of dots would be tried from each one
+    (?P<stop>[.!?؟।۔։።](?:\ ?[.!?])*+)(*SKIP)   # or a long row of dots would be tried from each one
     (?:["'_*\p{Pe}\p{Pf}\p{Pi}]|\ [»›](?!\w))*+\   # closing quotes and brackets; French spaces them
     | 。++[\p{Pe}"']*+\ ?
     """,

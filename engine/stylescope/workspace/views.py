@@ -10,6 +10,7 @@ from stylescope.corpus.schema import COLUMNS
 from stylescope.corpus.ties import find_overlaps, note_overlaps, work_units
 from stylescope.runtime.log import Log
 from stylescope.text.counts import Counts, count_words
+from stylescope.text.fitness import is_unsegmented
 from stylescope.text.lazy import each
 from stylescope.text.normalising import normalise
 from stylescope.text.passages import written_length
@@ -59,6 +60,11 @@ class View:
     def written(self) -> np.ndarray:
         """Whether each text is there to be read, and not withheld."""
         return (self.table["text"] != "").to_numpy()
+
+    @cached_property
+    def unsegmented(self) -> np.ndarray:
+        """Whether each text is in a script without spaces whose words cannot be found."""
+        return np.fromiter(map(is_unsegmented, each(self.table["text"])), bool, len(self))
 
     @cached_property
     def overlaps(self) -> pd.Series:

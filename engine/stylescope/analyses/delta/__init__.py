@@ -14,8 +14,10 @@ from stylescope.analyses.delta.tables import Counted, delta_tables
 from stylescope.corpus import chunk_corpus
 from stylescope.corpus.ties import overlap_numbers
 from stylescope.report import Subject
+from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
 from stylescope.text.counts import Counts, count_pooled, count_words
+from stylescope.text.fitness import UNSEGMENTED
 from stylescope.text.lazy import each
 from stylescope.workspace import View, Workspace
 
@@ -30,6 +32,10 @@ def check(work: Workspace) -> Skip | None:
 def run(work: Workspace, earlier: Tables) -> Tables:
     options, corpus_options = work.options(DeltaOptions), work.settings.corpus
     view, pooled = _texts_to_compare(work), None
+    if not options.frequencies and view.unsegmented.any():
+        texts = listing(view.table["id"][view.unsegmented], 3)
+        work.log.warn(f"Delta was skipped because of {texts}: {UNSEGMENTED}.")
+        return {}
     sampled = len(view) < len(work.texts)
     counts = _counts(work, view, work.log)
     # Delta is cheap, and steadier on whole works. So a sample that nobody asked for is not pooled.

@@ -13,6 +13,7 @@ from stylescope.corpus.ties import work_units
 from stylescope.report import Subject
 from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
+from stylescope.text.fitness import UNSEGMENTED
 from stylescope.text.lazy import each
 from stylescope.text.normalising import normalise
 from stylescope.text.sentences import sentence_tokens
@@ -46,6 +47,13 @@ def run(work: Workspace, earlier: Tables) -> Tables:
             used_for="the profile",
         )
         view = view.take(rows)
+    if view.unsegmented.any():
+        work.log.warn(
+            f"The profile leaves out {listing(view.table['id'][view.unsegmented], 3)}: {UNSEGMENTED}."
+        )
+        if view.unsegmented.all():
+            return {}
+        view = view.take(np.flatnonzero(~view.unsegmented))
     tables = profile_tables(view.table, work.language, work.log)
     if tables:
         units = work_units(view.table, work.texts.overlaps)[places(tables["profile"]["id"], view.table["id"])]

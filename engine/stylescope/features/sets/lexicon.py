@@ -10,6 +10,7 @@ from stylescope.features.sets.dictionaries import Lexicon, empath, read_lexicon
 from stylescope.features.sets.matching import Matcher
 from stylescope.runtime.log import Log
 from stylescope.runtime.scratch import Matrix
+from stylescope.text.fitness import is_foreign
 from stylescope.text.normalising import normalise
 
 
@@ -31,12 +32,14 @@ def lexicon_features(
     chosen = read_lexicon(lexicon, log) if isinstance(lexicon, Path) else lexicon or empath()
     matcher = Matcher(chosen.terms, language)
     shares = Matrix(len(texts), len(chosen.categories), float)
-    matched, wordless = False, 0
+    matched, wordless, foreign = False, 0, 0
     with log.stage("Looking up words", len(texts)) as advance:
         for row, text in enumerate(texts):
             totals, words = matcher.count(normalise(text))
             matched |= bool(totals)
             wordless += not words
+            if lexicon is None and is_foreign(text, language):
+                foreign, words = foreign + 1, 0
             shares.write(row, [100 * totals.get(name, 0) / (words or np.nan) for name in chosen.categories])
             advance(1)
     if not matched:
@@ -47,6 +50,8 @@ def lexicon_features(
         return nothing
     if wordless:
         log.warn(f"The Lexicon set is empty for {wordless:,} of the texts, which have no words. Remove them.")
+    if foreign:
+        log.warn(f"The Lexicon set is empty for {foreign:,} of the texts, which are not in Empath's English.")
     return shares.table(chosen.categories), chosen.name
 
 

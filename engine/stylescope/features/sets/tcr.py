@@ -20,6 +20,7 @@ from stylescope.features.tagging import SharedParse, count_tags
 from stylescope.runtime.errors import listing
 from stylescope.runtime.resources import Resources
 from stylescope.runtime.scratch import Matrix
+from stylescope.text.fitness import is_foreign
 from stylescope.text.lazy import Texts
 from stylescope.text.normalising import normalise
 
@@ -50,7 +51,10 @@ def tcr_features(
     values, gaps = Matrix(len(texts), len(MEANINGS), float), _Gaps(unfit)
     with log.stage("Measuring complexity", len(texts)) as advance:
         for number, (name, text, counts) in enumerate(zip(ids, plain, parses, strict=False)):
-            row = _measure(text, language) | measure_grammar(counts) | unfit
+            row = _measure(text, language) | measure_grammar(counts)
+            if is_foreign(text, language):
+                row |= dict.fromkeys([*GRAMMAR, *READABILITY, *SYLLABIC], Unfit("in another language"))
+            row |= unfit
             gaps.add(name, row)
             cells = [row[column] for column in MEANINGS]
             values.write(number, [np.nan if isinstance(cell, Unfit) else cell for cell in cells])
