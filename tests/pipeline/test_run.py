@@ -56,6 +56,7 @@ def test_a_skipped_default_is_a_note_and_a_skipped_request_a_warning(plan):
     assert [note.partition(":")[0] for note in run["notes"]] == [
         "Attribution was skipped",
         "Transfer was skipped",
+        "Style was skipped",
     ]
     # Whoever gives one group alone has to hear that the study's chief tables are missing.
     assert [text.partition(":")[0] for text in run["warnings"]] == [
@@ -78,7 +79,7 @@ def test_the_presets(plan):
 
 def test_withheld_texts_skip_the_text_analyses(withheld, plan):
     with_features = replace(withheld, features=pd.DataFrame({"pace": range(120)}))
-    assert plan(with_features)[0]["analyses"] == ["purity", "sensitivity"]
+    assert plan(with_features)[0]["analyses"] == ["purity", "sensitivity", "style"]
 
 
 def test_text_analyses_that_are_named_run_on_what_is_not_withheld(withheld):

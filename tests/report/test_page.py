@@ -58,7 +58,7 @@ def test_the_page_needs_nothing_outside_it(awkward):
 
 
 def test_every_figure_is_saved_twice_under_a_name_of_ours(awkward):
-    stems = "map map_models ranking fidelity purity dispersion "
+    stems = "map map_models ranking fidelity purity dispersion style style_probes "
     stems += "sensitivity_authors sensitivity_llms sensitivity_pooled"
     assert set(figures(awkward[1])) == {f"{stem}.{kind}" for stem in stems.split() for kind in ("svg", "png")}
 

@@ -12,9 +12,9 @@ pytestmark = pytest.mark.filterwarnings("error")
     [
         ({"authors": ["Ann"], "texts": 1}, "", "could not be tested"),
         ({"authors": ["Ann"]}, "maps", "the texts of Ann lie"),
-        ({"texts": 2, "models": ["m"]}, "purity", "the model m"),
+        ({"texts": 2, "models": ["m"]}, "style purity", "the model m"),
         ({"authors": [f"A{i}" for i in range(45)], "texts": 1}, "maps", "15 further groups"),
-        ({"constant": True, "spaces": ["full"]}, "sensitivity purity", "the feature does not vary"),
+        ({"constant": True, "spaces": ["full"]}, "style sensitivity purity", "the feature does not vary"),
         ({"analyses": ["purity"], "spaces": ["umap3"]}, "maps purity", "the 3-D UMAP space"),
         (
             {
@@ -24,10 +24,14 @@ pytestmark = pytest.mark.filterwarnings("error")
                 "models": ["m"],
                 "features": ["f"],
             },
-            "maps sensitivity fidelity purity",
+            "style style_probes maps sensitivity fidelity purity",
             "the triplet design",
         ),
-        ({"generators": ["a", "b"], "spaces": ["full"]}, "sensitivity ranking purity", "compared in pairs"),
+        (
+            {"generators": ["a", "b"], "spaces": ["full"]},
+            "style style_probes sensitivity ranking purity",
+            "compared in pairs",
+        ),
     ],
 )
 def test_a_partial_study_shows_what_it_has(settings, sections, words, tmp_path):

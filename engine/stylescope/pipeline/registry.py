@@ -25,5 +25,6 @@ STUDY = _load(
     "purity",
     "sensitivity",
     "maps",
+    "style",
 )
 DETECTION = _load("detection")

@@ -30,12 +30,14 @@ def dot_chart(
     """Return a row of dots for each of `labels`, in one or more panels.
 
     `marks` has `row` (an index of `labels`), `panel`, `series`, `value`; maybe `low`, `high`, `filled`.
+    Every scale takes in zero, or the one value of the column `origin`.
 
     Panels and series come in order of appearance. `rules` puts a dashed line in the panels that it names, and
-    `fill_means` tells the legend what a filled and a hollow mark stand for. Every scale takes in zero.
+    `fill_means` tells the legend what a filled and a hollow mark stand for.
     """
     marks = marks.assign(**{name: marks.get(name, np.nan) for name in ("low", "high")})
     marks = marks.assign(filled=marks.get("filled", True)).reset_index(drop=True)
+    origin = marks["origin"].iloc[0] if "origin" in marks else 0
     panels, series = list(marks["panel"].unique()), list(marks["series"].unique())
     labels = [shorten(label, 56) for label in labels]
     bands = math.ceil(len(panels) / _MOST_COLUMNS)
@@ -63,7 +65,7 @@ def dot_chart(
         line, column = divmod(number, columns)
         x, y = left + column * (width + _GAP), top + line * band + heading
         own = marks[marks["panel"] == panel]
-        low, high = _limits(marks if shared_scale else own)
+        low, high = _limits(marks if shared_scale else own, origin)
         inches = width / (high - low)
         zero = x - low * inches
         axes.text(x + width / 2, y - 0.04, "\n".join(titles[number]), ha="center", va="bottom", weight="bold")
@@ -73,7 +75,7 @@ def dot_chart(
             ticks = {
                 t: at for t, at in ticks.items() if abs(at - x - width / 2) + _DIGIT * len(t) / 2 < reach
             }
-        _frame(axes, (x, x + width), y + pitch * np.arange(len(labels) + 1), zero, ticks)
+        _frame(axes, (x, x + width), y + pitch * np.arange(len(labels) + 1), zero + origin * inches, ticks)
         if rules and panel in rules:
             axes.plot([zero + rules[panel] * inches] * 2, [y, y + height], color=INK, lw=0.7, ls=(0, (3, 2)))
         for row, label in enumerate(labels if column == 0 else ()):
@@ -95,11 +97,11 @@ def _wrap(title: str, letters: int) -> list[str]:
     return [line.replace("_ ", "_") for line in lines]
 
 
-def _limits(marks: pd.DataFrame) -> tuple[float, float]:
-    values = np.nan_to_num(marks[["value", "low", "high"]].to_numpy(float))
-    low, high = values.min(initial=0), values.max(initial=0)
+def _limits(marks: pd.DataFrame, origin: float) -> tuple[float, float]:
+    values = np.nan_to_num(marks[["value", "low", "high"]].to_numpy(float), nan=origin)
+    low, high = values.min(initial=origin), values.max(initial=origin)
     pad = 0.06 * (high - low) or 1
-    return low - pad if low < 0 else 0, high + pad
+    return low - pad if low else 0, high + pad
 
 
 def _frame(

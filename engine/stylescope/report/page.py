@@ -13,6 +13,7 @@ from stylescope.report.study import Study
 
 _FILTERS = "number measure p_value percent count series space_label space_name"
 _MOST_ON_TEXTS = 4
+_BEFORE_EMBEDDINGS = 2  # so that the finding on the models is among those that the terminal prints
 
 
 class Report:
@@ -27,7 +28,9 @@ class Report:
         on_embeddings = [section for section in told if section.subject is Subject.EMBEDDINGS]
         self._abridged = bool(on_texts)
         if self._abridged:
-            opening = [section.findings[0] for section in on_texts[:_MOST_ON_TEXTS] + on_embeddings[:1]]
+            chief = on_texts[:_MOST_ON_TEXTS]
+            chief[_BEFORE_EMBEDDINGS:_BEFORE_EMBEDDINGS] = on_embeddings[:1]
+            opening = [section.findings[0] for section in chief]
         else:
             opening = [finding for section in told for finding in section.findings]
         opening += [caveat for section in sections for caveat in section.caveats]

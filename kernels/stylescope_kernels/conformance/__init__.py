@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 from stylescope_kernels.backend import Backend
-from stylescope_kernels.conformance import batches, clustering, exact, layouts, moves, sample
+from stylescope_kernels.conformance import batches, clustering, exact, layouts, moves, sample, styles
 from stylescope_kernels.conformance.check import Check
 from stylescope_kernels.projection import project
 
 CHECKS = {
-    check.name: check for module in (exact, batches, clustering, moves, layouts) for check in module.CHECKS
+    check.name: check
+    for module in (exact, styles, batches, clustering, moves, layouts)
+    for check in module.CHECKS
 }
 
 

@@ -24,7 +24,7 @@ def said(results, significant=(), **tables):
 
 def test_a_planted_link_is_reported_and_noise_is_not():
     text = " ".join(study_vectors(generators=["gpt"], reference="Ref", spaces=["full"]).findings)
-    assert text.startswith("In the full space, the embeddings respond to planted")
+    assert "In the full space, the embeddings respond to planted" in text
     assert "farther from the centre" in text
     assert "4 of 4 comparisons" in text  # the two pooled rows repeat the one LLM's
     assert "No link with noise is significant" in text

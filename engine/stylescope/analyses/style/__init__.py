@@ -1,0 +1,91 @@
+"""Which model captures style: how well each tells styles apart when content is controlled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from stylescope.analyses import Analysis, Skip, Tables
+from stylescope.analyses.style.baselines import LENGTH, count_vectors, length_vectors
+from stylescope.analyses.style.control import Control, find_control, lengths
+from stylescope.analyses.style.probes import probe_features
+from stylescope.analyses.style.scores import BASELINE, score
+from stylescope.report import Subject
+from stylescope.runtime.options import setting
+from stylescope.workspace import Workspace
+from stylescope_kernels.separation import MOST_TEXTS
+
+
+@dataclass
+class StyleOptions:
+    """The `style.*` keys."""
+
+    max_texts: int = setting(2000, "The most texts that are compared, or probed", ge=100, le=MOST_TEXTS)
+
+
+def check(work: Workspace) -> Skip | None:
+    if find_control(work.texts):
+        return None
+    return Skip(
+        "style cannot be told from subject in this corpus. That takes two authors, one of them with two "
+        "works, or two sources that one LLM rewrote in two styles. Add works, or label `work` and `source`."
+    )
+
+
+def prepare(work: Workspace) -> None:
+    work.order_vectors()
+    work.features.order_table()
+
+
+def run(work: Workspace, earlier: Tables) -> Tables:
+    """Return each model's scores beside the baselines', and its probes if the texts have features."""
+    most, matrices = work.options(StyleOptions).max_texts, work.vectors.matrices
+    control = _draw(work, most)
+    rows = control.texts.index.to_numpy()
+    with work.log.stage("Comparing styles"), threadpool_limits(1, "blas"):
+        models = {name: control.centre(matrix[rows]) for name, matrix in matrices.items()}
+        table = score(models, _baselines(work, control), control, work.backend)
+    of_length = (table["kind"] == BASELINE) & (table["model"] == LENGTH)
+    table.loc[of_length, ["style_share", "content_share", "generator_share"]] = np.nan
+    probes = probe_features(work, most)
+    return {"style": table} if probes is None else {"style": table, "style_probes": probes}
+
+
+def _draw(work: Workspace, most: int) -> Control:
+    """Return the texts to compare, and record what they are."""
+    found, table = find_control(work.texts), work.texts.table
+    assert found
+    control = found.draw(table["id"], most, work.settings.corpus.seed)
+    texts, eligible = control.texts, len(found.texts)
+    if len(texts) < eligible:
+        work.record_sampling(
+            "style",
+            f"The style scores compare {len(texts):,} of {eligible:,} texts, drawn at random and evenly from "
+            f"{texts['style'].nunique():,} of the {found.texts['style'].nunique():,} styles.",
+            "Raise style.max_texts for more.",
+            texts=len(texts),
+            of=eligible,
+            used_for="the style scores",
+        )
+    labels = table[["generator", "work", "source"]].iloc[texts.index]
+    work.record["style"] = {
+        "texts": len(texts),
+        **{f"{name}s": texts[name].nunique() for name in ("style", "content", "writer")},
+        "generated": int((labels["generator"] != "").sum()),
+        "without_work": int(((labels["work"] == "") & (labels["source"] == "")).sum()),
+    }
+    return control
+
+
+def _baselines(work: Workspace, control: Control) -> dict[str, np.ndarray]:
+    """Return the baselines' vectors, or none if any of these texts is withheld."""
+    rows = control.texts.index.to_numpy()
+    if not work.texts.written[rows].all():
+        return {}
+    texts = work.texts.table["text"].iloc[rows]
+    counted = count_vectors(list(texts), work.language_of(texts), work.backend)
+    centred = {name: control.centre(vectors) for name, vectors in counted.items()}
+    return centred | {LENGTH: length_vectors(lengths(work.texts, rows))}
+
+
+ANALYSIS = Analysis("style", Subject.EMBEDDINGS, run, check, prepare, options={"style": StyleOptions})

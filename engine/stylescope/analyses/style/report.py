@@ -1,0 +1,133 @@
+"""The models in order of how well they tell styles apart, beside plain counts."""
+
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from stylescope.analyses.style import probes_report
+from stylescope.analyses.style.baselines import LENGTH
+from stylescope.analyses.style.control import REWRITES, THEMES, WORKS
+from stylescope.analyses.style.scores import BASELINE, MODEL
+from stylescope.report import Section, Study
+from stylescope.report.dot_chart import dot_chart
+from stylescope.report.wording import count, number, percent, series
+
+CHANCE = 0.5
+_CONTENTS = {REWRITES: "source", THEMES: "theme", WORKS: "work"}
+_APART, _OVER_SUBJECT = "Tells styles apart (AUC)", "Style beats subject"
+
+
+def _score(row: pd.Series) -> str:
+    bounds = f", 95% interval {number(row['ci_low'])} to {number(row['ci_high'])}"
+    return f"AUC {number(row['auc'])}{bounds if pd.notna(row['ci_low']) else ''}; chance is {CHANCE}"
+
+
+def _setting(study: Study, control: str) -> str:
+    if control == WORKS:
+        unlabelled = study.run["style"]["without_work"]
+        return "Across different texts" if unlabelled else "Across different works"
+    return "On rewrites of the same sources" if control == REWRITES else "On texts with the same themes"
+
+
+def _leader(models: pd.DataFrame, content: str) -> str:
+    """Return which model is first, no more firmly than the paired intervals allow."""
+    first, others = models.iloc[0], models.iloc[1:]
+    name, score = first["model"], _score(first)
+    highest = f"{name} scores highest of {len(models)} models" if len(others) else f"{name} is the only model"
+    if pd.isna(first["ci_low"]):
+        return f"{highest} at telling styles apart ({score}), but too few {content}s show if that is chance."
+    if first["ci_low"] <= CHANCE:
+        if len(others):
+            return f"{highest}, but is not shown to tell styles apart ({score})."
+        return f"{name} is not shown to tell styles apart ({score})."
+    if others.empty:
+        return f"{name} tells styles apart ({score})."
+    close = others.loc[others["behind_low"] <= 0, "model"]
+    if len(close):
+        return f"{name} tells styles apart ({score}), but not reliably better than {series(close, 4, 'or')}."
+    second = others.iloc[0]
+    return (
+        f"{name} tells styles apart best of {len(models)} models ({score}), reliably ahead of "
+        f"{second['model']} ({number(second['auc'])}){' and the rest' if len(others) > 1 else ''}."
+    )
+
+
+def _against_baselines(first: pd.Series, baselines: pd.DataFrame) -> list[str]:
+    """Return how the first model fares against the best counts, and against length if that does as well."""
+    sentences = []
+    counts = baselines[baselines["model"] != LENGTH]
+    if len(counts):
+        best = counts.loc[counts["auc"].idxmax()]
+        plain = f"Plain counts of {best['model']}"
+        if best["behind_high"] < 0:
+            sentences.append(f"{plain} do better than it ({number(best['auc'])}).")
+        elif (counts["behind_low"] > 0).all():
+            sentences.append(f"It beats {plain.lower()} ({number(best['auc'])}).")
+        elif best["behind_low"] <= 0:
+            sentences.append(f"{plain} score {number(best['auc'])}, which it does not reliably beat.")
+        else:
+            sentences.append(f"{plain} score {number(best['auc'])}.")
+    for row in baselines[baselines["model"] == LENGTH].itertuples():
+        if row.auc >= first["auc"] > CHANCE or (row.ci_low > CHANCE and row.behind_low <= 0):
+            sentences.append(f"Length alone scores {number(row.auc)}, so the models may be measuring length.")
+    return sentences
+
+
+def _uncontrolled(study: Study) -> str:
+    unlabelled = study.run["style"]["without_work"]
+    books = f", nor a book's in the {count(unlabelled, 'text')} with no work label" if unlabelled else ""
+    return f"An author's subjects are not controlled{books}."
+
+
+def _against_subject(models: pd.DataFrame) -> str:
+    first, beaten = models.iloc[0], models["over_content_high"] < CHANCE
+    winners = models.loc[models["over_content_low"] > CHANCE, "model"]
+    wins = f"in {first['model']}, style wins {percent(first['style_over_content'])} of comparisons"
+    if beaten.all():
+        return f"Subject beats style{' in every model' if len(models) > 1 else ''}: {wins}."
+    if len(winners):
+        return f"Style beats subject in {series(winners, 4)}; {wins}."
+    if beaten.any():
+        return f"Subject beats style in {beaten.sum()} of the models; {wins}."
+    return f"Neither style nor subject is shown to prevail: {wins}."
+
+
+def _finding(study: Study, control: str) -> str:
+    models, baselines = study.rows("style", kind=MODEL), study.rows("style", kind=BASELINE)
+    leader = f"{_setting(study, control)}, in the full space, {_leader(models, _CONTENTS[control])}"
+    against = _against_baselines(models.iloc[0], baselines)
+    subject = _uncontrolled(study) if control == WORKS else _against_subject(models)
+    return " ".join([leader, *against, subject])
+
+
+def sections(study: Study) -> list[Section]:
+    if "style" not in study.tables:
+        return []
+    rows = study.tables["style"]
+    control = rows["control"].iloc[0]
+    labels = rows["model"].where(rows["kind"] == MODEL, rows["model"] + " (baseline)")
+    common = rows.assign(row=range(len(rows)), series="", origin=CHANCE, filled=rows["kind"] == MODEL)
+    marks = common.assign(panel=_APART, value=rows["auc"], low=rows["ci_low"], high=rows["ci_high"])
+    if control != WORKS:
+        bounds = {"low": rows["over_content_low"], "high": rows["over_content_high"]}
+        over_subject = common.assign(panel=_OVER_SUBJECT, value=rows["style_over_content"], **bounds)
+        marks = pd.concat([marks, over_subject])
+    axis = "Share of comparisons that the text in the same style wins"
+    rules = {_APART: CHANCE, _OVER_SUBJECT: CHANCE}
+    chart = partial(dot_chart, marks, list(labels), axis, rules=rules, shared_scale=False)
+    facts, content = study.run["style"], _CONTENTS[control]
+    variables = {
+        "rows": rows.assign(label=labels).to_dict("records"),
+        "by_work": control == WORKS,
+        "content": content,
+        "facts": facts,
+        "extent": f"{count(facts['texts'], 'text')} in {count(facts['styles'], 'style')}, "
+        f"from {count(facts['contents'], content)}",
+        "baselines": list(study.rows("style", kind=BASELINE)["model"]),
+        "has_intervals": rows["ci_low"].notna().any(),
+        "has_shares": rows["style_share"].notna().any(),
+    }
+    template, findings = Path(__file__).with_name("style.html"), [_finding(study, control)]
+    scores = Section("Which model captures style", template, variables, findings, {"style": chart})
+    return [scores, *probes_report.sections(study)]
