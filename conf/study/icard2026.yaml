@@ -22,3 +22,4 @@ transfer:
 inference:
   alpha: 0.01
   correction: bonferroni
+  fidelity: pooled

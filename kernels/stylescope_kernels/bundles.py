@@ -1,7 +1,7 @@
 """Resampling for large corpora, in which units are dealt at random into a few bundles that move as wholes.
 
 Every text still enters every draw, but through its bundle's sums, so a draw costs the same at any size.
-Both functions take series and features as `correlation` centres them.
+The functions take series and features as `correlation` centres them.
 """
 
 from collections.abc import Iterator
@@ -15,6 +15,9 @@ from stylescope_kernels.resampling import bootstrap_counts, numbered
 
 SHUFFLED = (32, 64)  # the fewest and the most bundles that one table is dealt into
 RESAMPLED = 256  # bundles in each stratum of the bootstrap
+_MOST_SHUFFLED = 512  # bundles in all, beyond which the smaller tables share their shuffles
+_SHARING = (8, 16)  # the fewest and the most bundles for a table that shares them
+_LARGE_TABLES = 4
 _CELLS = 1 << 22  # sums held at once
 
 
@@ -26,7 +29,7 @@ def count_reaching(
     These shuffles are a subgroup of all the permutations, so the test stays exact.
     """
     random = np.random.default_rng([seed, 3])
-    dealt = [_deal(table, random) for table in tables if len(table) > 1]
+    dealt = _deal_all([table for table in tables if len(table) > 1], random)
     states = random.integers(1 << 63, size=len(dealt), dtype=np.uint64)
     moving = np.zeros(series.shape[1], bool)
     for bundles in dealt:
@@ -73,9 +76,28 @@ def _count_reaching(
     return (np.abs(sums, out=sums) >= bars.ravel()).sum(axis=0).reshape(bars.shape)
 
 
-def _deal(table: Array, random: np.random.Generator) -> Array:
+def _deal_all(tables: list[Array], random: np.random.Generator) -> list[Array]:
+    """Sets of bundles (bundles, texts), each of which is shuffled on its own.
+
+    Where there are many tables, as with many works, the smaller ones are laid side by side and take the same
+    shuffle. No text leaves its table, and a draw costs no more for thousands of tables than for dozens.
+    """
+    if sum(min(len(table), SHUFFLED[1]) for table in tables) <= _MOST_SHUFFLED:
+        return [_deal(table, random, *SHUFFLED) for table in tables]
+    tables = sorted(tables, key=lambda table: -table.size)
+    dealt = [_deal(table, random, *SHUFFLED) for table in tables[:_LARGE_TABLES]]
+    by_count: dict[int, list[Array]] = {}
+    for table in tables[_LARGE_TABLES:]:
+        bundles = _deal(table, random, *_SHARING)
+        by_count.setdefault(len(bundles), []).append(bundles)
+    for count, alike in by_count.items():
+        sets = min(len(alike), SHUFFLED[1] // count)
+        dealt += [np.hstack(alike[first::sets]) for first in range(sets)]
+    return dealt
+
+
+def _deal(table: Array, random: np.random.Generator, fewest: int, most: int) -> Array:
     """Equal bundles (bundles, texts) of a table's units, as many as leave the fewest units over."""
-    fewest, most = SHUFFLED
     count = len(table) if len(table) <= most else min(range(fewest, most + 1), key=lambda n: len(table) % n)
     return random.permutation(table)[: len(table) - len(table) % count].reshape(count, -1)
 
@@ -126,12 +148,16 @@ def resampled_correlations(
     names = np.flatnonzero(np.bincount(dealt))
     bundles = np.searchsorted(names, np.arange(2 * RESAMPLED))[dealt[units]]
     weights = np.vstack([*bootstrap_counts(names < RESAMPLED, names, draws, seed, stream)], dtype=np.float64)
+    return bundled_correlations(series, features, split, bundles, weights, rounding)
 
+
+def bundled_correlations(
+    series: Array, features: Array, split: int, bundles: Array, weights: Array, rounding: float
+) -> Array:
+    """r as (draws, series, features) when each bundle counts as often as a row of `weights` says."""
     covariance, spreads = np.zeros(()), []
-    for side in (slice(split), slice(split, None)):
-        totals = np.zeros((len(names), 1 + len(series), 1 + len(features)))
-        squares = np.zeros((len(names), len(series) + len(features)))
-        _add_to_bundles(series, features, bundles, *side.indices(len(bundles))[:2], totals, squares)
+    for side in sides(split, len(bundles)):
+        totals, squares = bundle_sums(series, features, bundles, side)
         moments = np.tensordot(weights, totals, 1)
         texts = moments[:, :1, :1].copy()
         moments /= texts
@@ -139,9 +165,23 @@ def resampled_correlations(
         xx, yy = np.split(weights @ squares / texts[:, 0], [len(series)], axis=1)
         covariance = covariance + xy - x[:, :, None] * y[:, None]
         spreads.append([(xx - x**2, xx), (yy - y**2, yy)])
-    sums = (np.add(*sides) for sides in zip(*spreads, strict=True))
+    sums = np.sum([x for x, _ in spreads], axis=0), np.sum([y for _, y in spreads], axis=0)
     x, y = (np.sqrt(np.where(variance > rounding * square, variance, np.nan)) for variance, square in sums)
     return covariance / (x[:, :, None] * y[:, None])
+
+
+def sides(split: int, n: int) -> list[slice]:
+    """The texts of each side that has some."""
+    return [slice(0, split), slice(split, n)] if split else [slice(0, n)]
+
+
+def bundle_sums(series: Array, features: Array, bundles: Array, side: slice) -> tuple[Array, Array]:
+    """For each bundle on one side, the products of (1, *series) with (1, *features), and the squares."""
+    count = bundles.max() + 1
+    totals = np.zeros((count, 1 + len(series), 1 + len(features)))
+    squares = np.zeros((count, len(series) + len(features)))
+    _add_to_bundles(series, features, bundles, side.start, side.stop, totals, squares)
+    return totals, squares
 
 
 @twin

@@ -2,7 +2,7 @@
 
 It equals (cov_X + cov_Y) / sqrt((var_X(d) + var_Y(d)) * (var_X(f) + var_Y(f))) in population moments,
 so no pair is ever formed. Series d are (series, n), features f are (features, n), and the first `split`
-texts are side X.
+texts are side X. With `split` 0 there is one side, and r is Pearson's; only the bootstrap needs two.
 """
 
 from contextlib import AbstractContextManager
@@ -13,7 +13,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from stylescope_kernels.backend import Array, Backend, twin, twin_sum
-from stylescope_kernels.bundles import count_reaching, resampled_correlations
+from stylescope_kernels.bundles import bundled_correlations, count_reaching, resampled_correlations
 from stylescope_kernels.correlation_cuda import count_cuda, weighted_cuda
 from stylescope_kernels.resampling import bootstrap_counts, exchangeable, permutations
 
@@ -34,7 +34,7 @@ def pair_correlations(series: Array, features: Array, split: int) -> Array:
 
     This is less work than a transfer would be, so the CPU always does it.
     """
-    return _correlations(*_centred(series, features, split), split)
+    return _correlations(*centred(series, features, split), split)
 
 
 def bootstrap_correlations(
@@ -53,13 +53,26 @@ def bootstrap_correlations(
 
     With `bundled`, they are resampled in bundles, as `bundles` describes.
     """
-    series, features = _centred(series, features, split)
+    if not split:
+        raise ValueError("The bootstrap needs texts on both sides.")
+    series, features = centred(series, features, split)
     if bundled:
         with one_blas_thread():
             return resampled_correlations(series, features, split, units, draws, seed, stream, _ROUNDING)
     batches = bootstrap_counts(np.arange(len(units)) < split, units, draws, seed, stream)
     found = [_weighted(series, features, split, counts, backend) for counts in batches]
     return np.concatenate(found) if len(found) > 1 else found[0]
+
+
+def jackknife_correlations(series: Array, features: Array, split: int, bundles: Array) -> Array:
+    """r as (bundles, series, features) when each bundle in turn is left out. No side may be one bundle.
+
+    `bundles` (n,) are numbers from 0. This is one pass over the texts, so the CPU always does it.
+    """
+    series, features = centred(series, features, split)
+    kept = 1 - np.eye(bundles.max() + 1)
+    with one_blas_thread():
+        return bundled_correlations(series, features, split, bundles, kept, _ROUNDING)
 
 
 def permutation_p(
@@ -80,7 +93,7 @@ def permutation_p(
     several groups, the part of r between their means is in every shuffle. It is not taken out, so that a
     small p always speaks for a link of the same sign as r. With `bundled`, units move in bundles.
     """
-    series, features = _centred(series, features, split)
+    series, features = centred(series, features, split)
     undefined = ~np.outer(series.any(axis=1), features.any(axis=1))
     series[:, :split] /= split
     series[:, split:] /= series.shape[1] - split
@@ -96,9 +109,9 @@ def permutation_p(
     return np.where(undefined, np.nan, (1 + reached) / (1 + draws))
 
 
-def _centred(series: Array, features: Array, split: int) -> tuple[Array, ...]:
+def centred(series: Array, features: Array, split: int) -> tuple[Array, ...]:
     """Copies with a mean of zero on each side, and exactly zero where a side is constant."""
-    if series.ndim != 2 or series.shape[1:] != features.shape[1:] or not 0 < split < series.shape[1]:
+    if series.ndim != 2 or series.shape[1:] != features.shape[1:] or not 0 <= split < series.shape[1]:
         raise ValueError(f"Cannot split series {series.shape} and features {features.shape} at {split}.")
     return tuple(_centred_rows(np.ascontiguousarray(rows, np.float64), split) for rows in (series, features))
 
@@ -107,10 +120,10 @@ def _centred(series: Array, features: Array, split: int) -> tuple[Array, ...]:
 def _centred_rows(rows: Array, split: int) -> Array:
     """Each row is also scaled, so that its largest value is 1 and no square overflows."""
     result, edges = np.empty(rows.shape), (0, split, rows.shape[1])
-    means, varies = np.empty(2), np.empty(2)
+    means, varies = np.zeros(2), np.zeros(2)
     for row in range(len(rows)):
         largest = _TINY
-        for side in range(2):
+        for side in range(0 if split else 1, 2):
             least, most, means[side] = _summary(rows[row, edges[side] : edges[side + 1]])
             varies[side] = not most - least <= _ROUNDING * max(-least, most)
             if varies[side]:
@@ -163,7 +176,7 @@ def _dot(xs: Array, i: int, ys: Array, j: int, first: int, end: int) -> float:
 def _covariance(xs: Array, i: int, ys: Array, j: int, split: int) -> float:
     """The sum over both sides, for rows that are centred."""
     n = xs.shape[1]
-    return _dot(xs, i, ys, j, np.int64(0), split) / split + _dot(xs, i, ys, j, split, n) / (n - split)
+    return _dot(xs, i, ys, j, np.int64(0), split) / max(split, 1) + _dot(xs, i, ys, j, split, n) / (n - split)
 
 
 @twin

@@ -14,6 +14,7 @@ from stylescope_kernels.backend import Array, twin
 _BATCH_ENTRIES = 1 << 22
 _CACHED_ENTRIES = 1 << 14  # random numbers that stay in a core's cache until they are used
 _KEPT_ENTRIES = 1 << 22  # of shuffles that are kept for the next comparison
+_KEPT_TABLES = 4
 
 
 def exchangeable(groups: Array, units: Array) -> list[Array]:
@@ -58,7 +59,8 @@ def _kept_permutations(tables: tuple[tuple[int, bytes], ...], draws: int, seed: 
 def _permutations(tables: list[Array], draws: int, seed: int) -> Iterator[Array]:
     n = sum(table.size for table in tables)
     sizes = list(_batches(draws, n))
-    streams = [_shuffles(len(table), number, seed, sizes) for number, table in enumerate(tables)]
+    keep = len(tables) <= _KEPT_TABLES
+    streams = [_shuffles(len(table), number, seed, sizes, keep) for number, table in enumerate(tables)]
     for size in sizes:
         batch = np.empty((size, n), np.int32)
         for table, stream in zip(tables, streams, strict=True):
@@ -66,8 +68,8 @@ def _permutations(tables: list[Array], draws: int, seed: int) -> Iterator[Array]
         yield batch
 
 
-def _shuffles(rows: int, number: int, seed: int, sizes: list[int]) -> Iterator[Array]:
-    if rows * sum(sizes) <= _KEPT_ENTRIES:
+def _shuffles(rows: int, number: int, seed: int, sizes: list[int], keep: bool) -> Iterator[Array]:
+    if keep and rows * sum(sizes) <= _KEPT_ENTRIES:
         return iter(
             np.split(_kept_shuffles(rows, number, seed, sum(sizes)), np.cumsum(sizes[:-1], dtype=int))
         )
@@ -75,7 +77,7 @@ def _shuffles(rows: int, number: int, seed: int, sizes: list[int]) -> Iterator[A
     return (_shuffled(rows, size, stream) for size in sizes)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=_KEPT_TABLES)
 def _kept_shuffles(rows: int, number: int, seed: int, draws: int) -> Array:
     """Comparisons of groups of one size ask for the same shuffles, which take longer to draw than to use."""
     return _shuffled(rows, draws, np.random.default_rng([seed, 0, number]))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from stylescope_kernels import resampling
+from stylescope_kernels.backend import Backend
 from stylescope_kernels.correlation import bootstrap_correlations, pair_correlations, permutation_p
 
 
@@ -123,3 +124,15 @@ def test_kept_shuffles_are_those_that_would_be_drawn_afresh(monkeypatch):
     monkeypatch.setattr(resampling, "_KEPT_ENTRIES", 0)
     assert_array_equal(np.vstack([*resampling.permutations(tables, 20, 5)]), kept)
     assert_array_equal(kept[0, :12], np.random.default_rng([5, 0, 0]).permutation(12))
+
+
+@pytest.mark.parametrize("bundled", [False, True])
+def test_one_side_is_shuffled_within_its_many_strata_alike_on_every_back_end(backend, bundled):
+    series, features = np.random.default_rng(0).normal(size=(2, 2, 600))
+    strata, units = np.arange(600) // 3, np.arange(600)
+    series[0], features[0] = strata, strata + features[0]  # No shuffle within strata changes their r.
+    options = {"draws": 39, "seed": 0, "bundled": bundled}
+    found = permutation_p(series, features, 0, strata, units, backend=backend, **options)
+    assert found[0, 0] == 1
+    assert_allclose(found, permutation_p(series, features, 0, strata, units, backend=Backend(), **options))
+    assert_allclose(pair_correlations(series, features, 0), np.corrcoef(series, features)[:2, 2:])

@@ -6,6 +6,7 @@ from scipy.stats import pearsonr
 
 from stylescope.corpus.design import Design
 from stylescope.methods.inference import Compared, Resampling, adjust, estimate, percentile_interval
+from stylescope.methods.strata import find_ties
 from stylescope_kernels.backend import Backend
 from support.corpora import rewriting_table
 
@@ -17,8 +18,9 @@ def estimates(table, series, features, generator, words=None):
     (comparison,) = [pair for pair in design.comparisons() if pair.generator == generator]
     words = np.full(len(table), np.nan) if words is None else words
     rows, split = design.rows("Ref", *comparison.groups), len(design.rows("Ref"))
-    compared = Compared(rows, split, design.codes, design.units, words)
-    return estimate(series, features, compared, Resampling(399, 400), Backend()).columns
+    ties = find_ties(design.codes, np.full(len(table), -1), design.units, design.units)
+    resampling = Resampling(399, 400, bootstrap=True)
+    return estimate(series, features, Compared(rows, split, ties, words), resampling, Backend()).columns
 
 
 def tied_noise(table, rng, rows):

@@ -59,7 +59,7 @@ def test_the_page_needs_nothing_outside_it(awkward):
 
 def test_every_figure_is_saved_twice_under_a_name_of_ours(awkward):
     stems = "map map_models ranking fidelity purity dispersion style style_probes "
-    stems += "sensitivity_authors sensitivity_llms sensitivity_pooled"
+    stems += "sensitivity_authors sensitivity_llms sensitivity_pooled sensitivity_pairs"
     assert set(figures(awkward[1])) == {f"{stem}.{kind}" for stem in stems.split() for kind in ("svg", "png")}
 
 
@@ -83,7 +83,7 @@ def test_the_bytes_repeat_whatever_the_users_matplotlib_settings(awkward, tmp_pa
 def test_one_llm_is_not_shown_again_as_pooled(tmp_path):
     document = page(study_vectors(generators=["gpt"], reference="Ref", spaces=["full"]), tmp_path)
     assert "sensitivity_pooled.svg" not in figures(tmp_path)
-    assert len(document.xpath("//*[@id='sensitivity']//tbody/tr")) == 4 * 2
+    assert len(document.xpath("//*[@id='sensitivity']//tbody/tr")) == (5 + 4) * 2
     assert len(document.xpath("//*[@id='fidelity']//tbody/tr")) == 2
 
 
@@ -92,5 +92,5 @@ def test_a_crowded_chart_keeps_what_is_significant_and_says_what_it_left_out(tmp
     rows = results.tables["sensitivity"].assign(p_adjusted=1.0)
     rows.loc[(rows["reference"] == "G") & (rows["feature"] == "f8"), ["r", "p_adjusted"]] = 0.001
     document = page(replace(results, tables=results.tables | {"sensitivity": rows}), tmp_path)
-    assert {"G – H", "f8"} <= set(labels(tmp_path, "sensitivity_authors"))
+    assert {"G + H", "f8"} <= set(labels(tmp_path, "sensitivity_pairs"))
     assert "20 of 28 comparisons and 6 of 9 features" in document.text_content()

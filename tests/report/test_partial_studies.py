@@ -29,7 +29,7 @@ pytestmark = pytest.mark.filterwarnings("error")
         ),
         (
             {"generators": ["a", "b"], "spaces": ["full"]},
-            "style style_probes sensitivity ranking purity",
+            "style style_probes sensitivity ranking fidelity purity",
             "compared in pairs",
         ),
     ],

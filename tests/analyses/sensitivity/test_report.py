@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support.studies import study_vectors
+from support.studies import section_findings, study_vectors
 
 
 @pytest.fixture(scope="module")
@@ -13,37 +13,37 @@ def base():
 
 def said(results, significant=(), **tables):
     """The findings, once only these (space, group, feature, r, p_adjusted, r_partial) stand out."""
-    rows = results.tables["sensitivity"].assign(r=0.02, p=1e-4, p_pairs=0.0, p_adjusted=1.0, r_partial=0.02)
+    rows = results.tables["sensitivity_own"].assign(r_within=0.02, p=1e-4, p_adjusted=1.0, r_partial=0.02)
     for space, group, feature, *values in significant:
         chosen = (rows["space"] == space) & (rows["group"] == group) & (rows["feature"] == feature)
-        rows.loc[chosen & (rows["model"] == "all"), ["r", "p_adjusted", "r_partial"]] = values
-    unranked = results.tables["ranking"].assign(significant=0)
-    tables = {"sensitivity": rows, "ranking": unranked} | tables
-    return " ".join(replace(results, tables=results.tables | tables).findings)
+        rows.loc[chosen & (rows["model"] == "all"), ["r_within", "p_adjusted", "r_partial"]] = values
+    tables = {"sensitivity_own": rows} | tables
+    return " ".join(section_findings(replace(results, tables=results.tables | tables), "sensitivity"))
 
 
 def test_a_planted_link_is_reported_and_noise_is_not():
     text = " ".join(study_vectors(generators=["gpt"], reference="Ref", spaces=["full"]).findings)
-    assert "In the full space, the embeddings respond to planted" in text
+    assert "In the full space, dispersion follows planted" in text
     assert "farther from the centre" in text
-    assert "4 of 4 comparisons" in text  # the two pooled rows repeat the one LLM's
+    assert "5 of 5 tests of a group alone" in text  # the two pooled rows repeat the one LLM's
     assert "No link with noise is significant" in text
-    assert "keen is the most sensitive" in text
+    assert "1 of 2 models in the full space rises above the level that noise reaches: keen" in text
+    assert "most sensitive" not in text
     assert "joint design" in text
 
 
 @pytest.mark.parametrize(("p_adjusted", "claimed"), [(0.0499, True), (0.05, False), (np.nan, False)])
 def test_only_the_corrected_p_supports_a_claim(base, p_adjusted, claimed):
     text = said(base, [("umap2", "Ann", "noise", -0.62, p_adjusted, -0.6)])
-    assert ("respond to noise: texts that score higher tend to lie nearer" in text) == claimed
-    assert ("1 of 8 comparisons: Ref against Ann. There it is strong, r = −0.62" in text) == claimed
-    assert ("no link between the embeddings and a style feature is significant" in text) != claimed
-    assert ("these gaps may be chance" in text) != claimed
+    assert ("follows noise: texts that score higher tend to lie nearer" in text) == claimed
+    assert ("in Ann (r = −0.62). The link is significant in 1 of 9 tests" in text) == claimed
+    assert ("no link between dispersion and a style feature is significant" in text) != claimed
+    assert ("for Ann (gap in r" in text) == claimed
 
 
 def test_alpha_comes_from_the_run(base):
     strict = replace(base, run=base.run | {"inference": base.run["inference"] | {"alpha": 0.01}})
-    assert "respond to" not in said(strict, [("umap2", "Ann", "noise", 0.4, 0.02, 0.4)])
+    assert "follows noise" not in said(strict, [("umap2", "Ann", "noise", 0.4, 0.02, 0.4)])
 
 
 def test_too_few_permutations_are_not_passed_off_as_no_effect(base):
@@ -54,8 +54,8 @@ def test_too_few_permutations_are_not_passed_off_as_no_effect(base):
 
 def test_opposite_signs_are_not_given_one_direction(base):
     text = said(base, [("umap2", "Ann", "noise", 0.2, 0.01, 0.2), ("umap2", "Bo", "noise", -0.4, 0.01, -0.4)])
-    assert "in some comparisons, and nearer in others" in text
-    assert "weak to moderate, r = −0.40 to 0.20" in text
+    assert "farther from the centre of their group in Ann (r = 0.20), but nearer in Bo (r = −0.40)" in text
+    assert "weak to moderate" in text
 
 
 @pytest.mark.parametrize(
@@ -92,13 +92,12 @@ def test_the_full_space_is_compared_with_the_headline(base, feature, r, p, diffe
         ({"share_first": 0.95}, "lead is firm: it comes first in 95%"),
         ({"share_first": 0.9499}, "likely but not firm: it comes first in 94%"),
         ({"share_first": 0.5}, "lead is uncertain"),
-        ({"significant": 0}, "the order may be chance"),
+        ({"noise_level": 1.0}, "none of 2 models in the 2-D UMAP space rises above"),
         ({"rank": 1}, "tie for the largest"),
-        ({}, "before any correction for trying 2 models"),
     ],
 )
 def test_the_leading_model_is_no_firmer_than_the_table(base, columns, words):
-    assert words in said(base, ranking=base.tables["ranking"].assign(**{"significant": 3} | columns))
+    assert words in said(base, ranking=base.tables["ranking"].assign(**{"noise_level": 0.0} | columns))
 
 
 def test_the_nearest_llm_is_named_for_each_author(base):
@@ -107,11 +106,20 @@ def test_the_nearest_llm_is_named_for_each_author(base):
     wins = (rows["generator"] == "gpt") == (ann | (rows["space"] == "full"))
     shares = np.select([ann & wins, ann, wins], [0.99, 0.01, 0.4], 0.6)
     rows = rows.assign(rank=2 - wins, distance=0.2 - 0.15 * wins, share_nearest=shares)
-    text = said(base, fidelity=rows)
+    assert "the texts of Bo show no significant correlation" in said(base, fidelity=rows)
+    text = said(base, [("umap2", "Bo", "noise", 0.4, 0.01, 0.4)], fidelity=rows)
     assert "gpt for Ann (gap in r 0.05; nearest in 99% of resamples) and mistral for Bo" in text
     assert "nearest in 40% of resamples, but gpt in 60%" in text
     assert "1 of these 2 leads is firm" in text
     assert "another LLM is nearest for Bo." in text
+
+
+def test_pooled_correlations_name_no_author_and_no_llm(base):
+    pooled = replace(base, run=base.run | {"inference": base.run["inference"] | {"fidelity": "pooled"}})
+    text = said(pooled, sensitivity=base.tables["sensitivity"].assign(p_adjusted=0.001))
+    assert "Pooling each group with Ref" in text
+    assert "nearest" not in text
+    assert not any(name in text.partition("Pooling")[2] for name in ("Ann", "Bo", "gpt", "mistral"))
 
 
 def test_a_model_that_read_little_is_named(base):
@@ -119,6 +127,6 @@ def test_a_model_that_read_little_is_named(base):
         name: base.run["models"][name] | {"token_share": share}
         for name, share in (("keen", 0.22), ("deaf", 1))
     }
-    text = said(replace(base, run=base.run | {"models": models}))
+    text = " ".join(replace(base, run=base.run | {"models": models}).findings)
     assert "keen read 22%" in text
     assert "deaf read" not in text

@@ -1,25 +1,30 @@
-"""How near each LLM's sensitivity profile, its r for every feature, lies to the human author's."""
+"""How near each LLM's profile, its r for every feature, lies to the human author's."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from stylescope.analyses.sensitivity.options import OWN
+from stylescope.analyses.sensitivity.testing import Tested
 from stylescope.corpus.design import ALL, Comparison, Design
 from stylescope.methods.inference import Estimates, defined_mean, share_least
 from stylescope.runtime.log import Log
 
 
-def fidelity_table(
-    estimates: Mapping[Comparison, Estimates], series: pd.Index, design: Design, log: Log
-) -> pd.DataFrame:
-    """Return a row for each (model, space) and group of imitations, and for each author's pooled."""
-    if design.reference is None:
+def fidelity_table(tested: Tested, series: pd.Index, design: Design, basis: str, log: Log) -> pd.DataFrame:
+    """Return a row for each (model, space) and group of imitations, and for each author's pooled.
+
+    The profiles are each group's `own`, or those of the group `pooled` with the reference.
+    """
+    if basis != OWN and design.reference is None:
         if design.imitations():
             log.warn(
-                "Fidelity was skipped: author and LLM need a third group to be compared with. Set reference=."
+                "Fidelity was skipped: author and LLM need a third group to be pooled with. Set reference=, "
+                "or inference.fidelity=own."
             )
         return pd.DataFrame()
+    estimates = tested.own if basis == OWN else tested.pairs
     humans = {pair: found for pair, found in estimates.items() if not pair.generator}
     tables = []
     for author in design.imitations():
@@ -29,33 +34,45 @@ def fidelity_table(
         originals = {pair.groups[0]: found for pair, found in humans.items() if pair.author == author}
         if not originals:
             log.warn(
-                f"Fidelity leaves out '{author}', who has no texts to compare with the reference. Add some."
+                f"Fidelity leaves out '{author}', who has no texts to compare the imitations with. Add some."
             )
         tables += [
             table.assign(original=name)
             for name, found in originals.items()
-            for table in _against(found, imitations, series)
+            for table in _against(found, imitations, series, basis)
         ]
     if not tables:
         return pd.DataFrame()
     return pd.concat(tables, ignore_index=True).astype({"rank": "Int64"}).dropna(subset="distance")
 
 
-def _gap(profiles: np.ndarray, original: np.ndarray) -> np.ndarray:
-    """Return the root mean square difference over features, which are the last axis."""
-    differences = profiles - original
-    return np.sqrt(defined_mean(np.square(differences, out=differences), -1))
+def _mean_square(profiles: np.ndarray, original: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    """Return the mean square difference over the `shared` features, which are the last axis."""
+    squares = np.where(shared, np.square(profiles - original), 0).sum(axis=-1)
+    return squares / np.where(shared.any(axis=-1), shared.sum(axis=-1), np.nan)
 
 
 def _against(
-    original: Estimates, imitations: Mapping[Comparison, Estimates], series: pd.Index
+    original: Estimates, imitations: Mapping[Comparison, Estimates], series: pd.Index, basis: str
 ) -> list[pd.DataFrame]:
-    gaps = {pair: _gap(found.columns["r"], original.columns["r"]) for pair, found in imitations.items()}
     rivals = [pair for pair in imitations if pair.generator != ALL]
     if not rivals:
         return []
-    shares = share_least(np.array([_gap(imitations[pair].draws, original.draws).T for pair in rivals]))
-    ranked = np.where(np.isfinite([gaps[pair] for pair in rivals]).all(axis=0), 1, np.nan)
+    # Rivals are measured on the same features. One that has no correlation at all leaves them unranked.
+    known = np.isfinite([imitations[pair].columns["r"] for pair in rivals])
+    measured = known.any(axis=2, keepdims=True)
+    shared = np.isfinite(original.columns["r"]) & (known | ~measured).all(axis=0)
+    ranked = np.where(np.all(measured, axis=(0, 2)) & shared.any(axis=1), 1, np.nan)
+    squares = {
+        pair: _mean_square(found.columns["r"], original.columns["r"], shared)
+        for pair, found in imitations.items()
+    }
+    draws = np.array([_mean_square(imitations[pair].draws, original.draws, shared).T for pair in rivals])
+    if basis == OWN:
+        # Noise widens a gap, the more so in a small group, and resampling adds as much again.
+        widening = defined_mean(draws, 2) - [squares[pair] for pair in rivals]
+        draws -= 2 * widening[..., None]
+    shares = ranked * share_least(draws)
     labels = {name: series.get_level_values(name) for name in series.names}
     return [
         pd.DataFrame(
@@ -64,10 +81,12 @@ def _against(
                 "author": pair.author,
                 "generator": pair.generator,
                 "group": "" if pair.generator == ALL else pair.groups[0],
-                "distance": gap,
-                "rank": ranked + sum(gaps[rival] < gap for rival in rivals) if pair in rivals else np.nan,
-                "share_nearest": ranked * shares[rivals.index(pair)] if pair in rivals else np.nan,
+                "distance": np.sqrt(square),
+                "rank": ranked + sum(squares[rival] < square for rival in rivals)
+                if pair in rivals
+                else np.nan,
+                "share_nearest": shares[rivals.index(pair)] if pair in rivals else np.nan,
             }
         )
-        for pair, gap in gaps.items()
+        for pair, square in squares.items()
     ]
