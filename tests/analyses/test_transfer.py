@@ -136,10 +136,16 @@ def test_one_imitated_author_has_no_control_without_unstyled_texts():
     alone = study_texts(table(parts), analyses=["transfer"])
     assert imitations(alone)[["control", "balanced_accuracy"]].isna().all(axis=None)
     assert "cannot show that the imitation worked" in section_findings(alone, "transfer")[0]
-    unstyled = study_texts(table([*parts, write([taste(1)], 20, 6, generator="llm")]), analyses=["transfer"])
-    assert (
-        "against 100% of its other texts, which is no reliable" in section_findings(unstyled, "transfer")[0]
-    )
+
+
+def test_unstyled_texts_are_the_control_if_more_of_them_go_to_the_author():
+    styles = [(1, "Ann"), (2, "Bob"), (1, "")]
+    texts = [
+        write([taste(n)], 20, seed, author=name, generator="llm") for seed, (n, name) in enumerate(styles)
+    ]
+    finding = section_findings(study_texts(table([*novels(), *texts]), analyses=["transfer"]), "transfer")[0]
+    assert "Of 2 sets of imitations, it gives 1 " in finding
+    assert "100% of llm's imitations of Ann to Ann, against 100% of its unstyled texts" in finding
 
 
 def test_one_work_an_author_gives_no_score_to_it_or_to_its_rewrites():

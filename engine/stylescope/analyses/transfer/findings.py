@@ -4,11 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from stylescope.analyses.transfer.scores import HELD_OUT, TRANSFER
+from stylescope.analyses.transfer.scores import HELD_OUT, OTHER_AUTHORS, TRANSFER, UNSTYLED
 from stylescope.corpus.design import ALL
 from stylescope.report.wording import count, percent
 
 _EVIDENCE = {"char_ngrams": "character patterns", "function_words": "function words"}
+_CONTROLS = {OTHER_AUTHORS: "imitations of others", UNSTYLED: "unstyled texts"}
 
 
 def findings(scores: pd.DataFrame, left_out: int, *, controlled: bool) -> list[str]:
@@ -60,7 +61,7 @@ def _with_control(cells: pd.DataFrame) -> str:
     ends = cells.sort_values("lead", ascending=False, kind="stable").iloc[[0, -1][: len(cells)]]
     shares = [
         f"{percent(cell.accuracy)} of {cell.generator}'s imitations of {cell.author} to {cell.author}, "
-        f"against {percent(cell.control)} of its other texts"
+        f"against {percent(cell.control)} of its {_CONTROLS[cell.control_texts]}"
         for cell in ends.itertuples()
     ]
     clear = (cells["lead_low"] > 0).sum()

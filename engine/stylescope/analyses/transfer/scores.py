@@ -9,12 +9,13 @@ from stylescope.corpus.design import ALL
 from stylescope.methods.intervals import balanced_interval, difference_interval, f1_interval, share_interval
 
 HELD_OUT, HELD_OUT_RANDOM, TRANSFER = "held_out", "held_out_random", "transfer"
+OTHER_AUTHORS, UNSTYLED = "other_authors", "unstyled"
 
 _KEYS = ["validator", "split", "author", "generator"]
 _ACCURACY, _F1 = ["accuracy", "ci_low", "ci_high"], ["macro_f1", "f1_low", "f1_high"]
 _BALANCED = ["balanced_accuracy", "balanced_low", "balanced_high", "balanced_chance"]
 _CONTROL, _LEAD = ["control", "control_low", "control_high"], ["lead", "lead_low", "lead_high"]
-COLUMNS = [*_KEYS, *_ACCURACY, *_F1, "n", "works", "chance", *_BALANCED, *_CONTROL, *_LEAD]
+COLUMNS = [*_KEYS, *_ACCURACY, *_F1, "n", "works", "chance", *_BALANCED, *_CONTROL, *_LEAD, "control_texts"]
 
 Row = dict[str, Any]
 
@@ -38,7 +39,10 @@ def score_table(found: pd.DataFrame, candidates: list[str]) -> pd.DataFrame:
             pooled = _shares(cell, ALL) | _balanced(cell, tested) | {"control": control}
             labels = {"validator": validator, "split": split, "generator": generator}
             scores += [labels | {"author": name} | row for name, row in {ALL: pooled, **by_author}.items()]
-    return pd.DataFrame(scores, columns=COLUMNS).assign(chance=1 / len(candidates))
+    table = pd.DataFrame(scores, columns=COLUMNS)
+    return table.assign(
+        chance=1 / len(candidates), control_texts=table["control_texts"].fillna("").astype(str)
+    )
 
 
 def _verdicts(rows: pd.DataFrame) -> tuple[np.ndarray, ...]:
@@ -63,11 +67,19 @@ def _balanced(cell: pd.DataFrame, tested: list[str]) -> Row:
 
 
 def _controlled(share: Row, rows: pd.DataFrame, cell: pd.DataFrame, author: str) -> Row:
-    """Return the share of the same LLMs' (or the humans') other texts that go to an author, and the lead."""
+    """Return the share of the same LLMs' (or the humans') other texts that go to an author, and the lead.
+
+    Texts in other authors' styles and texts in nobody's are two controls, of which the higher counts.
+    """
     generators = cell.loc[cell["author"] == author, "generator"].unique()
     others = rows[rows["generator"].isin(generators) & (rows["author"] != author)]
-    if others["generator"].nunique() < len(generators):
+    controls = {
+        kind: share_interval((texts["predicted"] == author).to_numpy(), texts["unit"].to_numpy())
+        for kind, texts in others.groupby(np.where(others["author"] == "", UNSTYLED, OTHER_AUTHORS))
+        if texts["generator"].nunique() == len(generators)
+    }
+    if not controls:
         return {}
-    control = share_interval((others["predicted"] == author).to_numpy(), others["unit"].to_numpy())
-    lead = difference_interval([share[name] for name in _ACCURACY], control)
-    return dict(zip(_CONTROL + _LEAD, control + lead, strict=True))
+    kind = max(controls, key=lambda kind: controls[kind][0])
+    lead = difference_interval([share[name] for name in _ACCURACY], controls[kind])
+    return dict(zip(_CONTROL + _LEAD, controls[kind] + lead, strict=True), control_texts=kind)
