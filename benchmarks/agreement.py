@@ -4,6 +4,9 @@ import pandas as pd
 
 from stylescope.corpus.design import ALL
 
+# The `umap.*` keys under which layouts are fitted and measured as the peers' were.
+AS_PEERS = {"merge_identical": False, "measure_unconnected": True}
+
 
 def agreement(found: pd.DataFrame, expected: pd.DataFrame) -> tuple[bool, str]:
     """Whether distances (ids, models and `all`) meet the limits on pattern (r) and scale, and the figures."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from agreement import agreement
+from agreement import AS_PEERS, agreement
 from stylescope import load_corpus
 from stylescope.pipeline.config import STUDY_SETTINGS
 from stylescope.runtime.resources import Resources
@@ -49,7 +49,9 @@ def main() -> None:
     for table in arguments.table or TABLES:
         design, space = table.split("-")
         settings = {"design": design, "spaces": space, "seeds": PAPER_SEEDS[: arguments.seeds]}
-        work = Workspace(corpus, STUDY_SETTINGS.from_python(settings), backend, Resources())
+        work = Workspace(
+            corpus, STUDY_SETTINGS.from_python(settings | {"umap": AS_PEERS}), backend, Resources()
+        )
         work.order_vectors()
         found = work.dispersion.droplevel("space", axis="columns")
         met, line = agreement(found.set_index(corpus.table["id"]), umap_learn_table(arguments.data, table))

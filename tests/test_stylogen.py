@@ -84,6 +84,7 @@ def test_dispersion_matches_umap_learn(corpus, data, backend_name, name):
         "seeds": seeds,
         "analyses": "purity",
         "purity": {"starts": 1},
+        "umap": {"merge_identical": False},  # as in umap-learn
     }
     found = by_model(run_study(corpus, backend=backend_name, **settings).tables, space)
     theirs = expected(data, name).set_index("id")

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from agreement import agreement
+from agreement import AS_PEERS, agreement
 from gpu_steps import Step, seconds_by_kernel
 from gpu_steps.data import Data, large_data, paper_data
 from stylescope.corpus import Corpus
@@ -30,7 +30,7 @@ _EXACT = {"dispersion": ["distance"], "purity": ["purity"], "sensitivity": ["r",
 
 def mean_dispersion(data: Data, backend: Backend) -> pd.DataFrame:
     """Each text's dispersion (ids, models) in joint 2-D layouts, from vectors on the host."""
-    joint = Sweep([np.arange(len(data.table))], ["umap2"], data.seeds, UmapOptions())
+    joint = Sweep([np.arange(len(data.table))], ["umap2"], data.seeds, UmapOptions(**AS_PEERS))
     placements, _ = place(data.vectors, joint, backend, Resources())
     groups = Design(data.table).codes
     found, _ = with_mean(distances(placements, groups, groups, backend=backend), groups)
@@ -38,10 +38,11 @@ def mean_dispersion(data: Data, backend: Backend) -> pd.DataFrame:
 
 
 def study(data: Data, design: str, spaces: list[str], backend: Backend, log: Log) -> Tables:
-    """What `run_study` does with ready vectors and features, at its defaults, without needing Hydra."""
+    """What `run_study` does with ready vectors and features, without needing Hydra."""
     table, features = data.table.assign(text="", strategy=""), data.features.assign(words=data.words)
     corpus = Corpus(table, data.name, vectors=data.vectors, features=features)
     config = Config(design=design, spaces=spaces, seeds=data.seeds, features=list(data.features), cache=None)
+    config.umap = UmapOptions(**AS_PEERS)
     return run_analyses(Workspace(corpus, config, backend, Resources(log))).tables
 
 

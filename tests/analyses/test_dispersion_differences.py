@@ -49,10 +49,20 @@ def test_the_finding_goes_by_the_full_space_and_says_where_umap_differs(tmp_path
             replace(results, tables=results.tables | {"dispersion_tests": table}), "dispersion"
         )
 
-    assert with_umap()[0].endswith("The 2-D UMAP space agrees.")
-    (differing,) = with_umap(ratio=0.5, p_adjusted=[0.01, 0.5, 0.01])
+    assert with_umap(p_layout=tests["p_adjusted"])[0].endswith("The 2-D UMAP space agrees.")
+    (differing,) = with_umap(ratio=0.5, p_layout=[0.01, 0.5, 0.01])
     assert "reverses 1 difference, misses 1 difference and shows 1 difference that the full" in differing
+
+
+def test_the_room_that_umap_gives_a_large_group_is_no_evidence():
+    corpus = corpus_of([50, 150])
+    corpus.vectors["one"][:50, 0] += 4
+    results = run_study(corpus, **BOTH)
+    (row,) = rows_of(results, "dispersion_tests").to_dict("records")
+    assert row["ratio"] > 1.3 and row["p_layout"] < 0.01 and row["p"] > 0.05
+    assert "does not differ significantly" in section_findings(results, "dispersion")[0]
     alone = run_study(corpus, **BOTH | {"spaces": "umap2"})
+    assert alone.tables["dispersion_tests"]["p"].isna().all()
     assert "cannot be told from UMAP alone" in section_findings(alone, "dispersion")[0]
 
 

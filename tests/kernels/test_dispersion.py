@@ -34,6 +34,14 @@ def test_any_float_in_any_blocks_gives_the_same_distances(backend, dtype, monkey
     assert_array_equal(mean_distances([layouts.astype(dtype)], [labels], backend=backend), whole)
 
 
+def test_with_many_classes_the_axes_take_turns():
+    points = np.random.default_rng(0).random((1, 40_000, 900), np.float32)
+    found = centroid_distances(points, np.arange(40_000) // 2, backend=Backend())
+    assert_allclose(
+        found[0, :100:2], np.linalg.norm(points[0, :100:2] - points[0, 1:100:2].astype(float), axis=1) / 2
+    )
+
+
 @pytest.mark.parametrize("memory", [10**9, 100_000, 30_000, 1000])
 def test_a_mixed_batch_is_measured_in_as_many_launches_as_fit_or_else_on_the_cpu(emulated, memory):
     rng, backend = np.random.default_rng(1), emulated(memory_bytes=memory)

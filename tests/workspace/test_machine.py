@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -57,6 +58,15 @@ def test_in_the_full_space_a_gpu_of_any_size_gives_the_cpus_tables(use, settings
     assert found.tables.keys() == expected.tables.keys()
     for name, table in expected.tables.items():
         assert_frame_equal(found.tables[name], table, atol=1e-6)
+
+
+@pytest.mark.parametrize("memory_bytes", [10**9, 400_000])
+def test_identical_vectors_land_on_one_point_on_a_gpu(use, memory_bytes):
+    use(emulated_device(memory_bytes=memory_bytes))
+    copies = np.r_[np.arange(40), np.arange(len(CORPUS.table) - 40)]
+    corpus = replace(CORPUS, vectors={"twice": CORPUS.vectors["dull"][copies]})
+    found = run_study(corpus, backend="cuda", analyses="purity", **QUICK).tables["map"][["x", "y"]].to_numpy()
+    assert np.array_equal(found[:40], found[40:80]) and len(np.unique(found, axis=0)) == copies.max() + 1
 
 
 FAULTS = {
@@ -145,7 +155,12 @@ def test_the_bare_command_takes_the_gpu_and_measures_what_umap_learn_does(data, 
         "--out",
         tmp_path / "out",
     ]
-    command += ["seeds=4", f"models=[{','.join(models)}]", f"cache={tmp_path}/cache"]
+    command += [
+        "seeds=4",
+        "umap.merge_identical=false",
+        f"models=[{','.join(models)}]",
+        f"cache={tmp_path}/cache",
+    ]
     ended = subprocess.run(command, env=os.environ | with_gpu(tmp_path), capture_output=True, text=True)
     assert ended.returncode == 0, ended.stderr
     run = json.loads((tmp_path / "out/run.json").read_text())

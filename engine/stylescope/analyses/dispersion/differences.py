@@ -11,15 +11,17 @@ from stylescope.methods.inference import adjust
 from stylescope.methods.spread import FEWEST_UNITS, Cells, Contrasts, Spreads, geometric_mean, spreads
 from stylescope.workspace import Workspace
 from stylescope.workspace.distances import main_parts
+from stylescope.workspace.settings import FULL
 from stylescope.workspace.spaces import Placement
 
 _STATISTICS = ["ratio", "ci_low", "ci_high", "p"]
 _COLUMNS = (
     "model space reference author generator group ratio ci_low ci_high p p_adjusted units_reference units "
-    "note"
+    "p_layout note"
 )
 _APART = "the groups lie in unconnected UMAP clusters, each on a scale of its own"
 _FEW = f"a group has fewer than {FEWEST_UNITS} works or independent texts"
+_UNBACKED = "UMAP distorts densities, so a test needs the full space too"
 _IDENTICAL = "a group's vectors are all identical"
 
 
@@ -54,13 +56,31 @@ def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
                 apart |= contrasts.over_others(extreme, island) != island[references]
         table.loc[apart | (unmeasured != ""), _STATISTICS] = np.nan
         reasons = [unmeasured != "", apart, few, table["ratio"].isna(), table["p"].isna()]
-        tables[series] = table.assign(
-            p_adjusted=adjust(table["p"].to_numpy()[distinct], work.options(InferenceOptions).correction)[
-                tests
-            ],
-            note=np.select(reasons, [unmeasured, _APART, _FEW, _IDENTICAL, _FEW], "").astype(str),
-        )
-    return pd.concat([tables[series] for series in work.dispersion.columns])[_COLUMNS.split()]
+        notes_of_pairs = np.select(reasons, [unmeasured, _APART, _FEW, _IDENTICAL, _FEW], "").astype(str)
+        tables[series] = table.assign(note=notes_of_pairs)
+
+    def corrected(p: pd.Series) -> np.ndarray:
+        return adjust(p.to_numpy()[distinct], work.options(InferenceOptions).correction)[tests]
+
+    finished = []
+    for model, space in work.dispersion.columns:
+        table = tables[model, space].assign(p_layout=np.nan)
+        if space != FULL:
+            table = _backed(table.assign(p_layout=corrected(table["p"])), tables.get((model, FULL)))
+        finished.append(table.assign(p_adjusted=corrected(table["p"])))
+    return pd.concat(finished)[_COLUMNS.split()]
+
+
+def _backed(layout: pd.DataFrame, full: pd.DataFrame | None) -> pd.DataFrame:
+    """Return a UMAP space's tests, with the p that it and the full space both show the same difference.
+
+    UMAP gives a larger group more room, so its own p is often small where the spreads are equal.
+    """
+    p = np.full(len(layout), np.nan)
+    if full is not None:
+        opposite = (layout["ratio"] > 1) != (full["ratio"] > 1)
+        p = np.maximum.reduce([layout["p"].to_numpy(), full["p"].to_numpy(), opposite.to_numpy(float)])
+    return layout.assign(p=p, note=layout["note"].mask(layout["p"].notna() & np.isnan(p), _UNBACKED))
 
 
 def _comparisons(design: Design, units: np.ndarray) -> list[Comparison]:

@@ -16,10 +16,12 @@ _CANNOT = "Whether some groups scatter more than others cannot be told"
 
 
 def compared(study: Study, space: str) -> pd.DataFrame:
-    """Return the tests of single groups, with `sign`: 1 or -1 for a significant difference, or else 0."""
+    """Return the tests of single groups, with `sign`: 1 or -1 where this space shows a difference, or 0."""
     rows = study.rows("dispersion_tests", model=ALL, space=space)
     rows = rows[rows["generator"] != ALL].reset_index(drop=True)
-    significant = rows["p_adjusted"] < study.run["config"]["inference"]["alpha"]
+    significant = (
+        rows["p_adjusted" if space == FULL else "p_layout"] < study.run["config"]["inference"]["alpha"]
+    )
     return rows.assign(sign=np.where(significant, np.sign(rows["ratio"] - 1), 0))
 
 
