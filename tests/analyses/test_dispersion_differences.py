@@ -50,6 +50,7 @@ def test_the_finding_goes_by_the_full_space_and_says_where_umap_differs(tmp_path
         )
 
     assert with_umap(p_layout=tests["p_adjusted"])[0].endswith("The 2-D UMAP space agrees.")
+    assert "more than doubles 1 difference" in with_umap(ratio=[3, 0.5, 1], p_layout=tests["p_adjusted"])[0]
     (differing,) = with_umap(ratio=0.5, p_layout=[0.01, 0.5, 0.01])
     assert "reverses 1 difference, misses 1 difference and shows 1 difference that the full" in differing
 

@@ -120,7 +120,9 @@ def _against_umap(full: pd.DataFrame, umap: pd.DataFrame, space: str) -> list[st
     if not both.any():
         return []
     full, umap = full[both], umap[both]
+    doubled = np.log(umap["ratio"]) / np.log(full["ratio"]) > 2
     kinds = {
+        "more than doubles {}": (full["sign"] * umap["sign"] > 0) & doubled,
         "reverses {}": full["sign"] * umap["sign"] < 0,
         "misses {}": (full["sign"] != 0) & (umap["sign"] == 0),
         "shows {} that the full space does not": (full["sign"] == 0) & (umap["sign"] != 0),
