@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 from stylescope_kernels.backend import Array, Backend, twin, twin_sum
 from stylescope_kernels.bundles import bundled_correlations, count_reaching, resampled_correlations
 from stylescope_kernels.correlation_cuda import count_cuda, weighted_cuda
-from stylescope_kernels.resampling import bootstrap_counts, exchangeable, permutations
+from stylescope_kernels.resampling import bootstrap_counts, exchangeable, in_runs, permutations
 
 _ROUNDING = 1e-12  # a spread this small beside the values themselves is no spread
 _TINY = np.finfo(float).tiny
@@ -84,6 +84,7 @@ def permutation_p(
     *,
     draws: int,
     seed: int,
+    ordered: Array | None = None,
     bundled: bool = False,
     backend: Backend,
 ) -> Array:
@@ -92,6 +93,7 @@ def permutation_p(
     Shuffling leaves the denominator of r alone, so only the numerator is recomputed. Where a side pools
     several groups, the part of r between their means is in every shuffle. It is not taken out, so that a
     small p always speaks for a link of the same sign as r. With `bundled`, units move in bundles.
+    Texts marked as `ordered` are passages in sequence, and move in runs of neighbours.
     """
     series, features = centred(series, features, split)
     undefined = ~np.outer(series.any(axis=1), features.any(axis=1))
@@ -99,6 +101,8 @@ def permutation_p(
     series[:, split:] /= series.shape[1] - split
     ties = _TIE * np.sqrt(np.outer(np.vecdot(series, series), np.vecdot(features, features)))
     tables = exchangeable(groups, units)
+    if ordered is not None:
+        tables = in_runs(tables, ordered)
     bars = np.abs(np.vecdot(series[:, None], features)) - ties
     with one_blas_thread():
         if bundled:

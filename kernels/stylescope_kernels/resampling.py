@@ -15,6 +15,7 @@ _BATCH_ENTRIES = 1 << 22
 _CACHED_ENTRIES = 1 << 14  # random numbers that stay in a core's cache until they are used
 _KEPT_ENTRIES = 1 << 22  # of shuffles that are kept for the next comparison
 _KEPT_TABLES = 4
+_FEWEST_RUNS = 8
 
 
 def exchangeable(groups: Array, units: Array) -> list[Array]:
@@ -33,6 +34,29 @@ def exchangeable(groups: Array, units: Array) -> list[Array]:
         make_ups = groups[members]
         tables += np.split(members, np.flatnonzero((make_ups[1:] != make_ups[:-1]).any(axis=1)) + 1)
     return sorted(tables, key=lambda table: units[table[0, 0]])
+
+
+def run_length(units: Array | int) -> Array:
+    """How many neighbours move together, of so many units in order. They make eight runs or more."""
+    return np.maximum(np.minimum(units // _FEWEST_RUNS, np.sqrt(2 * units).astype(int)), 1)
+
+
+def in_runs(tables: list[Array], ordered: Array) -> list[Array]:
+    """Join neighbouring rows of the tables that hold an `ordered` text, so that they move together.
+
+    Neighbouring passages of a book are alike, and a shuffle that parts them finds links that are not there.
+    The rows left over make a table of their own.
+    """
+    joined = []
+    for table in tables:
+        if len(table) < 2 * _FEWEST_RUNS or not ordered[table[0]].any():
+            joined.append(table)
+            continue
+        runs, left = divmod(len(table), int(run_length(len(table))))
+        joined.append(table[: len(table) - left].reshape(runs, -1))
+        if left:
+            joined.append(table[-left:])
+    return joined
 
 
 def _batches(draws: int, n: int) -> Iterator[int]:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.signal import lfilter
 from scipy.stats import pearsonr, t
 
 from stylescope.methods.inference import Compared, Resampling, estimate, share_least
@@ -47,6 +48,13 @@ def test_offsets_of_books_pass_for_no_link(first, second, bundled, alone):
     found = books.estimate(books.values(40), books.values(40), alone=alone, bundled=bundled).columns
     assert 0.03 <= np.mean(found["p"] < 0.05) <= 0.07
     assert np.mean((found["ci_low"] < 0) & (found["ci_high"] > 0)) >= 0.92
+
+
+@pytest.mark.parametrize("bundled", [False, True])
+def test_neighbouring_chunks_that_are_alike_pass_for_no_link(bundled):
+    books = Books([100] * 2, [70] * 3)
+    series, features = (lfilter([1], [1, -0.5], books.values(40)) for _ in range(2))
+    assert 0.03 <= np.mean(books.estimate(series, features, bundled=bundled).columns["p"] < 0.05) <= 0.07
 
 
 def test_ignoring_the_works_would_break_the_level():

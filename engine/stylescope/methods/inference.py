@@ -117,7 +117,8 @@ def _estimate(
     within = (within_works(series, ties), within_works(features, ties), split)
     r, r_within = pair_correlations(*plain), pair_correlations(*within)
     common: dict[str, Any] = {"seed": resampling.seed, "bundled": resampling.bundled, "backend": backend}
-    p = permutation_p(*within, ties.strata, ties.units, draws=resampling.permutations, **common)
+    shuffles = resampling.permutations
+    p = permutation_p(*within, ties.strata, ties.units, draws=shuffles, ordered=ties.in_work, **common)
     columns = {"r_within": r_within, "p": p}
     if split:
         pairs = split * (len(words) - split)

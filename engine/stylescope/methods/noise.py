@@ -3,9 +3,8 @@
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 
-from stylescope.methods.strata import SLOTS, Ties, slots, within_works
+from stylescope.methods.strata import SLOTS, Ties, runs_in_stratum, slots, within_works
 from stylescope_kernels.bundles import bundle_sums, sides
 from stylescope_kernels.correlation import centred, pair_correlations
 
@@ -13,9 +12,9 @@ from stylescope_kernels.correlation import centred, pair_correlations
 def noise_strengths(
     series: np.ndarray, features: np.ndarray, split: int, ties: Ties, draws: int, seed: int
 ) -> np.ndarray:
-    """Return the sum over features of |r|, as (draws, series), when each unit's part takes a random sign.
+    """Return the sum over features of |r|, as (draws, series), when each run's part takes a random sign.
 
-    A unit has the same sign in every comparison. As under a shuffle within works, the part of r that lies
+    A run has the same sign in every comparison. As under a shuffle within works, the part of r that lies
     between works stays as it is.
     """
     r = pair_correlations(series, features, split)
@@ -24,16 +23,15 @@ def noise_strengths(
     x, y = (sum(np.square(rows[:, side]).mean(axis=1) for side in both) for rows in (series, features))
     scale = np.sqrt(np.where(np.isfinite(r), np.outer(x, y), np.inf))
     series, features = within_works(series, ties), within_works(features, ties)
-    filled, bundles = slots(ties.units)
+    filled, bundles = slots(ties.runs)
 
     def parts(weighted: np.ndarray) -> np.ndarray:
         sums = (bundle_sums(series, weighted, bundles, side)[0] / (side.stop - side.start) for side in both)
         return np.sum(list(sums), axis=0)[:, 1:, 1:] / scale
 
     between = np.nan_to_num(r) - parts(features).sum(axis=0)
-    # Taking out a stratum's mean has shrunk its texts' parts.
-    strata = pd.factorize(ties.strata)[0]
-    sizes = np.bincount(strata)[strata]
+    # Taking out a stratum's mean has shrunk its runs' parts.
+    sizes = runs_in_stratum(ties)
     restored = parts(features * np.sqrt(sizes / np.maximum(sizes - 1, 1)))
     flipped = restored.T.astype(np.float32) @ _signs(draws, seed)[filled]
     flipped += between.T[..., None]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from stylescope_kernels.resampling import run_length
+
 SLOTS = (
     251  # Beyond so many, units share a slot. A prime, so that a corpus in a regular order fills them all.
 )
@@ -16,18 +18,22 @@ class Ties:
     """Numbers from 0 for each text.
 
     A text is shuffled only within its stratum: its work, if it is `in_work` with others, or else the rest of
-    its group. The texts of a unit, such as a passage and its rewrites, move together. The texts of a cluster,
-    such as a book and all that is made from it, are one piece of evidence for an interval.
+    its group. The texts of a unit, such as a passage and its rewrites, move together, and so do the
+    neighbouring units of a run in a work. The texts of a cluster, such as a book and all that is made from
+    it, are one piece of evidence for an interval.
     """
 
     strata: np.ndarray
     in_work: np.ndarray
     units: np.ndarray
+    runs: np.ndarray
     clusters: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Ties":
         """Return the ties of some of the texts."""
-        return Ties(self.strata[rows], self.in_work[rows], self.units[rows], self.clusters[rows])
+        return Ties(
+            self.strata[rows], self.in_work[rows], self.units[rows], self.runs[rows], self.clusters[rows]
+        )
 
 
 def find_ties(groups: np.ndarray, works: np.ndarray, units: np.ndarray, clusters: np.ndarray) -> Ties:
@@ -49,7 +55,23 @@ def find_ties(groups: np.ndarray, works: np.ndarray, units: np.ndarray, clusters
     # Numbered group by group, the few clusters of one group never share a slot.
     by_group, numbers = np.argsort(groups, kind="stable"), np.empty(len(groups), np.int64)
     numbers[by_group] = pd.factorize(clusters[by_group])[0]
-    return Ties(strata, in_work, units, numbers)
+    return Ties(strata, in_work, units, _runs(strata, in_work, units), numbers)
+
+
+def _runs(strata: np.ndarray, in_work: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Return a number for each text's run. A unit goes by its first text, and outside works it is a run."""
+    if not in_work.any():
+        return units
+    firsts = np.unique(units, return_index=True)[1]
+    own = strata[firsts]
+    places = pd.Series(own).groupby(own).cumcount().to_numpy()
+    lengths = np.where(in_work[firsts], run_length(np.bincount(own))[own], 1)
+    return _combined(own, places // lengths)[units]
+
+
+def runs_in_stratum(ties: Ties) -> np.ndarray:
+    """Return for each text the number of runs in its stratum."""
+    return pd.Series(ties.runs).groupby(ties.strata).transform("nunique").to_numpy()
 
 
 def set_aside(ties: Ties, texts: np.ndarray) -> Ties:
