@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -156,3 +158,16 @@ def test_one_work_an_author_gives_no_score_to_it_or_to_its_rewrites():
     finding = section_findings(results, "transfer")[0]
     assert "%" not in finding
     assert "gets no score" in finding and "does not judge 20 LLM texts" in finding
+
+
+def test_results_saved_without_the_new_columns_give_the_same_balanced_accuracy_and_no_praise():
+    parts = [*novels(author_strength=0.1), write([taste(7)], 10, 5, author="Zed", work="only")]
+    results = study_texts(
+        table([*parts, write([taste(1)], 9, 6, author="Ann", generator="llm")]), ["transfer"]
+    )
+    scores = results.tables["transfer"]
+    old = replace(results, tables=results.tables | {"transfer": scores.loc[:, :"chance"]})
+    own, finding = scores.iloc[0], section_findings(old, "transfer")[0]
+    assert f"balanced accuracy of {own['balanced_accuracy']:.0%} on works" in finding
+    assert f"chance is {own['balanced_chance']:.0%}" in finding
+    assert "imitations" not in finding

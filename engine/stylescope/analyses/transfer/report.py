@@ -23,15 +23,18 @@ def _scores(study: Study) -> pd.DataFrame:
     scores = study.tables["transfer"]
     if "balanced_accuracy" in scores:
         return scores
-    scores, pooled = scores.reindex(columns=COLUMNS), scores["author"] == ALL
-    shares = (
-        scores["accuracy"].mask(pooled).groupby([scores[key] for key in ("validator", "split", "generator")])
-    )
-    # Chance is known only if every candidate was tested.
-    known = pooled & (shares.transform("count") == (1 / scores["chance"]).round())
-    return scores.assign(
-        balanced_accuracy=shares.transform("mean").where(known), balanced_chance=scores["chance"].where(known)
-    )
+    scores = scores.reindex(columns=COLUMNS)
+    for validator, cells in study.rows("transfer_confusion", split=HELD_OUT).groupby("validator"):
+        rows = (scores["validator"] == validator) & (scores["split"] == HELD_OUT)
+        tested = cells["author"].unique()
+        if len(tested) > 1:
+            balanced = scores.loc[rows & scores["author"].isin(tested), "accuracy"].mean()
+            chance = cells.loc[cells["predicted"].isin(tested), "n"].sum() / cells["n"].sum() / len(tested)
+            scores.loc[rows & (scores["author"] == ALL), ["balanced_accuracy", "balanced_chance"]] = (
+                balanced,
+                chance,
+            )
+    return scores
 
 
 def _labelled(scores: pd.DataFrame) -> pd.DataFrame:
