@@ -29,8 +29,10 @@ def share_margin(without: np.ndarray, freedom: int) -> np.ndarray:
 
 
 def share_bounds(shares: np.ndarray, without: np.ndarray, freedom: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return bounds between 0 and 1. On each side they are the wider of `share_margin` and of Clopper and
-    Pearson's at the size that has the jackknife's margin, which reach farther towards a half.
+    """Return each share's lower and upper bound, between 0 and 1.
+
+    They are Clopper and Pearson's, which reach farther towards a half, at the number of trials that has the
+    jackknife's margin. Neither is nearer to the share than `share_margin`.
     """
     variance = np.maximum((margin(without, freedom) / _NORMAL) ** 2, 1e-12)
     size = np.maximum(shares * (1 - shares), 1e-6) / variance

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from stylescope.text.lazy import each
 from stylescope.workspace.views import View
 from stylescope_kernels.separation import Labels
 
@@ -55,23 +54,17 @@ class Control:
         offsets -= weights @ offsets / weights.sum()
         return offsets.astype(np.float32)
 
-    def draw(self, ids: pd.Series, most: int, seed: int) -> "Control":
-        """Return up to `most` of the texts, block by block, in an order that depends on ids and seed alone.
+    def draw(self, lots: np.ndarray, most: int) -> "Control":
+        """Return up to `most` of the texts, block by block, in an order that depends on their lots alone.
 
         Styles take turns, and within each its contents do, in the same order for all styles.
         """
-        texts = self.texts.assign(lot=lots(ids.iloc[self.texts.index], seed))
+        texts = self.texts.assign(lot=lots[self.texts.index])
         for name in ("block", "style", "content"):
             texts[name] = texts.groupby(name)["lot"].transform("min")
         if len(texts) > most:
             texts = _comparable(_even_sample(texts, most))
         return replace(self, texts=texts.sort_values(["block", "content", "lot"]).drop(columns="lot"))
-
-
-def lots(ids: pd.Series, seed: int) -> np.ndarray:
-    """Return a random number for each text that depends on its id and the seed alone."""
-    names = np.fromiter(each(ids), object, len(ids))
-    return pd.util.hash_array(names, hash_key=f"{seed % 2**64:016x}", categorize=False)
 
 
 def lengths(view: View, rows: np.ndarray) -> np.ndarray:

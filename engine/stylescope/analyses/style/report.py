@@ -24,10 +24,13 @@ def _score(row: pd.Series) -> str:
 
 
 def _setting(study: Study, control: str) -> str:
+    facts = study.run["style"]
+    number_of = f"{facts['contents']:,}"
     if control == WORKS:
-        unlabelled = study.run["style"]["without_work"]
-        return "Across different texts" if unlabelled else "Across different works"
-    return "On rewrites of the same sources" if control == REWRITES else "On texts with the same themes"
+        return f"Across {number_of} different {'texts or works' if facts['without_work'] else 'works'}"
+    if control == REWRITES:
+        return f"On rewrites of the same {number_of} sources"
+    return f"On texts with the same {number_of} themes"
 
 
 def _leader(models: pd.DataFrame, content: str) -> str:
@@ -36,7 +39,7 @@ def _leader(models: pd.DataFrame, content: str) -> str:
     name, score = first["model"], _score(first)
     highest = f"{name} scores highest of {len(models)} models" if len(others) else f"{name} is the only model"
     if pd.isna(first["ci_low"]):
-        return f"{highest} at telling styles apart ({score}), but too few {content}s show if that is chance."
+        return f"{highest} ({score}), but there are too few {content}s to say if it tells styles apart."
     if first["ci_low"] <= CHANCE:
         if len(others):
             return f"{highest}, but is not shown to tell styles apart ({score})."
@@ -95,7 +98,7 @@ def _against_subject(models: pd.DataFrame) -> str:
 
 def _finding(study: Study, control: str) -> str:
     models, baselines = study.rows("style", kind=MODEL), study.rows("style", kind=BASELINE)
-    leader = f"{_setting(study, control)}, in the full space, {_leader(models, _CONTENTS[control])}"
+    leader = f"{_setting(study, control)}, {_leader(models, _CONTENTS[control])}"
     against = _against_baselines(models.iloc[0], baselines)
     subject = _uncontrolled(study) if control == WORKS else _against_subject(models)
     return " ".join([leader, *against, subject])
