@@ -60,7 +60,7 @@ def _findings(study: Study, summary: pd.DataFrame) -> list[str]:
 def _score(ranked: pd.DataFrame, how: str) -> str:
     best = ranked.iloc[0]
     name = short_name(best["feature_set"])
-    basis = f"depending on the feature set ({name} does best)" if len(ranked) > 1 else f"using {name}"
+    basis = f"depending on the feature set (highest with {name})" if len(ranked) > 1 else f"using {name}"
     return (
         f"A random forest tells {count(best['groups'], 'group')} apart with a balanced accuracy of "
         f"{percent_span(ranked['balanced_accuracy'])}{how}, {basis}. "

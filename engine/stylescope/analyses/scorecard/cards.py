@@ -149,7 +149,7 @@ class Card:
     def _anyway(self, kind: str) -> list[str]:
         some, total = self.unearned(kind), len(self.of(kind))
         which = "So" if some == total else f"So for {some} of these {total} classifiers,"
-        return [f"{which} little or none of that share is owed to imitating {self.author}."] if some else []
+        return [f"{which} most of that share comes without imitating {self.author}."] if some else []
 
 
 def _tally(some: int, total: int) -> str:

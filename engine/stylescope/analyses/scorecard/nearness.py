@@ -108,7 +108,7 @@ def scorecard_table(
 
 def comes_anyway(value: Any, gain: Any) -> Any:
     """Return whether most of a share, or of each of several, is reached without imitating the author."""
-    return gain < _LEAST_GAIN * value
+    return (value > 0) & (gain < _LEAST_GAIN * value)
 
 
 def _verdict(row: Row) -> str:
