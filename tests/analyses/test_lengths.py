@@ -1,10 +1,13 @@
 """Length must not pass for style in attribution, transfer or the scorecard."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from stylescope import Corpus, load_corpus, load_results
+from support import standin
 from support.studies import page, study_texts, text_of
 from support.writers import table, taste, write
 
@@ -53,6 +56,17 @@ def test_a_table_of_measures_says_which_words_it_describes(words, read):
     for text, row in zip(corpus["text"], measures.itertuples(), strict=True):
         passage = text.lower().replace(".", "").split()[row.first_word - 1 :][:read]
         assert row.the == pytest.approx(100 * passage.count("the") / read)
+
+
+def test_a_model_embeds_the_passages_and_not_the_whole_texts(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "stylescope.embedding.local", standin.as_module())
+    models = [standin.make_model(tmp_path / "letters")]  # Its vectors grow with a text's length.
+    settings = {"models": models, "cache": str(tmp_path / "cache")}
+    forests = FEW_TREES | {"sets": ["embeddings"]}
+    cut = study_texts(ann_at(300, 100), ["attribution"], forests, **settings)
+    whole = study_texts(ann_at(300, 100), ["attribution"], forests, equal_lengths=False, **settings)
+    assert scores(cut).item() < 0.65 < 0.95 < scores(whole).item()
+    assert [account["cached"] for account in whole.run["models"].values()] == [0]
 
 
 def test_a_few_short_notes_are_left_out_and_do_not_cut_the_rest():

@@ -28,6 +28,7 @@ def test_groups_that_differ_by_chance_alone_are_seldom_cut(groups, texts):
         ([(1400, 0.05), (150, 0.05)], 2),
         ([(300, 0.3), (220, 0.3)], 50),
         ([(300, 0), (290, 0)], 20),
+        ([(200, 0.04), (191, 0.04)], 100),
         ([(200, 0.5), (200, 0.1)], 50),
     ],
 )
@@ -37,6 +38,11 @@ def test_gaps_and_unequal_spreads_are_found_and_closed(shapes, texts):
     assert not are_alike(lengths, groups)
     assert distance(allowed, groups) <= 0.1
     assert (allowed <= lengths).all()
+
+
+def test_chunks_that_end_with_longer_sentences_are_not_cut_again():
+    lengths, groups, _ = drawn((500, 0.02), (500, 0.045))
+    assert are_alike(lengths, groups)
 
 
 def test_no_more_is_cut_than_the_shorter_text_of_each_rank_demands():
@@ -57,3 +63,10 @@ def test_matching_keeps_about_the_overlap_and_nothing_where_there_is_none():
     assert distance(lengths[rows], groups[rows]) < 0.1
     assert len(rows) / 400 == pytest.approx(0.61, abs=0.1)  # what these two normal curves share
     assert not len(matched_rows(*drawn((1400, 0.1), (150, 0.1))))
+
+
+def test_a_group_that_overlaps_no_other_does_not_cost_them_their_match():
+    lengths, groups, lots = drawn((300, 0.3), (220, 0.3), (5000, 0.1))
+    rows = matched_rows(lengths, groups, lots)
+    assert set(groups[rows]) == {0, 1}
+    assert distance(lengths[rows], groups[rows]) < 0.1

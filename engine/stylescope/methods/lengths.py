@@ -3,6 +3,7 @@
 `lengths` are positive, and `groups` numbers each text's group from 0, with no number unused.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +14,13 @@ _ALPHA = 0.05
 _GRID = np.linspace(0, 1, 101)
 # Kuiper's distance V: the best band of lengths would tell a group from the rest with accuracy (1 + V) / 2.
 _TOLERANCE, _LEAST_DISTANCE = 1.05, 0.1
-_LEAST_EXACT_DISTANCE = 0.3  # Even 300 words against 290 show, since their frequencies come in other steps.
+# Even 300 words against 290 show, since their frequencies come in other steps. Chunks of one size, which
+# differ only in spread, stay under these.
+_LEAST_EXACT_DISTANCE, _LEAST_SHIFT = 0.6, 0.3
 _ODD_TEXTS = 0.05  # The shortest texts of a group set no length for the others.
 _BANDS = (4, 8, 16, 32, 64)
 _TEXTS_A_BAND = 8
+_GROUPS_KEPT = (1, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5)
 _SMALL_GROUP, _FEWEST_MATCHED = 10, 5
 
 
@@ -38,10 +42,11 @@ def _gaps(lengths: np.ndarray, groups: np.ndarray) -> _Gaps:
     grid = np.unique(np.quantile(lengths, _GRID, method="lower"))
     own, rest = _shares_up_to(grid, lengths, groups)
     own_beyond, rest_beyond = _shares_up_to(grid * _TOLERANCE, lengths, groups)
-    shorter = (own - rest).max(axis=1)
-    exact = shorter + (rest - own).max(axis=1)
+    shorter, longer = (own - rest).max(axis=1), (rest - own).max(axis=1)
+    exact = shorter + longer
     tolerant = (own - rest_beyond).max(axis=1) + (rest - own_beyond).max(axis=1)
     matters = (tolerant >= _LEAST_DISTANCE) | (exact >= _LEAST_EXACT_DISTANCE)
+    matters |= np.abs(shorter - longer) >= _LEAST_SHIFT
 
     root = np.sqrt(sizes * (len(lengths) - sizes) / len(lengths))
     scaled = np.maximum(exact * (root + 0.155 + 0.24 / root), 1)  # Stephens's form of Kuiper's test
@@ -97,10 +102,22 @@ def common_lengths(lengths: np.ndarray, groups: np.ndarray, lots: np.ndarray) ->
 
 
 def matched_rows(lengths: np.ndarray, groups: np.ndarray, lots: np.ndarray) -> np.ndarray:
-    """Return the rows of texts whose lengths are alike in all groups; none if they overlap too little.
+    """Return the rows of texts whose lengths are alike across groups; none if they overlap too little.
 
-    In each band of lengths, every group keeps the least share that any has there: its lowest `lots`.
+    If need be, up to half of the groups keep no text: those whose median lies farthest from the others'.
     """
+    medians = pd.Series(np.log(lengths)).groupby(groups).median()
+    nearest = np.argsort(np.abs(medians - medians.median()).to_numpy(), kind="stable")
+    for count in sorted({max(math.ceil(share * len(nearest)), 2) for share in _GROUPS_KEPT}, reverse=True):
+        rows = np.flatnonzero(np.isin(groups, nearest[:count]))
+        rows = rows[_match_all(lengths[rows], pd.factorize(groups[rows])[0], lots[rows])]
+        if len(rows):
+            break
+    return rows
+
+
+def _match_all(lengths: np.ndarray, groups: np.ndarray, lots: np.ndarray) -> np.ndarray:
+    """Return each group's lowest `lots` in each band of lengths, up to the least share that any has there."""
     if are_alike(lengths, groups):
         return np.arange(len(lengths))
     sizes = np.bincount(groups)

@@ -123,7 +123,8 @@ class Features:
             work.log.warn(
                 f"Attribution and the scorecard give no score for {listing(supplied)}: the groups' texts "
                 "differ in length, too few are alike to compare, and what was supplied for whole texts "
-                "cannot be cut. Supply it for texts of one length, or let it be computed from the texts."
+                "cannot be cut. Supply it for texts of one length, or let it be computed from the texts.",
+                alert=True,
             )
             return parts
         work.log.note(

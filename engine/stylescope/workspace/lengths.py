@@ -76,7 +76,18 @@ def match_lengths(view: View, lengths: np.ndarray, seed: int, log: Log) -> Equal
     rows = rows[known[rows]]
     rows = rows[matched_rows(lengths[rows], _groups(view, rows), _lots(view, seed)[rows])]
     kept = np.union1d(rows, np.flatnonzero(~known)) if len(rows) else rows
-    account |= {"treatment": "matched" if len(kept) else "unmatched", "texts": len(kept), "left_out": strays}
+    groups = view.table["group"]
+    left_out = list(groups[~groups.isin(groups.iloc[kept])].unique()) if len(kept) else []
+    if apart := [group for group in left_out if group not in strays]:
+        log.warn(
+            f"The supplied vectors and features give no score for {listing(apart)}: too few of their texts "
+            "are as long as the other groups'. Supply them for texts of one length."
+        )
+    account |= {
+        "treatment": "matched" if len(kept) else "unmatched",
+        "texts": len(kept),
+        "left_out": left_out,
+    }
     return Equalised(view.take(kept), account)
 
 
