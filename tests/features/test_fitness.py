@@ -6,8 +6,11 @@ import pytest
 from stylescope import load_corpus
 from stylescope.features import FAMILIES
 from stylescope.features.sets import lexicon_features, tcr_features
+from stylescope.pipeline.config import STUDY_SETTINGS
 from stylescope.runtime.resources import Resources
 from stylescope.text.fitness import is_foreign, is_unsegmented
+from stylescope.workspace import Workspace
+from stylescope_kernels.backend import Backend
 from support.delta import voices
 from support.studies import study_texts
 
@@ -24,11 +27,19 @@ def test_only_clear_cases_are_singled_out():
     assert not is_unsegmented(SEGMENTED) and not is_unsegmented("東京" * 50)
 
 
-def test_a_foreign_text_is_not_tagged(features, installed, log):
+def empty_families(texts, language, names):
+    corpus = load_corpus(pd.DataFrame({"text": texts, "author": "A"}))
+    config = STUDY_SETTINGS.from_python({"language": language, "features": names})
+    work = Workspace(corpus, config, Backend(), Resources())
+    work.features.order_table()
+    gaps = work.features.table[names].isna()
+    return [list(gaps.columns[row]) for row in gaps.to_numpy()], " ".join(work.log.warnings)
+
+
+def test_a_foreign_text_is_not_tagged(installed):
     installed("en")
-    table = features([ENGLISH, FRENCH], "en", FAMILIES)[list(FAMILIES)]
-    assert [list(row.index[row.isna()]) for _, row in table.iterrows()] == [[], ["TAG", "NER"]]
-    assert "another language than 'en'" in log.warnings[0]
+    empty, warnings = empty_families([ENGLISH, FRENCH], "en", list(FAMILIES))
+    assert empty == [[], ["TAG", "NER"]] and "another language than 'en'" in warnings
 
 
 def test_a_foreign_text_gets_no_english_formula_or_lexicon(installed, log):
@@ -40,13 +51,9 @@ def test_a_foreign_text_gets_no_english_formula_or_lexicon(installed, log):
     assert tcr["ttr"].notna().all()
 
 
-def test_clauses_are_not_counted_as_words(features, log):
-    table = features([THAI, SEGMENTED], "th", ["Structural", "Entropy", "Letters"])
-    assert table[["Structural", "Entropy", "Letters"]].notna().to_numpy().tolist() == [
-        [False, False, True],
-        [True, True, True],
-    ]
-    assert "no spaces between words" in log.warnings[0]
+def test_clauses_are_not_counted_as_words():
+    empty, warnings = empty_families([THAI, SEGMENTED], "th", ["Structural", "Entropy", "Letters"])
+    assert empty == [["Structural", "Entropy"], []] and "no spaces between words" in warnings
 
 
 @pytest.mark.parametrize("analysis", ["profile", "delta"])

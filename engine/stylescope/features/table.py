@@ -15,7 +15,6 @@ from stylescope.features.tagging import SharedParse, count_tags
 from stylescope.runtime.errors import listing
 from stylescope.runtime.resources import Resources
 from stylescope.runtime.scratch import Matrix
-from stylescope.text.fitness import UNSEGMENTED, is_foreign, is_unsegmented
 from stylescope.text.lazy import Texts
 from stylescope.text.normalising import normalise
 
@@ -32,7 +31,7 @@ def compute_features(
     """Return a row for each text: `words`, the columns in `names`, and the measures of each family named.
 
     Without a spaCy pipeline the columns of TAG and NER are absent. A text without words has NaN in all
-    but `words`. So has any column that does not fit a text's language or script. Warnings explain them.
+    but `words`. Both are explained in a warning.
     """
     families, plain, log = families_of(names), Texts(texts, clean=normalise), resources.log
     tagged = [family for family in families if family in COUNTERS]
@@ -49,34 +48,17 @@ def compute_features(
         named = [name for name in dict.fromkeys(names) if name in COLUMNS[family]]
         columns += COLUMNS[family] if family in named else named
     words, measures = np.zeros(len(texts), np.int64), Matrix(len(texts), len(columns), float)
-    foreign, unsegmented = [], []
     with log.stage("Counting words", len(texts)) as advance:
         for row, (text, tagging) in enumerate(zip(plain, tags, strict=False)):
             counts = count_surface(text, language) | tagging
             words[row] = counts["words"]
-            fitting = families
-            if is_unsegmented(text):
-                unsegmented.append(row)
-                fitting = [family for family in families if family == "Letters"]
-            elif tagging and is_foreign(text, language):
-                foreign.append(row)
-                fitting = [family for family in families if family not in tagged]
-            found = measure(fitting, counts) if counts["words"] else {}
+            found = measure(families, counts) if counts["words"] else {}
             if columns:
                 measures.write(row, [found.get(column, np.nan) for column in columns])
             advance(1)
     wordless = Texts(ids, np.flatnonzero(words == 0))
     if wordless:
         log.warn(f"No words in {listing(wordless)}, so their features are empty. Remove them or add text.")
-    if unsegmented:
-        log.warn(
-            f"Only letters are measured in {listing(Texts(ids, np.array(unsegmented)), 3)}: {UNSEGMENTED}."
-        )
-    if foreign:
-        log.warn(
-            f"There is no {' or '.join(tagged)} for {listing(Texts(ids, np.array(foreign)), 3)}, in another "
-            f"language than '{language}'. Study each language on its own, or correct language=."
-        )
     table = measures.table(columns)
     table.insert(0, "words", words)
     return table

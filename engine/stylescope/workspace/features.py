@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from stylescope.features import FAMILIES, MEASURES, SharedParse, compute_features
+from stylescope.features import FAMILIES, MEASURES, SharedParse, compute_features, empty_misfits
 from stylescope.features.sets import check_lexicon, lexicon_features, tcr_features
 from stylescope.features.sets.dictionaries import Lexicon
 from stylescope.methods.feature_sets import Embedded, FeatureSet, Measured, amnp
@@ -88,6 +88,7 @@ class Features:
         computed = compute_features(
             texts, wanted, ids=ids, language=work.language, resources=work.resources, shared=self._parse
         )
+        empty_misfits(computed, texts, ids, work.language, work.log)
         return self.supplied.join(computed.drop(columns=self.supplied.columns, errors="ignore"))
 
     def lengths(self) -> np.ndarray:
