@@ -145,6 +145,16 @@ def test_the_mean_is_over_the_same_models_for_every_group():
     assert "the 2-D UMAP space and distances averaged over 2 embedding models" in results.findings[-1]
 
 
+def test_a_model_with_one_vector_for_all_texts_is_left_out_of_the_mean():
+    corpus = corpus_of([20, 20], models=("flat", "one"))
+    corpus.vectors["flat"][:] = 0.1
+    results = run_study(corpus, **BOTH | {"spaces": "full"})
+    assert_allclose(
+        *(rows_of(results, "dispersion_tests", model, "full")["p"] for model in ("all", "one")),
+        equal_nan=False,
+    )
+
+
 @pytest.mark.parametrize("transform", [False, True])
 def test_identical_vectors_land_on_one_point(transform):
     distinct = np.random.default_rng(0).normal(size=(30, 12))

@@ -16,7 +16,7 @@ from stylescope_kernels.correlation import bootstrap_correlations, pair_correlat
 FEWEST_TEXTS = 3  # both texts of a pair lie equally far from its centre
 CORRECTIONS = ("holm", "bonferroni")
 _STATISTICS = ("r", "ci_low", "ci_high", "p", "p_pairs", "r_partial", "r_within", "r_own")
-_UNMEASURED = "a group spans unconnected UMAP clusters, so it has no dispersion"
+_UNMEASURED = "UMAP gives a group no dispersion, for unconnected clusters or too few distinct vectors"
 _ONE_WORK = "an interval needs two independent works or texts in each group"
 _RESTS_ON_ONE = "there is no interval, since all the variation is in one work or text"
 _FLAT_IN_WORKS = "the feature or the distance varies only between works, which is not tested"

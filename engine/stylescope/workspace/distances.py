@@ -94,6 +94,8 @@ def with_mean(
     means, averaged = {}, {}
     for space in wide.columns.unique("space"):
         by_model = pd.DataFrame(wide.xs(space, axis="columns", level="space"))
+        if (varied := by_model.max() > 0).any():  # A model that tells no two texts apart has no scale.
+            by_model = by_model.loc[:, varied]
         averaged[space], covered = averaged_models(by_model, groups)
         by_model = by_model[averaged[space]]
         if scaled and space == FULL and by_model.shape[1] > 1:

@@ -85,7 +85,9 @@ def sections(study: Study) -> list[Section]:
         "seeds": len(seed_list(run["config"]["seeds"])),
         "recalls": span(f"{recall:.1%}" for recall in recalls[:1] + recalls[-1:]),
         "several": len(study.models) > 1,
-        "scaled": run["config"].get("scale_models") and len(study.models) > 1 and FULL in run["spaces"],
+        "scaled": run["config"].get("scale_models")
+        and len(study.averaged(FULL)) > 1
+        and FULL in run["spaces"],
         "gaps": list(filter(None, rows.get("note", pd.Series()).unique())),
         "tests": [own.to_dict("records") for _, own in tests.groupby("row")] if len(tests) else [],
         "most": _MOST_TABLE_ROWS,
