@@ -3,7 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support.studies import section_findings, study_vectors
+from stylescope import run_study
+from support.corpora import planted_corpus, rewriting_table
+from support.studies import page, section_findings, study_vectors
 
 
 @pytest.fixture(scope="module")
@@ -112,6 +114,19 @@ def test_the_nearest_llm_is_named_for_each_author(base):
     assert "nearest in 40% of resamples, but gpt in 60%" in text
     assert "1 of these 2 leads is firm" in text
     assert "another LLM is nearest for Bo." in text
+
+
+def test_a_model_that_cannot_measure_a_group_is_not_ranked_beside_the_others(tmp_path):
+    corpus = planted_corpus(rewriting_table(n=40, authors=["Ann"]))
+    apart = corpus.vectors["dull"].copy()
+    apart[-20:] += 1000  # Half of one LLM's texts have no neighbour outside that half.
+    corpus = replace(corpus, vectors=corpus.vectors | {"split": apart})
+    inference = {"permutations": 999, "bootstraps": 100}
+    results = run_study(corpus, analyses="sensitivity", inference=inference, seeds=1, cache=None)
+    ranking = results.tables["ranking"].query("model == 'split'").set_index("space")
+    assert ranking["mean_abs_r"].isna().to_dict() == {"full": False, "umap2": True}
+    assert results.tables["fidelity"].query("model == 'split' and space == 'umap2'")["rank"].isna().all()
+    assert "split: it lacks correlations" in page(results, tmp_path).text_content()
 
 
 def test_pooled_correlations_name_no_author_and_no_llm(base):

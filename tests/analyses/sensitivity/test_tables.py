@@ -56,7 +56,7 @@ def test_a_reference_that_swamps_an_author_does_not_speak_for_her():
     text = " ".join(section_findings(results, "sensitivity"))
     assert "farther from the centre of their group in Ref (r = 0." in text
     assert "but nearer in Ann (r = −0." in text
-    assert "In 1, the compared group's own correlation has the other sign" in text
+    assert "In 1 test, the compared group's own correlation has the other sign" in text
 
 
 def books(works, chunks):

@@ -61,9 +61,13 @@ def pooled_finding(pairs: pd.DataFrame, study: Study) -> list[str]:
     alpha = study.run["inference"]["alpha"]
     both = (found["p_own_adjusted"] < alpha) & (found["p_reference_adjusted"] < alpha)
     if lone := (~both).sum():
-        text += f" In {lone:,} of those, at most one of the two groups shows it alone."
-    if opposed := (found["r"] * found["r_own"] < 0).sum():
-        text += f" In {opposed:,}, the compared group's own correlation has the other sign."
+        where = (
+            "Each time" if lone == len(found) > 1 else "There" if len(found) == 1 else f"In {lone:,} of those"
+        )
+        text += f" {where}, at most one of the two groups shows it alone."
+    opposed = (found["r"] * found["r_own"] < 0).sum()
+    if opposed and not study.run["inference"]["within_works"]:  # With works, neither of those was tested.
+        text += f" In {count(opposed, 'test')}, the compared group's own correlation has the other sign."
     return [text]
 
 
