@@ -6,7 +6,7 @@ from stylescope.methods.lengths import are_alike, common_lengths, matched_rows
 
 
 def drawn(*shapes, texts=200, seed=0):
-    """Return lengths, groups and lots for groups with these medians and spreads of log length."""
+    """Return lengths, groups and hashes for groups with these medians and spreads of log length."""
     random = np.random.default_rng(seed)
     lengths = np.concatenate([random.lognormal(np.log(median), spread, texts) for median, spread in shapes])
     return lengths.round().astype(int), np.arange(len(shapes)).repeat(texts), random.random(len(lengths))
@@ -33,8 +33,8 @@ def test_groups_that_differ_by_chance_alone_are_seldom_cut(groups, texts):
     ],
 )
 def test_gaps_and_unequal_spreads_are_found_and_closed(shapes, texts):
-    lengths, groups, lots = drawn(*shapes, texts=texts)
-    allowed = common_lengths(lengths, groups, lots)
+    lengths, groups, hashes = drawn(*shapes, texts=texts)
+    allowed = common_lengths(lengths, groups, hashes)
     assert not are_alike(lengths, groups)
     assert distance(allowed, groups) <= 0.1
     assert (allowed <= lengths).all()
@@ -46,27 +46,27 @@ def test_chunks_that_end_with_longer_sentences_are_not_cut_again():
 
 
 def test_no_more_is_cut_than_the_shorter_text_of_each_rank_demands():
-    lengths, groups, lots = drawn((200, 0.5), (200, 0.1))
+    lengths, groups, hashes = drawn((200, 0.5), (200, 0.1))
     most = 2 * np.minimum(*np.sort(lengths.reshape(2, -1))).sum()
-    assert common_lengths(lengths, groups, lots).sum() == pytest.approx(most, rel=0.01)
+    assert common_lengths(lengths, groups, hashes).sum() == pytest.approx(most, rel=0.01)
 
 
 def test_one_tiny_text_sets_no_length_for_other_groups():
-    lengths, groups, lots = drawn((300, 0.1), (220, 0.1))
+    lengths, groups, hashes = drawn((300, 0.1), (220, 0.1))
     lengths[-1] = 1
-    assert common_lengths(lengths, groups, lots)[groups == 0].min() > 150
+    assert common_lengths(lengths, groups, hashes)[groups == 0].min() > 150
 
 
 def test_matching_keeps_about_the_overlap_and_nothing_where_there_is_none():
-    lengths, groups, lots = drawn((300, 0.3), (220, 0.3))
-    rows = matched_rows(lengths, groups, lots)
+    lengths, groups, hashes = drawn((300, 0.3), (220, 0.3))
+    rows = matched_rows(lengths, groups, hashes)
     assert distance(lengths[rows], groups[rows]) < 0.1
     assert len(rows) / 400 == pytest.approx(0.61, abs=0.1)  # what these two normal curves share
     assert not len(matched_rows(*drawn((1400, 0.1), (150, 0.1))))
 
 
 def test_a_group_that_overlaps_no_other_does_not_cost_them_their_match():
-    lengths, groups, lots = drawn((300, 0.3), (220, 0.3), (5000, 0.1))
-    rows = matched_rows(lengths, groups, lots)
+    lengths, groups, hashes = drawn((300, 0.3), (220, 0.3), (5000, 0.1))
+    rows = matched_rows(lengths, groups, hashes)
     assert set(groups[rows]) == {0, 1}
     assert distance(lengths[rows], groups[rows]) < 0.1

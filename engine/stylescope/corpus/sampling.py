@@ -29,7 +29,7 @@ def in_turns(groups: pd.Series, most: int) -> np.ndarray:
     return turns.sort_values(kind="stable").index[:most].to_numpy()
 
 
-def lots_of(ids: pd.Series, seed: int) -> np.ndarray:
+def hash_ids(ids: pd.Series, seed: int) -> np.ndarray:
     """Return a random number for each id, which depends on that id and the seed alone."""
     return pd.util.hash_array(ids.to_numpy(object), hash_key=f"{seed % 2**64:016x}", categorize=False)
 
@@ -114,7 +114,7 @@ class Sampler:
         self._lengths = table["text"].str.len().to_numpy()
         # A rewrite is ordered by the hash of its source, so that the two tend to be drawn together.
         own, of_source = (
-            lots_of(ids, seed)
+            hash_ids(ids, seed)
             for ids in (table["id"], table["source"].where(table["source"] != "", table["id"]))
         )
         self._order = np.lexsort((own, of_source))

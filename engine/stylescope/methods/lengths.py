@@ -77,13 +77,13 @@ def _p_of_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return 2 * stdtr(freedom, -np.abs(t))
 
 
-def common_lengths(lengths: np.ndarray, groups: np.ndarray, lots: np.ndarray) -> np.ndarray:
-    """Return how long each text may be for the groups' lengths to be alike. `lots` break ties.
+def common_lengths(lengths: np.ndarray, groups: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    """Return how long each text may be for the groups' lengths to be alike. `hashes` break ties.
 
     A group's median text gets the length of the shortest group's median text, and so on at every rank.
     Groups set lengths, the most clearly short first, only until no difference is left.
     """
-    order = np.lexsort((lots, lengths, groups))
+    order = np.lexsort((hashes, lengths, groups))
     sizes = np.bincount(groups)
     starts = sizes.cumsum() - sizes
     ranks = np.empty(len(lengths))
@@ -101,7 +101,7 @@ def common_lengths(lengths: np.ndarray, groups: np.ndarray, lots: np.ndarray) ->
     return allowed
 
 
-def matched_rows(lengths: np.ndarray, groups: np.ndarray, lots: np.ndarray) -> np.ndarray:
+def matched_rows(lengths: np.ndarray, groups: np.ndarray, hashes: np.ndarray) -> np.ndarray:
     """Return the rows of texts whose lengths are alike across groups; none if they overlap too little.
 
     If need be, up to half of the groups keep no text: those whose median lies farthest from the others'.
@@ -110,14 +110,14 @@ def matched_rows(lengths: np.ndarray, groups: np.ndarray, lots: np.ndarray) -> n
     nearest = np.argsort(np.abs(medians - medians.median()).to_numpy(), kind="stable")
     for count in sorted({max(math.ceil(share * len(nearest)), 2) for share in _GROUPS_KEPT}, reverse=True):
         rows = np.flatnonzero(np.isin(groups, nearest[:count]))
-        rows = rows[_match_all(lengths[rows], pd.factorize(groups[rows])[0], lots[rows])]
+        rows = rows[_match_all(lengths[rows], pd.factorize(groups[rows])[0], hashes[rows])]
         if len(rows):
             break
     return rows
 
 
-def _match_all(lengths: np.ndarray, groups: np.ndarray, lots: np.ndarray) -> np.ndarray:
-    """Return each group's lowest `lots` in each band of lengths, up to the least share that any has there."""
+def _match_all(lengths: np.ndarray, groups: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    """Return each group's lowest `hashes` in each band of lengths, up to the least share of any group."""
     if are_alike(lengths, groups):
         return np.arange(len(lengths))
     sizes = np.bincount(groups)
@@ -133,7 +133,7 @@ def _match_all(lengths: np.ndarray, groups: np.ndarray, lots: np.ndarray) -> np.
         edges = np.unique(np.quantile(lengths, np.arange(1, count + 1) / count, method="higher"))
         bands = np.searchsorted(edges, lengths)
         shares = (_count(pools, bands, len(edges)) / pool_sizes[:, None])[telling].min(axis=0)
-        turns = pd.Series(lots).groupby(pools * len(edges) + bands).rank(method="first").to_numpy()
+        turns = pd.Series(hashes).groupby(pools * len(edges) + bands).rank(method="first").to_numpy()
         rows = np.flatnonzero(turns <= (shares[bands] * pool_sizes[pools]).round())
         kept = np.bincount(pools[rows], minlength=len(pool_sizes))
         enough = (kept >= np.minimum(pool_sizes, _FEWEST_MATCHED))[telling].all()

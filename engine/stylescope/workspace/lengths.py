@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stylescope.corpus.sampling import hash_ids
 from stylescope.methods.lengths import are_alike, common_lengths, matched_rows
 from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
@@ -43,12 +44,12 @@ def cut_alike(view: View, seed: int, log: Log) -> Equalised:
     if strays and check_lengths(view).account["treatment"] == "alike":
         return Equalised(view, {"treatment": "alike", "left_out": strays})
 
-    lengths, present, lots = view.lengths, view.lengths > 0, _lots(view, seed)
+    lengths, present, hashes = view.lengths, view.lengths > 0, _hashes(view, seed)
     words = lengths.copy()
-    words[present] = common_lengths(lengths[present], _groups(view, present), lots[present])
+    words[present] = common_lengths(lengths[present], _groups(view, present), hashes[present])
     words -= np.minimum(words // _MARGIN_SHARE, _MARGIN_WORDS)
     # A passage lies anywhere in its text, since openings have a style of their own.
-    skipped = (lots % (lengths - words + 1).astype(np.uint64)).astype(np.int64)
+    skipped = (hashes % (lengths - words + 1).astype(np.uint64)).astype(np.int64)
     passages = list(map(excerpt, each(view.table["text"]), skipped.tolist(), words.tolist()))
     medians = pd.Series(lengths[present]).groupby(view.table["group"].to_numpy()[present]).median()
     log.note(
@@ -74,7 +75,7 @@ def match_lengths(view: View, lengths: np.ndarray, seed: int, log: Log) -> Equal
         return Equalised(view, {"treatment": "alike" if known.any() else "unknown", **account})
     rows, strays = _without_strays(view, lengths, log)
     rows = rows[known[rows]]
-    rows = rows[matched_rows(lengths[rows], _groups(view, rows), _lots(view, seed)[rows])]
+    rows = rows[matched_rows(lengths[rows], _groups(view, rows), _hashes(view, seed)[rows])]
     kept = np.union1d(rows, np.flatnonzero(~known)) if len(rows) else rows
     groups = view.table["group"]
     left_out = list(groups[~groups.isin(groups.iloc[kept])].unique()) if len(kept) else []
@@ -111,7 +112,6 @@ def _groups(view: View, chosen: np.ndarray) -> np.ndarray:
     return pd.factorize(view.table["group"].iloc[chosen], sort=True)[0]
 
 
-def _lots(view: View, seed: int) -> np.ndarray:
+def _hashes(view: View, seed: int) -> np.ndarray:
     """Return a random number for each text, from its id, so that a rerun finds its passage in the cache."""
-    key = f"{(seed + 1) % 2**64:016x}"  # not the sampler's, which has favoured low lots
-    return pd.util.hash_array(view.table["id"].to_numpy(object), hash_key=key, categorize=False)
+    return hash_ids(view.table["id"], seed + 1)  # not the sampler's seed, which has favoured low hashes

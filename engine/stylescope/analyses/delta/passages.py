@@ -23,8 +23,8 @@ def like_passages(view: View) -> View:
     if not (medians.min() < _LONG_TEXT and medians.max() > _MOST_RATIO * medians.min()):
         return view
     words = view.lengths.copy()
-    lots = pd.util.hash_array(view.table["id"][lengths.index].to_numpy(object))
-    words[lengths.index] = common_lengths(lengths.to_numpy(), groups, lots)
+    hashes = pd.util.hash_array(view.table["id"][lengths.index].to_numpy(object))
+    words[lengths.index] = common_lengths(lengths.to_numpy(), groups, hashes)
     if (words == view.lengths).all():
         return view
     skipped = (view.lengths - words) // 2

@@ -10,7 +10,7 @@ from stylescope.analyses.style.baselines import LENGTH, count_vectors, length_ve
 from stylescope.analyses.style.control import Control, find_control, lengths
 from stylescope.analyses.style.probes import probe_features
 from stylescope.analyses.style.scores import BASELINE, score
-from stylescope.corpus.sampling import lots_of
+from stylescope.corpus.sampling import hash_ids
 from stylescope.report import Subject
 from stylescope.runtime.options import setting
 from stylescope.workspace import Workspace
@@ -41,23 +41,23 @@ def prepare(work: Workspace) -> None:
 def run(work: Workspace, earlier: Tables) -> Tables:
     """Return each model's scores beside the baselines', and its probes if the texts have features."""
     most, matrices = work.options(StyleOptions).max_texts, work.vectors.matrices
-    lots = lots_of(work.texts.table["id"], work.settings.corpus.seed)
-    control = _draw(work, lots, most)
+    hashes = hash_ids(work.texts.table["id"], work.settings.corpus.seed)
+    control = _draw(work, hashes, most)
     rows = control.texts.index.to_numpy()
     with work.log.stage("Comparing styles"), threadpool_limits(1, "blas"):
         models = {name: control.centre(matrix[rows]) for name, matrix in matrices.items()}
         table = score(models, _baselines(work, control), control, work.backend)
     of_length = (table["kind"] == BASELINE) & (table["model"] == LENGTH)
     table.loc[of_length, ["style_share", "content_share", "generator_share"]] = np.nan
-    probes = probe_features(work, lots, most)
+    probes = probe_features(work, hashes, most)
     return {"style": table} if probes is None else {"style": table, "style_probes": probes}
 
 
-def _draw(work: Workspace, lots: np.ndarray, most: int) -> Control:
+def _draw(work: Workspace, hashes: np.ndarray, most: int) -> Control:
     """Return the texts to compare, and record what they are."""
     found, table = find_control(work.texts), work.texts.table
     assert found
-    control = found.draw(lots, most)
+    control = found.draw(hashes, most)
     texts, eligible = control.texts, len(found.texts)
     if len(texts) < eligible:
         work.record_sampling(

@@ -54,17 +54,17 @@ class Control:
         offsets -= weights @ offsets / weights.sum()
         return offsets.astype(np.float32)
 
-    def draw(self, lots: np.ndarray, most: int) -> "Control":
-        """Return up to `most` of the texts, block by block, in an order that depends on their lots alone.
+    def draw(self, hashes: np.ndarray, most: int) -> "Control":
+        """Return up to `most` of the texts, block by block, in an order that depends on their hashes alone.
 
         Styles take turns, and within each its contents do, in the same order for all styles.
         """
-        texts = self.texts.assign(lot=lots[self.texts.index])
+        texts = self.texts.assign(hash=hashes[self.texts.index])
         for name in ("block", "style", "content"):
-            texts[name] = texts.groupby(name)["lot"].transform("min")
+            texts[name] = texts.groupby(name)["hash"].transform("min")
         if len(texts) > most:
             texts = _comparable(_even_sample(texts, most))
-        return replace(self, texts=texts.sort_values(["block", "content", "lot"]).drop(columns="lot"))
+        return replace(self, texts=texts.sort_values(["block", "content", "hash"]).drop(columns="hash"))
 
 
 def lengths(view: View, rows: np.ndarray) -> np.ndarray:
@@ -133,7 +133,7 @@ def _even_sample(texts: pd.DataFrame, most: int) -> pd.DataFrame:
     texts = texts[texts["block"].isin(blocks)]
     alone = texts.groupby(["block", "style"])["content"].nunique() == 1
     styles = alone.sort_values(kind="stable").groupby("block").head(most // len(blocks) // _TEXTS_A_STYLE)
-    texts = texts.join(styles.rename("alone"), on=["block", "style"], how="inner").sort_values("lot")
+    texts = texts.join(styles.rename("alone"), on=["block", "style"], how="inner").sort_values("hash")
     texts["repeat"] = texts.groupby(["block", "style", "content"]).cumcount()
     texts = texts.sort_values(["repeat", "content"], kind="stable")
     turns = texts.groupby(["block", "style"]).cumcount()

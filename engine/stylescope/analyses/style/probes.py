@@ -15,12 +15,12 @@ _FEWEST_TEXTS, _FEWEST_UNITS = 40, 5
 _LEAST_LEFT = 0.01  # of a feature's variance, once length is taken out
 
 
-def probe_features(work: Workspace, lots: np.ndarray, most: int) -> pd.DataFrame | None:
+def probe_features(work: Workspace, hashes: np.ndarray, most: int) -> pd.DataFrame | None:
     """Return a row for each model and feature, from up to `most` texts; or None if nothing can be probed."""
     names = [name for name in work.features.names if name in work.features.table]
     if not names:
         return None
-    rows = _draw(work, lots, most)
+    rows = _draw(work, hashes, most)
     words = _words(work, rows)
     controlled = bool((words > 0).sum() >= _FEWEST_TEXTS)
     if controlled:
@@ -50,13 +50,13 @@ def probe_features(work: Workspace, lots: np.ndarray, most: int) -> pd.DataFrame
     return table[["model", "feature", "r2", "ci_low", "ci_high", "n", "length_controlled", "note"]]
 
 
-def _draw(work: Workspace, lots: np.ndarray, most: int) -> np.ndarray:
+def _draw(work: Workspace, hashes: np.ndarray, most: int) -> np.ndarray:
     """Return up to `most` rows in random order, with units taking turns. Texts of known length are enough."""
     view = work.texts
     rows = np.arange(len(view))
     if "words" not in work.features.table and view.written.sum() >= _FEWEST_TEXTS:
         rows = rows[view.written]
-    rows = rows[np.argsort(lots[rows])]
+    rows = rows[np.argsort(hashes[rows])]
     if len(rows) > most:
         work.record_sampling(
             "style_probes",
