@@ -70,6 +70,9 @@ def small_maps(ellipses: Mapping[str, pd.DataFrame], layers: pd.DataFrame) -> Ch
         x, y = (column + 0.5) * across, -line * down - 0.25 - side / 2
         axes.add_artist(Rectangle((x - side / 2, y - side / 2), side, side, fill=False, ec=GREY, lw=0.5))
         axes.text(x, y + side / 2 + 0.09, shorten(model, int(min(across, side + 0.2) * 18)), **style)
+        if rows.empty:  # Every group spans unconnected clusters.
+            axes.text(x, y, "no ellipses", color=GREY, **style)
+            continue
         outlines = _outlines(rows)
         low, high = _bounds(outlines.reshape(-1, 2))
         outlines = (outlines - (low + high) / 2) * 0.86 * side / max(high - low) + (x, y)
