@@ -22,6 +22,8 @@ _BANDS = (4, 8, 16, 32, 64)
 _TEXTS_A_BAND = 8
 _GROUPS_KEPT = (1, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5)
 _SMALL_GROUP, _FEWEST_MATCHED = 10, 5
+# Up to this ratio of two groups' median lengths, or from this many words on, length hardly shows.
+_MOST_RATIO, _LONG_TEXT = 1.5, 5000
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,18 @@ class _Gaps:
 def are_alike(lengths: np.ndarray, groups: np.ndarray) -> bool:
     """Return whether no group's lengths differ from the rest, both beyond chance and enough to matter."""
     return len(set(groups)) < 2 or not _gaps(lengths, groups).unlike.any()
+
+
+def far_apart(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Return whether two median lengths differ so much that length would rule a comparison. False for NaN."""
+    shorter, longer = np.minimum(one, other), np.maximum(one, other)
+    return (shorter < _LONG_TEXT) & (longer > _MOST_RATIO * shorter)
+
+
+def any_far_apart(lengths: np.ndarray, groups: np.ndarray) -> bool:
+    """Return whether the median lengths of some two groups are `far_apart`."""
+    medians = pd.Series(lengths).groupby(groups).median()
+    return bool(far_apart(medians.min(), medians.max()))
 
 
 def _gaps(lengths: np.ndarray, groups: np.ndarray) -> _Gaps:

@@ -1,6 +1,7 @@
 """Delta on the most frequent words, by text, work and group (Mikros 2025, section 4.1)."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from stylescope.analyses import Analysis, Skip, Tables, TextFile
 from stylescope.analyses.delta import stylo
 from stylescope.analyses.delta.options import FEWEST_TEXTS, DeltaOptions
-from stylescope.analyses.delta.passages import like_passages
+from stylescope.analyses.delta.passages import like_passages, like_samples
 from stylescope.analyses.delta.raw_counts import with_lengths
 from stylescope.analyses.delta.tables import Counted, delta_tables
 from stylescope.corpus import chunk_corpus
@@ -50,9 +51,22 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     labels = view.table[["id", "group", "work"]].rename(columns={"id": "name"})
     labels["overlap"] = overlap_numbers(view.table, view.overlaps)
     by_text = Counted(labels.assign(unit=work.design.units[view.rows]), counts, sampled)
-    if work.settings.equal_lengths and not options.frequencies:
-        by_text = replace(by_text, passages=_passage_counts(work, view))
-    return delta_tables(by_text, options, work.backend, work.log, pooled)
+    if not work.settings.equal_lengths or options.frequencies:
+        return delta_tables(by_text, options, work.backend, work.log, pooled)
+    by_text = replace(by_text, passages=_passage_counts(work, view))
+    return delta_tables(by_text, options, work.backend, work.log, pooled, partial(_work_counts, work))
+
+
+def _work_counts(work: Workspace, counts: Counts, works: pd.DataFrame) -> Counts:
+    """Return the works' counts, sampled down to like lengths if need be."""
+    samples = like_samples(counts, works)
+    if samples is not counts:
+        words = work.record["delta_work_words"] = int(np.median(samples.totals))
+        work.log.note(
+            f"The groups' works differ in length, so Delta by work compares random samples of about "
+            f"{words:,} of their words. For whole works, set equal_lengths=false."
+        )
+    return samples
 
 
 def _passage_counts(work: Workspace, view: View) -> Counts | None:

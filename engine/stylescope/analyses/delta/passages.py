@@ -1,32 +1,48 @@
 """Cuts texts to like lengths for Delta. Short texts lack the same words, and cluster whoever wrote them."""
 
+import numpy as np
 import pandas as pd
 
-from stylescope.methods.lengths import common_lengths
+from stylescope.methods.lengths import any_far_apart, common_lengths
+from stylescope.text.counts import Counts
 from stylescope.text.lazy import each
 from stylescope.text.passages import excerpt
 from stylescope.workspace import View
 
-# Up to this ratio of the groups' median lengths, or from this many words on, length hardly shows.
-_MOST_RATIO, _LONG_TEXT = 1.5, 5000
-# A few stray notes must not set the length of all the other texts.
-_FEWEST_TEXTS, _LEAST_SHARE = 10, 0.05
+# A few stray notes, or a group of mere phrases, must not set the length of all the other texts.
+_FEWEST_TEXTS, _LEAST_SHARE, _FEWEST_WORDS = 10, 0.05, 20
 
 
 def like_passages(view: View) -> View:
     """Return the middle of each text if the groups' lengths differ enough to matter, and else `view`."""
-    lengths = pd.Series(view.lengths)[view.lengths > 0]
-    sizes = lengths.groupby(view.table["group"]).transform("size")
-    lengths = lengths[sizes >= min(_FEWEST_TEXTS, _LEAST_SHARE * len(lengths))]
-    groups = pd.factorize(view.table["group"][lengths.index])[0]
-    medians = lengths.groupby(groups).median()
-    if not (medians.min() < _LONG_TEXT and medians.max() > _MOST_RATIO * medians.min()):
-        return view
-    words = view.lengths.copy()
-    hashes = pd.util.hash_array(view.table["id"][lengths.index].to_numpy(object))
-    words[lengths.index] = common_lengths(lengths.to_numpy(), groups, hashes)
+    words = _allowed(view.lengths, view.table["group"], view.table["id"])
     if (words == view.lengths).all():
         return view
     skipped = (view.lengths - words) // 2
     passages = map(excerpt, each(view.table["text"]), skipped.tolist(), words.tolist())
     return view.with_passages(list(passages), skipped)
+
+
+def like_samples(counts: Counts, works: pd.DataFrame) -> Counts:
+    """Return the counts of a random sample of each work's words if the groups' works differ in length."""
+    words = _allowed(counts.totals, works["group"], works["name"])
+    if (words == counts.totals).all():
+        return counts
+    matrix = counts.matrix.sorted_indices()
+    shares = np.repeat(words / counts.totals, np.diff(matrix.indptr))
+    matrix.data = np.random.default_rng(0).binomial(matrix.data.astype(np.int64), shares)
+    matrix.eliminate_zeros()
+    return Counts(matrix, counts.terms, words)
+
+
+def _allowed(words: np.ndarray, groups: pd.Series, names: pd.Series) -> np.ndarray:
+    """Return how many of its words each text or work may keep."""
+    lengths = pd.Series(words)[words > 0]
+    by_group = lengths.groupby(groups)
+    enough = by_group.transform("size") >= min(_FEWEST_TEXTS, _LEAST_SHARE * len(lengths))
+    phrases = by_group.transform("median") < min(_FEWEST_WORDS, lengths.median() / 2)
+    rows = lengths.index[enough & ~phrases]
+    codes, allowed = pd.factorize(groups[rows])[0], words.copy()
+    if any_far_apart(words[rows], codes):
+        allowed[rows] = common_lengths(words[rows], codes, pd.util.hash_array(names[rows].to_numpy(object)))
+    return allowed

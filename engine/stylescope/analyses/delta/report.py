@@ -56,8 +56,11 @@ def _neighbours(study: Study) -> str:
         return ""
     words = "up to " * (chosen["words"].nunique() > 1) + _words(study, chosen["words"].max())
     found = f"By {_measure(study)} on {words}, the nearest neighbour is {kin} for {' and for '.join(parts)}."
-    passages = study.run.get("delta_passage_words")
-    return found + (f" Texts were cut to like lengths, about {passages:,} words." if passages else "")
+    if passages := study.run.get("delta_passage_words"):
+        found += f" Texts were cut to like lengths, about {passages:,} words."
+    if samples := study.run.get("delta_work_words"):
+        found += f" Works were sampled down to like lengths, about {samples:,} words."
+    return found
 
 
 def _imitations(study: Study) -> str:
@@ -183,6 +186,7 @@ def sections(study: Study) -> list[Section]:
         "measure": name,
         "levels": levels,
         "passages": study.run.get("delta_passage_words"),
+        "work_words": study.run.get("delta_work_words"),
         "sampled": study.run["delta_pools_sample"],
         "generated": (study.groups["generator"] != "").any(),
         "gaps": gaps,

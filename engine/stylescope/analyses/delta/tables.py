@@ -1,7 +1,7 @@
 """From word counts to Delta's tables, by text, work and group."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,8 @@ _SHORT_TEXT = 300
 _TABLE_CELLS = 10_000_000
 _MOST_GROUPS_IN_PAIRS = 1000
 _MATRICES = {"text": ("delta", "id"), "work": ("delta_by_work", "work"), "group": ("delta_by_group", "group")}
+
+Equaliser = Callable[[Counts, pd.DataFrame], Counts]
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,17 @@ class Counted:
 
 
 def delta_tables(
-    by_text: Counted, options: DeltaOptions, backend: Backend, log: Log, pooled: Counted | None = None
+    by_text: Counted,
+    options: DeltaOptions,
+    backend: Backend,
+    log: Log,
+    pooled: Counted | None = None,
+    equalise: Equaliser | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Return every Delta table. The texts need the columns name, group, work and unit.
 
     Works and groups are pooled from those texts, unless `pooled` has them from more than a sample.
+    `equalise` takes the works' counts and labels, and returns the counts to compare them by.
     """
     texts, counts = by_text.table, by_text.counts
     worded = np.flatnonzero(counts.totals > 0)
@@ -75,7 +83,7 @@ def delta_tables(
     with log.stage("Measuring Delta"):
         levels = [
             _text_level(texts, compared, options, log, by_text.sampled),
-            *_pooled_levels(pooled or Counted(texts, counts), options, log),
+            *_pooled_levels(pooled or Counted(texts, counts), options, log, equalise),
         ]
         for level in levels:
             for name, table in _compare(level, options, backend, log).items():
@@ -104,7 +112,9 @@ def _text_level(
     return _Level("text", drawn, counts.take(rows), culled(counts, options.culling), whole)
 
 
-def _pooled_levels(counted: Counted, options: DeltaOptions, log: Log) -> list[_Level]:
+def _pooled_levels(
+    counted: Counted, options: DeltaOptions, log: Log, equalise: Equaliser | None
+) -> list[_Level]:
     """Return the works and the groups, each pooled into one text."""
     texts, counts = counted.table, counted.counts
     worded = np.flatnonzero(counts.totals > 0)
@@ -127,6 +137,8 @@ def _pooled_levels(counted: Counted, options: DeltaOptions, log: Log) -> list[_L
         if "overlap" in leaves:  # What holds for one text does not hold for a pool of unrelated ones.
             leaves.loc[(leaves["work"] == "") | (name == "group"), "overlap"] = -1
         pooled = counts.pool(texts.groupby(keys, sort=False).ngroup().to_numpy())
+        if equalise and name == "work":
+            pooled = equalise(pooled, leaves)
         levels.append(_Level(name, leaves, pooled, culled(pooled, options.culling)))
     return levels
 
