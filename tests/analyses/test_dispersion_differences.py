@@ -183,3 +183,12 @@ def test_a_group_of_identical_vectors_has_no_spread_and_a_model_of_few_has_no_um
     assert set(results.tables["map"]["model"]) == {"one"}
     page(results, tmp_path / "both")
     page(run_study(corpus, models="few", **BOTH | {"spaces": "umap2"}), tmp_path / "nothing")
+
+
+def test_a_model_without_ellipses_is_drawn_and_a_mostly_empty_umap_is_not_said_to_agree(tmp_path):
+    corpus = moved(corpus_of([40, 40], models=("one", "two")), "one", slice(20, 60))
+    results = run_study(corpus, **BOTH)
+    assert set(results.tables["ellipses"]["model"]) == {"two"}
+    assert "no ellipses" in [text.get_text() for text in results.figures["map_models"].axes[0].texts]
+    assert "Too much of the 2-D UMAP space" in results.findings[-1]
+    assert "UMAP" not in section_findings(results, "dispersion")[0]

@@ -1,4 +1,4 @@
-"""Length must not pass for style in attribution, transfer or the scorecard."""
+"""Length must not pass for style in any analysis."""
 
 import sys
 
@@ -8,7 +8,7 @@ import pytest
 
 from stylescope import Corpus, load_corpus, load_results
 from support import standin
-from support.studies import page, study_texts, text_of
+from support.studies import page, section_findings, study_texts, text_of
 from support.writers import table, taste, write
 
 FEW_TREES = {"trees": 10, "folds": 3}
@@ -116,3 +116,79 @@ def test_one_novelist_at_1400_and_150_words_is_not_told_apart(data):
     corpus = table([pd.DataFrame({"text": texts, "author": np.where(lengths > 150, "Long", "Short")})])
     results = study_texts(corpus, ["attribution"], FEW_TREES | {"sets": ["amnp", "lexicon"]})
     assert list(scores(results)) == pytest.approx([0.5, 0.5], abs=0.11)
+
+
+def two_authors(long, short, texts=40):
+    """One taste under two names, each text a work of its own."""
+    sizes = {"Long": long, "Short": short}
+    parts = [write([taste(1)], texts, seed, sizes[name], author=name) for seed, name in enumerate(sizes)]
+    rows = table(parts)
+    return rows.assign(work=rows["id"])
+
+
+def study_style(corpus, lengths=None, **settings):
+    """Any `lengths` are supplied as a model's vectors."""
+    if lengths is not None:
+        noise = np.random.default_rng(0).normal(0, 0.05, (len(lengths), 4))
+        settings["vectors"] = {"given": np.log(lengths)[:, None] + noise}
+    features = pd.DataFrame({"id": corpus["id"], "noise": np.random.default_rng(1).normal(size=len(corpus))})
+    return study_texts(corpus, settings.pop("analyses", ["style"]), features=features, **settings)
+
+
+def test_style_embeds_passages_and_scores_supplied_vectors_only_where_lengths_match(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "stylescope.embedding.local", standin.as_module())
+    models, corpus = [standin.make_model(tmp_path / "letters")], two_authors(400, 100)
+    lengths = [400] * 40 + [100] * 40
+    whole = study_style(corpus, lengths, models=models, equal_lengths=False)
+    assert whole.tables["style"].query("kind == 'model'")["auc"].min() > 0.95
+
+    cut = study_style(corpus, lengths, models=models)
+    assert "given" not in set(cut.tables["style"]["model"])
+    assert list(cut.tables["style"]["auc"]) == pytest.approx([0.5] * 4, abs=0.03)
+    assert "cut to passages of like lengths" in cut.findings[0]
+
+    unmatched = study_style(corpus, lengths)
+    assert "style" not in unmatched.tables and "style_probes" in unmatched.tables
+    assert "no style score for 'given'" in text_of(page(unmatched, tmp_path / "out"), "//body")
+
+
+def test_style_matches_the_lengths_of_supplied_vectors():
+    lengths = np.random.default_rng(0).lognormal(np.log([160] * 100 + [90] * 100), 0.4).round(-1)
+    corpus = two_authors(800, 800, 100)
+    corpus["text"] = [
+        " ".join(text.split()[: int(n)]) for text, n in zip(corpus["text"], lengths, strict=True)
+    ]
+    results = study_style(corpus, lengths)
+    assert results.run["style"]["lengths"] == "matched" and 40 < results.run["style"]["texts"] < 160
+    assert results.tables["style"]["auc"].max() < 0.55
+
+
+@pytest.mark.parametrize(("long", "wider", "tested"), [(400, 2, False), (140, 1.15, False), (140, 2, True)])
+def test_a_difference_in_spread_that_length_can_give_is_left_empty(long, wider, tested):
+    vectors = np.random.default_rng(0).normal(size=(80, 50)) * np.repeat([1, wider], 40)[:, None]
+    for equal in (True, False):
+        results = study_style(
+            two_authors(long, 100), vectors={"given": vectors}, analyses=["purity"], equal_lengths=equal
+        )
+        (finding,) = section_findings(results, "dispersion")
+        assert ("which is significant" in finding) == (tested or not equal) != ("differ in length" in finding)
+
+
+def test_delta_by_work_compares_like_lengths(data):
+    words = (data / "british-fiction" / "Trollope_Phineas.txt").read_text(errors="replace").split()
+    lengths = np.random.default_rng(0).permutation([1400, 150] * 80)
+    texts = [" ".join(words[1500 * place :][:length]) for place, length in enumerate(lengths)]
+    corpus = pd.DataFrame({"text": texts, "author": lengths.astype(str)})
+    corpus["work"] = (corpus.groupby("author").cumcount() % 40).astype(str)
+    whole, equal = (
+        study_texts(corpus, ["delta"], delta={"sweep": []}, equal_lengths=flag) for flag in (False, True)
+    )
+    assert whole.tables["delta_sweep"].query("level == 'work'")["own_group"].item() > 0.75
+    assert equal.tables["delta_sweep"].query("level == 'work'")["own_group"].item() < 0.62
+    assert "Works were sampled down" in equal.findings[0]
+
+
+def test_a_group_of_phrases_does_not_cut_deltas_other_texts():
+    phrases = pd.DataFrame({"author": "Titles", "text": [f"the {'o' * n} of" for n in range(1, 13)]})
+    corpus = pd.concat([two_authors(200, 200, 12)[["author", "text"]], phrases], ignore_index=True)
+    assert "delta_passage_words" not in study_texts(corpus, ["delta"], delta={"sweep": []}).run

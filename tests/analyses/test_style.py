@@ -180,7 +180,7 @@ def test_counts_and_length_stand_beside_the_models():
     habits = {"A": (["the", "of", "and", "cat"], 200), "B": (["a", "but", "and", "cat"], 40)}
     table["text"] = [" ".join(rng.choice(*habits[author])) for author in table["author"]]
     features = pd.DataFrame({"noise": rng.normal(size=len(table))})
-    results = study(table, {"length": code(table["id"])}, features)
+    results = study(table, {"length": code(table["id"])}, features, equal_lengths=False)
     found = results.tables["style"]
     assert list(found["kind"]) == ["model", *["baseline"] * 3] and list(found["rank"].isna()) == [0, 1, 1, 1]
     assert_allclose(found["auc"], [0.5, 1, 1, 1], atol=0.05)

@@ -110,7 +110,7 @@ class Features:
         if not supplied or not work.settings.equal_lengths:
             return [self._describe(work.classified, supplied=True)]
         whole = self.readable(work.sampled)
-        found = match_lengths(whole, self._whole_lengths(whole), work.settings.corpus.seed, work.log)
+        found = match_lengths(whole, self.whole_lengths(whole), work.settings.corpus.seed, work.log)
         work.record.setdefault("lengths", {})["supplied"] = {"sets": supplied, **found.account}
         if len(found.view) == len(whole) and check_lengths(whole).account.get("treatment") != "unequal":
             return [self._describe(work.classified, supplied=True)]
@@ -194,7 +194,7 @@ class Features:
             sets["features"] = Measured(self.supplied.iloc[view.rows].drop(columns="words", errors="ignore"))
         return sets
 
-    def _whole_lengths(self, view: View) -> np.ndarray:
+    def whole_lengths(self, view: View) -> np.ndarray:
         """Return each text's supplied `words`, or else its own length; 0 if it has neither."""
         if "words" not in self.supplied:
             return view.lengths

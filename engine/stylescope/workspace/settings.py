@@ -72,7 +72,7 @@ class Settings(CommonSettings):
     scale_models: bool = setting(True, "Bring the models to one scale for their mean in the full space")
     reference: str | None = setting(None, "The group to compare with; by default the one that is rewritten")
     chunk_words: Any = setting("auto", "The length to cut long texts to; None keeps them whole")
-    equal_lengths: bool = setting(True, "Classifiers, Delta and the scorecard compare like lengths")
+    equal_lengths: bool = setting(True, "Keep the length of texts from passing for style")
     long_texts: str = setting("window", "How a model reads past its limit", choices=("window", "truncate"))
     corpus: CorpusOptions = field(default_factory=CorpusOptions)
     umap: UmapOptions = field(default_factory=UmapOptions)

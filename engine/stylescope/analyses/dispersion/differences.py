@@ -8,6 +8,7 @@ import pandas as pd
 from stylescope.analyses.sensitivity import MOST_GROUPS_IN_PAIRS, InferenceOptions
 from stylescope.corpus.design import ALL, Comparison, Design
 from stylescope.methods.inference import adjust
+from stylescope.methods.lengths import far_apart
 from stylescope.methods.spread import FEWEST_UNITS, Cells, Contrasts, Spreads, geometric_mean, spreads
 from stylescope.workspace import Workspace
 from stylescope.workspace.distances import main_parts
@@ -23,6 +24,8 @@ _APART = "the groups lie in unconnected UMAP clusters, each on a scale of its ow
 _FEW = f"a group has fewer than {FEWEST_UNITS} works or independent texts"
 _UNBACKED = "UMAP distorts densities, so a test needs the full space too"
 _IDENTICAL = "a group's vectors are all identical"
+_UNEQUAL = "the groups' texts differ in length, and shorter texts scatter more"
+_MEASURED = 5000  # texts, beyond which the median lengths are a sample's
 
 
 def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
@@ -41,6 +44,8 @@ def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
         columns=["reference", "author", "generator", "group"],
     ).assign(units_reference=units[references], units=contrasts.over_others(np.minimum, units))
     few = (labels[["units_reference", "units"]] < FEWEST_UNITS).any(axis="columns")
+    words = _median_lengths(work)
+    extremes = [contrasts.over_others(extreme, words) for extreme in (np.fmin, np.fmax)]
     # An author with one LLM has the same texts under that name and under `all`: that is one test.
     tests, _ = pd.factorize(pd.Series([(pair.reference, pair.groups) for pair in pairs]))
     distinct = np.unique(tests, return_index=True)[1]
@@ -54,10 +59,11 @@ def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
         for island in islands:
             for extreme in (np.minimum, np.maximum):
                 apart |= contrasts.over_others(extreme, island) != island[references]
-        table.loc[apart | (unmeasured != ""), _STATISTICS] = np.nan
-        reasons = [unmeasured != "", apart, few, table["ratio"].isna(), table["p"].isna()]
-        notes_of_pairs = np.select(reasons, [unmeasured, _APART, _FEW, _IDENTICAL, _FEW], "").astype(str)
-        tables[series] = table.assign(note=notes_of_pairs)
+        unequal = np.any([_length_explains(table, words[references], own) for own in extremes], axis=0)
+        table.loc[apart | unequal | (unmeasured != ""), _STATISTICS] = np.nan
+        reasons = [unmeasured != "", apart, few, unequal, table["ratio"].isna(), table["p"].isna()]
+        notes_of_pairs = np.select(reasons, [unmeasured, _APART, _FEW, _UNEQUAL, _IDENTICAL, _FEW], "")
+        tables[series] = table.assign(note=notes_of_pairs.astype(str))
 
     def corrected(p: pd.Series) -> np.ndarray:
         return adjust(p.to_numpy()[distinct], work.options(InferenceOptions).correction)[tests]
@@ -69,6 +75,27 @@ def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
             table = _backed(table.assign(p_layout=corrected(table["p"])), tables.get((model, FULL)))
         finished.append(table.assign(p_adjusted=corrected(table["p"])))
     return pd.concat(finished)[_COLUMNS.split()]
+
+
+def _median_lengths(work: Workspace) -> np.ndarray:
+    """Return each group's median length in words; NaN where it is not known, or is to be ignored."""
+    view, groups = work.texts, len(work.design.groups)
+    if not work.settings.equal_lengths:
+        return np.full(groups, np.nan)
+    if len(view) > _MEASURED and view.written.any():
+        view = view.take(view.sampler.texts(_MEASURED))
+    lengths = pd.Series(work.features.whole_lengths(view))
+    medians = lengths.where(lengths > 0).groupby(work.design.codes[view.rows]).median()
+    return medians.reindex(range(groups)).to_numpy()
+
+
+def _length_explains(tests: pd.DataFrame, reference: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Return for each test whether texts of these median lengths could rule it, or give what it shows.
+
+    The noise in a mean over words falls with the root of their number.
+    """
+    by_length, low, high = np.sqrt(reference / other), tests["ci_low"].to_numpy(), tests["ci_high"].to_numpy()
+    return far_apart(reference, other) | ((low > 1) & (low < by_length)) | ((high < 1) & (high > by_length))
 
 
 def _backed(layout: pd.DataFrame, full: pd.DataFrame | None) -> pd.DataFrame:

@@ -39,7 +39,7 @@ def findings(study: Study) -> list[str]:
         sentences.append(
             f"No test is possible in {count(len(rows) - len(tested), 'comparison')}: {_untested(rows)}."
         )
-    if study.projection:
+    if study.projection and not study.mostly_empty(study.projection):
         sentences += _against_umap(rows, compared(study, study.projection), space_name(study.projection))
     return [" ".join(sentences)]
 

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from stylescope.analyses import Analysis, Skip, Tables
 from stylescope.analyses.style.baselines import LENGTH, count_vectors, length_vectors
-from stylescope.analyses.style.control import Control, find_control, lengths
+from stylescope.analyses.style.control import Control, find_control
+from stylescope.analyses.style.equal_lengths import Compared, equalise
 from stylescope.analyses.style.probes import probe_features
 from stylescope.analyses.style.scores import BASELINE, score
 from stylescope.corpus.sampling import hash_ids
@@ -40,22 +42,32 @@ def prepare(work: Workspace) -> None:
 
 def run(work: Workspace, earlier: Tables) -> Tables:
     """Return each model's scores beside the baselines', and its probes if the texts have features."""
-    most, matrices = work.options(StyleOptions).max_texts, work.vectors.matrices
+    most = work.options(StyleOptions).max_texts
     hashes = hash_ids(work.texts.table["id"], work.settings.corpus.seed)
-    control = _draw(work, hashes, most)
-    rows = control.texts.index.to_numpy()
+    compared = equalise(work, _draw(work, hashes, most), hashes)
+    tables = {"style": _scores(work, compared)} if compared else {}
+    probes = probe_features(work, hashes, most)
+    return tables if probes is None else tables | {"style_probes": probes}
+
+
+def _scores(work: Workspace, compared: Compared) -> pd.DataFrame:
+    _record(work, compared)
+    control, matrices = compared.control, work.vectors_of(compared.view)
     with work.log.stage("Comparing styles"), threadpool_limits(1, "blas"):
-        models = {name: control.centre(matrix[rows]) for name, matrix in matrices.items()}
-        table = score(models, _baselines(work, control), control, work.backend)
+        models = {
+            name: control.centre(matrices.pop(name)[compared.places])
+            for name in compared.models
+            if name in matrices
+        }
+        table = score(models, _baselines(work, compared), control, work.backend)
     of_length = (table["kind"] == BASELINE) & (table["model"] == LENGTH)
     table.loc[of_length, ["style_share", "content_share", "generator_share"]] = np.nan
-    probes = probe_features(work, hashes, most)
-    return {"style": table} if probes is None else {"style": table, "style_probes": probes}
+    return table
 
 
 def _draw(work: Workspace, hashes: np.ndarray, most: int) -> Control:
-    """Return the texts to compare, and record what they are."""
-    found, table = find_control(work.texts), work.texts.table
+    """Return the texts to compare, and record any sampling."""
+    found = find_control(work.texts)
     assert found
     control = found.draw(hashes, most)
     texts, eligible = control.texts, len(found.texts)
@@ -69,25 +81,30 @@ def _draw(work: Workspace, hashes: np.ndarray, most: int) -> Control:
             of=eligible,
             used_for="the style scores",
         )
-    labels = table[["generator", "work", "source"]].iloc[texts.index]
+    return control
+
+
+def _record(work: Workspace, compared: Compared) -> None:
+    texts = compared.control.texts
+    labels = work.texts.table[["generator", "work", "source"]].iloc[texts.index]
     work.record["style"] = {
         "texts": len(texts),
         **{f"{name}s": texts[name].nunique() for name in ("style", "content", "writer")},
         "generated": int((labels["generator"] != "").sum()),
         "without_work": int(((labels["work"] == "") & (labels["source"] == "")).sum()),
+        "lengths": compared.treatment,
     }
-    return control
 
 
-def _baselines(work: Workspace, control: Control) -> dict[str, np.ndarray]:
+def _baselines(work: Workspace, compared: Compared) -> dict[str, np.ndarray]:
     """Return the baselines' vectors, or none if any of these texts is withheld."""
-    rows = control.texts.index.to_numpy()
-    if not work.texts.written[rows].all():
+    control, view, rows = compared.control, compared.view, compared.places
+    if not view.written[rows].all():
         return {}
-    texts = work.texts.table["text"].iloc[rows]
+    texts = view.table["text"].iloc[rows]
     counted = count_vectors(list(texts), work.language_of(texts), work.backend)
     centred = {name: control.centre(vectors) for name, vectors in counted.items()}
-    return centred | {LENGTH: length_vectors(lengths(work.texts, rows))}
+    return centred | {LENGTH: length_vectors(view.lengths[rows])}
 
 
 ANALYSIS = Analysis("style", Subject.EMBEDDINGS, run, check, prepare, options={"style": StyleOptions})

@@ -39,7 +39,8 @@ def sections(study: Study) -> list[Section]:
     rows = every[every["r2"].notna()]
     if rows.empty:
         return []
-    models = list(study.rows("style", kind="model")["model"])
+    ranked = study.rows("style", kind="model").get("model", [])
+    models = list(dict.fromkeys([*ranked, *every["model"]]))
     best = rows.groupby("feature", sort=False)["r2"].max()
     features = list(best.index[best.index.isin(best.nlargest(_MOST_FEATURES).index)])
     charted = rows[rows["feature"].isin(features)]

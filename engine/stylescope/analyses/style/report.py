@@ -8,6 +8,7 @@ import pandas as pd
 from stylescope.analyses.style import probes_report
 from stylescope.analyses.style.baselines import LENGTH
 from stylescope.analyses.style.control import REWRITES, THEMES, WORKS
+from stylescope.analyses.style.equal_lengths import CUT, MATCHED
 from stylescope.analyses.style.scores import BASELINE, MODEL
 from stylescope.report import Section, Study
 from stylescope.report.dot_chart import dot_chart
@@ -15,6 +16,10 @@ from stylescope.report.wording import count, number, percent, series
 
 CHANCE = 0.5
 _CONTENTS = {REWRITES: "source", THEMES: "theme", WORKS: "work"}
+_LENGTHS = {
+    CUT: "The styles' texts differ in length, so they were cut to passages of like lengths.",
+    MATCHED: "The styles' texts differ in length, so only those of like lengths were compared.",
+}
 _APART, _OVER_SUBJECT = "Tells styles apart (AUC)", "Style beats subject"
 
 
@@ -101,12 +106,13 @@ def _finding(study: Study, control: str) -> str:
     leader = f"{_setting(study, control)}, {_leader(models, _CONTENTS[control])}"
     against = _against_baselines(models.iloc[0], baselines)
     subject = _uncontrolled(study) if control == WORKS else _against_subject(models)
-    return " ".join([leader, *against, subject])
+    lengths = _LENGTHS.get(study.run["style"].get("lengths"), "")
+    return " ".join(filter(None, [leader, *against, subject, lengths]))
 
 
 def sections(study: Study) -> list[Section]:
     if "style" not in study.tables:
-        return []
+        return probes_report.sections(study)
     rows = study.tables["style"]
     control = rows["control"].iloc[0]
     labels = rows["model"].where(rows["kind"] == MODEL, rows["model"] + " (baseline)")
