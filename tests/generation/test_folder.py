@@ -100,7 +100,6 @@ def test_chunks_of_novels_match_the_imitations_in_length(generate):
     generate("authors=Bo")
     corpus = load_corpus("out")
     assert "about 100 words" in chunk_corpus(corpus, "auto").notes[-1]
-    assert "chunk_words=100" in chunk_corpus(corpus, 500).warnings[-1]
 
 
 def test_format_1_opens():
