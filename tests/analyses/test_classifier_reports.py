@@ -58,7 +58,7 @@ def test_the_findings_quote_the_scores_by_work(imitated):
         attribution_summary=summary,
         transfer=scores.assign(accuracy=by_split, balanced_accuracy=by_split),
     )
-    assert "tells 4 groups apart with a balanced accuracy of 62% with whole works held out" in text
+    assert "sorts texts into 4 groups with a balanced accuracy of 62% with whole works held out" in text
     assert "balanced accuracy of 81%" in text
     assert "42% of twin's imitations" in text
     assert "reliably better" not in text
@@ -83,7 +83,7 @@ def test_one_book_an_author_is_not_passed_off_as_a_fair_test(tmp_path):
     assert "cannot be set against their author's other works" in opening
     assert "gets no score on their own texts" in opening
     assert "no telling whether a random forest can tell the groups apart" in opening
-    assert "A random forest tells" not in opening
+    assert "A random forest sorts" not in opening
     assert "random" in set(results.tables["attribution_summary"]["folds"])
     assert "also seen LLM texts take" not in text_of(document, "//*[@class='card']")
     preset = replace(results, run=results.run | {"config": results.run["config"] | {"study": "mikros2025"}})

@@ -157,6 +157,7 @@ def test_the_bare_command_takes_the_gpu_and_measures_what_umap_learn_does(data, 
     ]
     command += [
         "seeds=4",
+        "style.max_texts=200",  # The emulator is slow.
         "umap.merge_identical=false",
         f"models=[{','.join(models)}]",
         f"cache={tmp_path}/cache",

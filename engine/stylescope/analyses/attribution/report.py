@@ -62,7 +62,7 @@ def _score(ranked: pd.DataFrame, how: str) -> str:
     name = short_name(best["feature_set"])
     basis = f"depending on the feature set (highest with {name})" if len(ranked) > 1 else f"using {name}"
     return (
-        f"A random forest tells {count(best['groups'], 'group')} apart with a balanced accuracy of "
+        f"A random forest sorts texts into {count(best['groups'], 'group')} with a balanced accuracy of "
         f"{percent_span(ranked['balanced_accuracy'])}{how}, {basis}. "
         f"Guessing would give {percent(best['chance'])}."
     )

@@ -45,6 +45,7 @@ def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
     ).assign(units_reference=units[references], units=contrasts.over_others(np.minimum, units))
     few = (labels[["units_reference", "units"]] < FEWEST_UNITS).any(axis="columns")
     words = _median_lengths(work)
+    work.record["dispersion_lengths_known"] = bool(np.isfinite(words).all())
     extremes = [contrasts.over_others(extreme, words) for extreme in (np.fmin, np.fmax)]
     # An author with one LLM has the same texts under that name and under `all`: that is one test.
     tests, _ = pd.factorize(pd.Series([(pair.reference, pair.groups) for pair in pairs]))

@@ -35,6 +35,8 @@ def findings(study: Study) -> list[str]:
     if tested.empty:
         return [f"{_CANNOT}: {_untested(rows)}."]
     sentences = [f"In the full space, {_differences(tested)}."]
+    if tested["sign"].any() and not study.run.get("dispersion_lengths_known", True):
+        sentences.append("Shorter texts scatter more, and that could not be allowed for in every group.")
     if len(tested) < len(rows):
         sentences.append(
             f"No test is possible in {count(len(rows) - len(tested), 'comparison')}: {_untested(rows)}."
