@@ -26,6 +26,8 @@ Settings = TypeVar("Settings")
 
 # What lies between commas that are outside quotes and brackets.
 _ITEM = re.compile(r"""(?:"[^"]*"|'[^']*'|\[[^]]*]|[^,])+""")
+# Hydra's own settings take a third of its time to load, and serve only programs that it launches.
+_LAUNCHING = ("output", "launcher", "sweeper", "help", "hydra_help", "hydra_logging", "job_logging", "env")
 
 
 class Composer(Generic[Settings]):
@@ -181,6 +183,7 @@ class Composer(Generic[Settings]):
                 self._check_key(self._group, preset, folders)
                 defaults.insert(1, {self._group: preset})
             store.store("own_settings", own)
+        defaults += [{f"override hydra/{part}": None} for part in _LAUNCHING]
         store.store("composer_root", {"defaults": defaults})
         # The user's folder comes first, or a file named like a packaged one would be ignored in silence.
         packaged = QuotedString(f"file://{packaged_conf()}", Quote.single).with_quotes()
