@@ -40,6 +40,7 @@ def test_the_finding_goes_by_the_full_space_and_says_where_umap_differs(tmp_path
     assert list(tests["p_adjusted"] < 0.05) == [True, True, False]
     (finding,) = section_findings(results, "dispersion")
     assert "the texts of g1 scatter more than those of g0 (1." in finding and "those of g2 less" in finding
+    assert "could not be allowed for" in finding  # No text's length is known.
     assert "2 of 3 differences" in text_of(page(results, tmp_path), "//*[@id='findings']")
     assert_frame_equal(load_results(tmp_path).tables["dispersion_tests"], results.tables["dispersion_tests"])
 
