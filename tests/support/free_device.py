@@ -8,7 +8,6 @@ long ones are replaced by shortcuts that leave results of the right kind.
 import numba
 import numpy as np
 
-from stylescope_kernels.separation import ally_shares
 from support.device import Buffer, Device, on_device
 from support.emulator import emulate
 
@@ -66,6 +65,9 @@ class FreeDevice(Device):
         elif launch.name == "weighted_correlations":
             values[-1][:] = np.random.default_rng(0).uniform(-0.5, 0.5, values[-1].shape)
         elif launch.name == "ally_shares":
+            # Imported here, since the benchmark also runs this device under a release that lacks it.
+            from stylescope_kernels.separation import ally_shares
+
             labels, (count, shares) = np.array(values[1:4]), values[-2:]
             shares[:] = np.reshape([ally_shares(own, labels, count) for own in values[0]], shares.shape)
         else:
