@@ -27,6 +27,8 @@ _IDENTICAL = "a group's vectors are all identical"
 _UNEQUAL = "the groups' texts differ in length, and shorter texts scatter more"
 _MEASURED = 5000  # texts, beyond which the median lengths are a sample's
 
+Columns = dict[str, np.ndarray]  # one (model, space), with a value for each comparison
+
 
 def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
     """Return each comparison's ratio of spreads by (model, space). `notes` say why a group has none."""
@@ -43,7 +45,7 @@ def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
         [(p.reference, p.author, p.generator, "" if p.generator == ALL else p.groups[0]) for p in pairs],
         columns=["reference", "author", "generator", "group"],
     ).assign(units_reference=units[references], units=contrasts.over_others(np.minimum, units))
-    few = (labels[["units_reference", "units"]] < FEWEST_UNITS).any(axis="columns")
+    few = (labels[["units_reference", "units"]] < FEWEST_UNITS).any(axis="columns").to_numpy()
     words = _median_lengths(work)
     work.record["dispersion_lengths_known"] = bool(np.isfinite(words).all())
     extremes = [contrasts.over_others(extreme, words) for extreme in (np.fmin, np.fmax)]
@@ -53,7 +55,7 @@ def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
 
     tables = {}
     for series, found, islands in _spreads(work, cells):
-        table = labels.assign(model=series[0], space=series[1], **contrasts.test(found))
+        table = contrasts.test(found)
         own = notes[series].to_numpy(object)
         unmeasured = np.maximum(own[references], contrasts.over_others(np.maximum, own))
         apart = np.zeros(len(pairs), bool)
@@ -61,21 +63,24 @@ def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
             for extreme in (np.minimum, np.maximum):
                 apart |= contrasts.over_others(extreme, island) != island[references]
         unequal = np.any([_length_explains(table, words[references], own) for own in extremes], axis=0)
-        table.loc[apart | unequal | (unmeasured != ""), _STATISTICS] = np.nan
-        reasons = [unmeasured != "", apart, few, unequal, table["ratio"].isna(), table["p"].isna()]
+        untested = apart | unequal | (unmeasured != "")
+        table = {name: np.where(untested, np.nan, table[name]) for name in _STATISTICS}
+        reasons = [unmeasured != "", apart, few, unequal, np.isnan(table["ratio"]), np.isnan(table["p"])]
         notes_of_pairs = np.select(reasons, [unmeasured, _APART, _FEW, _UNEQUAL, _IDENTICAL, _FEW], "")
-        tables[series] = table.assign(note=notes_of_pairs.astype(str))
+        tables[series] = table | {"note": notes_of_pairs}
 
-    def corrected(p: pd.Series) -> np.ndarray:
-        return adjust(p.to_numpy()[distinct], work.options(InferenceOptions).correction)[tests]
+    def corrected(p: np.ndarray) -> np.ndarray:
+        return adjust(p[distinct], work.options(InferenceOptions).correction)[tests]
 
     finished = []
     for model, space in work.dispersion.columns:
-        table = tables[model, space].assign(p_layout=np.nan)
+        table = tables[model, space] | {"p_layout": np.full(len(pairs), np.nan)}
         if space != FULL:
-            table = _backed(table.assign(p_layout=corrected(table["p"])), tables.get((model, FULL)))
-        finished.append(table.assign(p_adjusted=corrected(table["p"])))
-    return pd.concat(finished)[_COLUMNS.split()]
+            table = _backed(table | {"p_layout": corrected(table["p"])}, tables.get((model, FULL)))
+        finished.append(table | {"p_adjusted": corrected(table["p"])})
+    rows = work.dispersion.columns.to_frame(index=False).merge(labels, "cross")
+    rows = rows.assign(**{name: np.concatenate([table[name] for table in finished]) for name in finished[0]})
+    return rows.astype({"note": str})[_COLUMNS.split()]
 
 
 def _median_lengths(work: Workspace) -> np.ndarray:
@@ -90,25 +95,28 @@ def _median_lengths(work: Workspace) -> np.ndarray:
     return medians.reindex(range(groups)).to_numpy()
 
 
-def _length_explains(tests: pd.DataFrame, reference: np.ndarray, other: np.ndarray) -> np.ndarray:
+def _length_explains(tests: Columns, reference: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Return for each test whether texts of these median lengths could rule it, or give what it shows.
 
     The noise in a mean over words falls with the root of their number.
     """
-    by_length, low, high = np.sqrt(reference / other), tests["ci_low"].to_numpy(), tests["ci_high"].to_numpy()
+    by_length, low, high = np.sqrt(reference / other), tests["ci_low"], tests["ci_high"]
     return far_apart(reference, other) | ((low > 1) & (low < by_length)) | ((high < 1) & (high > by_length))
 
 
-def _backed(layout: pd.DataFrame, full: pd.DataFrame | None) -> pd.DataFrame:
+def _backed(layout: Columns, full: Columns | None) -> Columns:
     """Return a UMAP space's tests, with the p that it and the full space both show the same difference.
 
     UMAP gives a larger group more room, so its own p is often small where the spreads are equal.
     """
-    p = np.full(len(layout), np.nan)
+    p = np.full(len(layout["p"]), np.nan)
     if full is not None:
         opposite = (layout["ratio"] > 1) != (full["ratio"] > 1)
-        p = np.maximum.reduce([layout["p"].to_numpy(), full["p"].to_numpy(), opposite.to_numpy(float)])
-    return layout.assign(p=p, note=layout["note"].mask(layout["p"].notna() & np.isnan(p), _UNBACKED))
+        p = np.maximum.reduce([layout["p"], full["p"], opposite.astype(float)])
+    return layout | {
+        "p": p,
+        "note": np.where(np.isfinite(layout["p"]) & np.isnan(p), _UNBACKED, layout["note"]),
+    }
 
 
 def _comparisons(design: Design, units: np.ndarray) -> list[Comparison]:
