@@ -87,8 +87,11 @@ def time_sweep(data: Path) -> dict:
 
 def time_large(neighbors: np.ndarray) -> dict:
     small, corpus = large_corpus(11_000), large_corpus(len(neighbors))
-    host_share(FreeDevice(true_neighbors(11_000)), lambda: [run_study(small, seeds=1).run])
-    return host_share(FreeDevice(neighbors), lambda: [run_study(corpus).run])
+    host_share(
+        FreeDevice(true_neighbors(11_000)),
+        lambda: [run_study(small, seeds=1, analyses=SWEEP["analyses"]).run],
+    )
+    return host_share(FreeDevice(neighbors), lambda: [run_study(corpus, analyses=SWEEP["analyses"]).run])
 
 
 def true_neighbors(texts: int) -> np.ndarray:
