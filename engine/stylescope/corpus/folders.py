@@ -11,16 +11,13 @@ import pandas as pd
 
 from stylescope.corpus import limits
 from stylescope.corpus.decoding import Decoder, path_text
-from stylescope.corpus.documents import Document
 from stylescope.corpus.generated import is_side_file
-from stylescope.corpus.gutenberg import strip_gutenberg
 from stylescope.corpus.mapped import store_texts
+from stylescope.corpus.readers import DOCUMENT_SUFFIXES, Document, log_reading, read_document
 from stylescope.corpus.tables import TABLE_SUFFIXES
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
-from stylescope.text.normalising import as_written
 
-DOCUMENT_SUFFIXES = (".txt", ".xml", ".tei")
 # Text files that come with a corpus, or that stylo leaves beside one.
 _NOT_TEXTS = re.compile(r"readme|licen[cs]e|copying|stylo_config|wordlist|table_with_frequencies", re.I)
 
@@ -66,7 +63,7 @@ def read_documents(
 
     def read_texts() -> Iterator[str]:
         for text_id, path in sorted(zip(ids, paths, strict=True)):
-            document = _read(path, decoder)
+            document = read_document(path, decoder)
             if document is None:
                 strays.append(path)
             elif text_id in documents:
@@ -82,12 +79,7 @@ def read_documents(
         raise InputError(f"'{source}' has no .txt or TEI files{found}. To read a table, give its own path.")
     if strays:
         log.warn(f"Skipped {stray_names}: only .txt and TEI files that hold the corpus's texts are read.")
-    for kind, done in (
-        ("gutenberg", "Removed Project Gutenberg's header and licence from {}: only the book is analysed."),
-        ("tei", "Read the TEI body of {}, without header, notes, front or back matter."),
-    ):
-        if ids := [text_id for text_id, document in documents.items() if document.kind == kind]:
-            log.note(done.format(listing(ids, 3)))
+    log_reading(documents, log)
     return documents, texts
 
 
@@ -116,11 +108,3 @@ def _walk(folder: Path, seen: set[Path], depth: int) -> Iterator[Path]:
             yield from _walk(path, seen, depth + 1)
         else:
             yield path
-
-
-def _read(path: Path, decoder: Decoder) -> Document | None:
-    if path.suffix.lower() == ".txt":
-        return strip_gutenberg(as_written(decoder.read(path)))
-    from stylescope.corpus.tei import read_tei
-
-    return read_tei(path) if path.stat().st_size else Document("")

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import takewhile
 
-from stylescope.corpus.documents import Document
+from stylescope.corpus.readers import Document
 from stylescope.corpus.schema import LABELS
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log

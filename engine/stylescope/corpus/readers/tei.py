@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from stylescope.corpus.documents import Document
+from stylescope.corpus.readers.document import Document
 from stylescope.runtime.errors import InputError
 from stylescope.text.normalising import as_written
 

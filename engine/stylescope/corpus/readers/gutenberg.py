@@ -2,7 +2,7 @@
 
 import re
 
-from stylescope.corpus.documents import Document
+from stylescope.corpus.readers.document import Document
 
 _START = re.compile(
     r"^ *\*{3}\s?START\sOF\s(?:THE|THIS)\sPROJECT\sGUTENBERG[^*]{0,400}\*{3}"
