@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from stylescope import load_corpus
-from stylescope.analyses.detection.known import known_passages
+from stylescope.analyses.detection.llm.known import known_passages
 from stylescope.runtime.log import Log
 from stylescope.text.levelling import level
 from stylescope.text.passages import cut, first_words, word_count

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from stylescope import InputError, detect_imitations
-from stylescope.analyses.detection import measures
-from stylescope.analyses.detection.language_model import TOKEN, LanguageModel
+from stylescope.analyses.detection.llm import measures
+from stylescope.analyses.detection.llm.language_model import TOKEN, LanguageModel
 from stylescope.embedding import Embedding
 from support.typography import STYLES, TEXT
 from support.voices import GRAND, QUICK, asked, library, write

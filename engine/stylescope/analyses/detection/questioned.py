@@ -2,20 +2,16 @@
 
 from statistics import mode
 
-import numpy as np
 import pandas as pd
 
 from stylescope.analyses.detection.settings import DetectConfig
-from stylescope.corpus.ties import find_copies
 from stylescope.runtime.errors import InputError, listing, suggestion
 from stylescope.runtime.log import Log
 from stylescope.text.language import detect_language
 from stylescope.text.levelling import level
-from stylescope.text.passages import cut, word_count
+from stylescope.text.passages import word_count
 from stylescope.text.words import split_words
 
-_NO_FOLD = -1
-_LEAST_TAIL = 0.1  # of a passage
 # Languages are told from excerpts of so many characters: so many of the corpus, and so many of a text.
 _EXCERPT, _CORPUS_EXCERPTS, _TEXT_EXCERPTS = 600, 40, 9
 
@@ -74,23 +70,3 @@ def _match(name: str, authors: list[str]) -> str:
     if len(found) != 1 and words and not any(map(str.isdigit, name)):
         found = [author for author in authors if set(words) <= set(split_words(author))]
     return found[0] if len(found) == 1 else ""
-
-
-def questioned_passages(texts: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
-    """Return the passages of these texts, each with its text's `number` and its `start` in words.
-
-    One that is `copied` from the corpus, or whose work the corpus has, gets that work's `fold`.
-    """
-    genuine = known[(known["generator"] == "") & known["by_work"] & (known["work"] != "")]
-    folds = genuine.groupby(["author", "work"])["fold"].first().to_dict()
-    rows = [
-        (number, start, passage, folds.get((text["author"], text["work"]), _NO_FOLD))
-        for number, text in texts.iterrows()
-        for start, passage in cut(text["text"], text["passage_words"], _LEAST_TAIL)
-    ]
-    passages = pd.DataFrame(rows, columns=["number", "start", "text", "fold"])
-    originals = find_copies(passages["text"].tolist(), known["text"])
-    copied = originals >= 0
-    return passages.assign(
-        copied=copied, fold=np.where(copied, known["fold"].iloc[originals], passages["fold"])
-    )

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from stylescope import InputError, detect_imitations
-from stylescope.analyses.detection.language_model import LanguageModel
+from stylescope.analyses.detection.llm.language_model import LanguageModel
 from stylescope.runtime.cache import Cache
 from stylescope.runtime.cluster import DaskOptions, open_executor
 from stylescope.runtime.log import Log

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from stylescope.analyses.detection.language_model import LanguageModel
+from stylescope.analyses.detection.llm.language_model import LanguageModel
 from stylescope.analyses.detection.settings import DetectConfig
 from stylescope.embedding import default_models, embed_texts
 from stylescope.features import compute_features

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from stylescope.analyses.detection.known import FOLDS, LEAST_PASSAGES
-from stylescope.analyses.detection.measures import Measures
+from stylescope.analyses.detection.llm.known import FOLDS, LEAST_PASSAGES
+from stylescope.analyses.detection.llm.measures import Measures
 from stylescope.analyses.detection.settings import DetectConfig
 from stylescope.methods.bigrams import bigram_surprisal
 from stylescope.methods.calibration import standardise

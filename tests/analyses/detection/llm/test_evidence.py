@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.testing import assert_allclose
 
-from stylescope.analyses.detection.evidence import count_passages
-from stylescope.analyses.detection.known import known_passages
+from stylescope.analyses.detection.llm.evidence import count_passages
+from stylescope.analyses.detection.llm.known import known_passages
 from stylescope.methods.bigrams import bigram_surprisal
 from stylescope.methods.delta import delta_from_mean
 from stylescope.methods.folds import score_out_of_fold
