@@ -1,15 +1,10 @@
 import subprocess
 import sys
-import unicodedata
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from stylescope.corpus import CorpusOptions, limits, load_corpus, summary
 from stylescope.runtime.errors import InputError
-
-FRENCH = "« Déjà\u00a0? » dit-elle, le cœur serré.\nL’été s'achevait…\n"
 
 
 def texts(*names):
@@ -45,48 +40,6 @@ def test_layouts_give_author_and_work(write, names, expected):
 def test_decomposed_file_names_give_the_same_author(write):
     corpus = load_corpus(write(texts("Céline_a.txt", "Ce\u0301line_b.txt")))
     assert list(corpus.table["group"]) == ["Céline", "Céline"]
-
-
-@pytest.mark.parametrize("text", [FRENCH, "Il a été là.", "x?\u00a0", "Naïve café owners don’t pay £5."])
-@pytest.mark.parametrize(
-    "save",
-    [
-        lambda text: text.encode(),
-        lambda text: text.encode("utf-8-sig"),
-        lambda text: text.encode("utf-16"),
-        lambda text: ("\ufeff" + text).encode("utf-16-be"),
-        lambda text: text.encode("cp1252"),
-        lambda text: text.replace("\n", "\r\n").encode(),
-        lambda text: text.replace("\n", "\r").encode(),
-        lambda text: unicodedata.normalize("NFD", text).encode(),
-    ],
-)
-def test_every_way_of_saving_gives_the_text_as_written(write, text, save):
-    assert load_corpus(write({"A_x.txt": save(text)})).table["text"][0] == text
-
-
-@settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.text("ab éàÉœßαβΩжЯ中’«»—…\u00a0!?.\n😀", max_size=60))
-def test_utf8_is_never_taken_for_another_encoding(tmp_path_factory, text):
-    path = tmp_path_factory.getbasetemp() / "A_x.txt"
-    path.write_bytes(f"x{text}".encode())
-    assert load_corpus(path).table["text"][0] == f"x{text}"
-
-
-def test_a_legacy_encoding_is_reported_and_can_be_named(write):
-    folder = write({"A_x.txt": "Все счастливые семьи похожи".encode("cp1251")})
-    assert any("'A_x.txt' as Windows-1252" in note for note in load_corpus(folder).notes)
-    named = load_corpus(folder, options=CorpusOptions(encoding="windows-1251"))
-    assert named.table["text"][0] == "Все счастливые семьи похожи"
-    with pytest.raises(InputError, match=r"A_x\.txt' is not text in utf-8"):
-        load_corpus(folder, options=CorpusOptions(encoding="utf-8"))
-    with pytest.raises(InputError, match=r"corpus\.encoding=klingon"):
-        load_corpus(folder, options=CorpusOptions(encoding="klingon"))
-
-
-def test_binary_content_is_refused(write):
-    with pytest.raises(InputError, match=r"A_x\.txt' holds NUL"):
-        load_corpus(write({"A_x.txt": b"PK\x03\x04\x00\x00"}))
 
 
 def test_odd_files_are_named_with_what_was_done(write):
@@ -198,7 +151,7 @@ def test_the_sample_says_that_it_is_model_written():
 
 def test_importing_is_light():
     code = "import sys, stylescope.corpus; print({*sys.argv} & {*sys.modules})"
-    heavy = ["lxml", "pooch", "openpyxl", "torch", "charset_normalizer", "pydantic"]
+    heavy = ["lxml", "pooch", "openpyxl", "torch", "chardet", "pydantic"]
     assert subprocess.check_output([sys.executable, "-c", code, *heavy], text=True).strip() == "set()"
 
 

@@ -79,3 +79,17 @@ def test_lists_series_and_mappings_keep_every_text_in_its_place():
 def test_anything_else_is_refused(source):
     with pytest.raises(InputError, match="questioned"):
         load_questioned(source)
+
+
+def test_an_author_is_a_claim_only_if_the_user_named_one(write):
+    def claims(source, **options):
+        corpus = load_questioned(source, options)
+        return list(corpus.table["author"]), corpus.authors_inferred
+
+    folder = write({"Ames_a.txt": "a b", "Bell_b.txt": "c d"})
+    assert claims(folder) == (["Ames", "Bell"], True)
+    assert claims(folder, pattern="author_work") == (["Ames", "Bell"], False)
+    assert claims(folder, pattern="*_work") == (["", ""], False)
+    assert claims(write({"metadata.csv": "id,author\nAmes_a,Cole\n"})) == (["Cole", ""], False)
+    assert claims(pd.DataFrame({"text": ["a b"], "author": "Cole"})) == (["Cole"], False)
+    assert claims(pd.DataFrame({"text": ["a b"], "group": "spam"})) == ([""], False)

@@ -1,8 +1,8 @@
-"""From a file's bytes to text."""
+"""From a file's bytes to text. chardet names the encoding, and what does not read well in it is refused."""
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 
 from stylescope.corpus import limits
@@ -10,89 +10,130 @@ from stylescope.runtime import scratch
 from stylescope.runtime.errors import InputError
 from stylescope.text.normalising import as_written
 
-# Single-byte encodings cannot be told apart reliably, so only the commonest is a candidate.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_SLICE = 1 << 20
+_UNICODE = ("utf-8", "utf-16", "utf-32")
+_LEAST_CONFIDENCE = 0.1  # A paragraph of prose gets over 0.2, and a list of names about 0.02.
 
 
 class Decoder:
     """Reads the files of one corpus, and remembers which of them were not Unicode.
 
-    Messages call the `encoding` by its key in the `section` of the settings.
+    `encoding` is that of the files that are not Unicode. Messages call it by its key in the `section`
+    of the settings, if there is one.
     """
 
-    def __init__(self, encoding: str | None, section: str = "corpus") -> None:
-        self._key = f"{section}.encoding"
+    def __init__(self, encoding: str | None, section: str = "") -> None:
+        self._remedy = "Save it as UTF-8" + (
+            f", or name its encoding with {section}.encoding" if section else ""
+        )
         try:
             "".encode(encoding or "utf-8")
         except LookupError:
             raise InputError(
-                f"{self._key}={encoding} is not an encoding. Use a name such as utf-8 or cp1251."
+                f"{section or 'corpus'}.encoding={encoding} is not an encoding. Use a name such as cp1251."
             ) from None
-        self._encoding = encoding
-        self.windows_1252: dict[Path, str] = {}  # the names of the files that were guessed to be in it
+        self._named = encoding
+        self.detected: dict[Path, str] = {}  # the encoding of each file that is neither ASCII nor Unicode
 
     def read(self, path: Path) -> str:
-        content = path.read_bytes()
-        with self._explained(path):
-            text = content.decode(self._encoding or self._detect(path, content))
-        return self._without_nul(path, text).removeprefix("\ufeff")
+        return "".join(self.blocks(path))
+
+    def decode(self, content: bytes, path: Path) -> str:
+        """Return the text of these bytes, which are from the file at `path`."""
+        encoding = self._encoding_of(content, path)
+        with self._explained(path, encoding):
+            return self._checked(content.decode(encoding), encoding, path).removeprefix("\ufeff")
 
     def blocks(self, path: Path) -> Iterator[str]:
-        """The text in runs of whole lines: one run, unless the file is large."""
+        """Yield the text in runs of whole lines: one run, unless the file is large."""
         if path.stat().st_size <= scratch.LARGE_BYTES:
-            yield self.read(path)
+            yield self.decode(path.read_bytes(), path)
             return
-        with self._explained(path):
-            encoding = self._encoding or self._detect(path, _telling_lines(path))
-            with path.open(encoding=encoding, newline="") as file:
-                opening = file.read(1).removeprefix("\ufeff")
-                while text := opening + file.read(scratch.BLOCK_BYTES) + file.readline(limits.TOTAL_BYTES):
-                    opening = ""
-                    yield self._without_nul(path, text)
+        encoding = self._encoding_of(self._sample(path), path)
+        with self._explained(path, encoding), path.open(encoding=encoding, newline="") as file:
+            pieces = [file.read(1).removeprefix("\ufeff")]
+            while piece := file.read(scratch.BLOCK_BYTES) + file.readline(scratch.BLOCK_BYTES):
+                pieces.append(self._checked(piece, encoding, path))
+                limits.check_bytes(path, sum(map(len, pieces)), limits.TOTAL_BYTES)
+                if piece.endswith(("\n", "\r")):
+                    yield "".join(pieces)
+                    pieces = []
+            if pieces:
+                yield "".join(pieces)
+
+    def _sample(self, path: Path) -> bytes:
+        """Return the first block of a large file that is more than ASCII, unless its end is missing."""
+        with path.open("rb") as file:
+            file.seek(-4, os.SEEK_END)
+            if not any(file.read()):
+                raise self._holds_nul(path)
+            file.seek(0)
+            while block := file.read(scratch.BLOCK_BYTES) + file.readline(scratch.BLOCK_BYTES):
+                if not block.isascii() or b"\0" in block:
+                    break
+        return block
+
+    def _encoding_of(self, content: bytes, path: Path) -> str:
+        from chardet import EncodingEra, detect
+
+        found = detect(
+            content,
+            max_bytes=len(content) + 1,
+            # These are all but extinct, and a short text in a common encoding can pass for one of them.
+            encoding_era=~(EncodingEra.MAINFRAME | EncodingEra.LEGACY_REGIONAL),
+            exclude_encodings=["mac-latin2"],
+            prefer_superset=True,
+            compat_names=False,
+        )
+        encoding = found["encoding"]
+        if encoding and encoding.startswith(_UNICODE):
+            return encoding
+        if self._named:
+            return self._named
+        if encoding is None and b"\0" in content:
+            raise self._holds_nul(path)
+        if encoding is None or _is_doubtful(content, encoding, found["confidence"]):
+            raise InputError(f"The encoding of '{path}' cannot be told, or it is not text. {self._remedy}.")
+        if not content.isascii():
+            self.detected[path] = encoding
+        return encoding
+
+    def _checked(self, text: str, encoding: str, path: Path) -> str:
+        if "\0" in text:
+            raise self._holds_nul(path)
+        if not (text.isascii() or encoding.lower().startswith("utf")):
+            _check_not_utf8(text.encode(encoding, "ignore"), path)
+        return text
+
+    def _holds_nul(self, path: Path) -> InputError:
+        return InputError(
+            f"'{path}' holds NUL characters, as binary files and broken downloads do. "
+            f"Check that it is whole. {self._remedy}."
+        )
 
     @contextmanager
-    def _explained(self, path: Path) -> Iterator[None]:
+    def _explained(self, path: Path, encoding: str) -> Iterator[None]:
         try:
             yield
         except UnicodeError:
-            raise InputError(
-                f"'{path}' is not text in {self._encoding or 'UTF-8, UTF-16 with a BOM or Windows-1252'}. "
-                f"Save it as UTF-8, or name its encoding with {self._key}."
-            ) from None
+            raise InputError(f"'{path}' is not text in {encoding} throughout. {self._remedy}.") from None
 
-    def _detect(self, path: Path, content: bytes) -> str:
-        # The library is slow on many files, and can prefer Windows-1252 for a short text that is valid UTF-8.
-        with suppress(UnicodeError):
-            content.decode()
-            return "utf_8"
-        from charset_normalizer import from_bytes
 
-        matches = from_bytes(
-            content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+def _is_doubtful(content: bytes, encoding: str, confidence: float) -> bool:
+    """Return whether chardet had too little to go on, and yet chose other letters than its default's."""
+    if confidence >= _LEAST_CONFIDENCE:
+        return False
+    return content.decode(encoding, "replace") != content.decode("cp1252", "replace")
+
+
+def _check_not_utf8(content: bytes, path: Path) -> None:
+    """Refuse UTF-8 with stray bytes in it, since any other encoding would garble all its other letters."""
+    letters = content.decode(errors="ignore")
+    stray_bytes = len(content) - len(letters.encode())
+    if 0 < stray_bytes <= len(letters) - len(letters.encode("ascii", "ignore")):
+        raise InputError(
+            f"'{path}' is UTF-8 but for {stray_bytes:,} of its bytes. Open it as UTF-8 in an editor, "
+            "correct the characters that show as \ufffd, and save it."
         )
-        if not matches:
-            raise UnicodeError
-        encoding = min((match.encoding for match in matches), key=lambda name: name == "cp1252")
-        if encoding == "cp1252":
-            self.windows_1252[path] = path.name
-        return encoding
-
-    def _without_nul(self, path: Path, text: str) -> str:
-        if "\0" in text:
-            raise InputError(
-                f"'{path}' holds NUL characters, as binary files and UTF-16 without a BOM do. "
-                f"Save it as UTF-8 without them, or name its encoding with {self._key}."
-            )
-        return text
-
-
-def _telling_lines(path: Path) -> bytes:
-    """The first lines that are more than ASCII, padded to whole characters of any encoding."""
-    with path.open("rb") as file:
-        while (lines := file.read(_SLICE) + file.readline(limits.TOTAL_BYTES)) and lines.isascii():
-            continue
-    return lines + bytes(-len(lines) % 4)
 
 
 def path_text(path: PurePath) -> str:

@@ -176,8 +176,16 @@ class _Reader:
         else:
             corpus = self._from_folder(source, has_authors="author" in labels)
             self.rows = in_memory.GivenRows(source, corpus.table["id"], self.options)
-        table = self._with_labels(corpus.table, labels, metadata) if metadata else corpus.table
-        return replace(corpus, table=checks.complete(table, self.origin))
+        table = corpus.table
+        if self.questioned and not (texts or self.options.pattern) and "author" in labels:
+            # An author is a claim, so a text that the metadata does not list has none.
+            table = table.assign(author="")
+        if metadata:
+            table = self._with_labels(table, labels, metadata)
+        completed = checks.complete(table, self.origin)
+        if self.questioned and not corpus.authors_inferred:  # A group is a class, and claims no author.
+            completed["author"] = table["author"].fillna("").astype(str) if "author" in table else ""
+        return replace(corpus, table=completed)
 
     def _from_python(self, source: Any) -> pd.DataFrame:
         metadata = self.metadata
@@ -235,7 +243,8 @@ class _Reader:
             self.log.warn(f"The generation of '{source}' is unfinished. To finish it, repeat its command.")
         table = pd.DataFrame(labels).assign(id=list(documents), text=texts)
         name = path_text(Path(source.resolve().name if source.is_dir() else source.stem))
-        return Corpus(table, name, manifest.description, manifest.language or None)
+        corpus = Corpus(table, name, manifest.description, manifest.language or None)
+        return replace(corpus, authors_inferred=not (self.options.pattern or has_authors))
 
     def _with_labels(
         self, table: pd.DataFrame, labels: pd.DataFrame, metadata: columns.UserTable
@@ -253,11 +262,10 @@ class _Reader:
 
     def with_messages(self, corpus: Corpus) -> Corpus:
         """Return the corpus with the notes and warnings of this reading."""
-        if self.decoder.windows_1252:
-            self.log.note(
-                f"Read {listing(self.decoder.windows_1252.values())} as Windows-1252. "
-                f"If letters look wrong, set {self.options.section}.encoding."
-            )
+        detected = self.decoder.detected
+        for encoding in sorted(set(detected.values())):
+            files = listing(path.name for path in detected if detected[path] == encoding)
+            self.log.note(f"Read {files} as {encoding} ({self.options.section}.encoding).")
         return corpus.with_messages(self.log)
 
     def checked(self, corpus: Corpus) -> pd.DataFrame:

@@ -40,6 +40,8 @@ class Corpus:
         warnings: Sentences that tell what was odd or left out.
         sample: How many texts were drawn of how many, if `corpus.sample` left some out.
         overlaps: If it did, the works that share much of their wording, as found before the draw.
+        authors_inferred: Whether the authors are only those that folders, file names or headers suggest,
+            and no column, metadata or pattern named them.
 
     >>> corpus = load_corpus("novels/")
     >>> corpus.table[["id", "author", "work"]]
@@ -56,6 +58,7 @@ class Corpus:
     warnings: tuple[str, ...] = ()
     sample: Sample | None = None
     overlaps: pd.Series | None = None
+    authors_inferred: bool = False
 
     @property
     def extra_columns(self) -> list[str]:
@@ -103,7 +106,7 @@ class ReadingOptions:
 
     columns: Columns = field(default_factory=Columns)
     pattern: str | None = setting(None, "takes labels from paths or ids, as in generator_author_*")
-    encoding: str | None = setting(None, "the files' encoding, such as cp1251; by default it is detected")
+    encoding: str | None = setting(None, "that of files not in Unicode, as in cp1251; by default detected")
 
 
 @dataclass
