@@ -22,6 +22,7 @@ def test_each_gpu_gets_a_worker_and_a_share_of_the_cores(monkeypatch, tmp_path):
     monkeypatch.setattr(dask.config, "set", lambda settings: None)
     asked = host.start(str(tmp_path), True, None, 32)
     assert (asked["n_workers"], asked["threads_per_worker"], asked["host"]) == (4, 8, "127.0.0.1")
+    assert asked["security"] is True and asked["dashboard_address"] is None
     with pytest.raises(SystemExit, match="more than the 4 visible GPUs"):
         host.start(str(tmp_path), True, 5, 32)
 

@@ -3,6 +3,8 @@
 import os
 import pickle
 import signal
+import socket
+import ssl
 import subprocess
 import sys
 import time
@@ -70,6 +72,17 @@ def processes_once_loaded(script, folder):
     return script.children(recursive=True)
 
 
+def answers_without_a_key(address):
+    """Whether a port of the test's own cluster serves a client without a key. Raises if it is not TLS."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    with socket.create_connection(address, 60) as plain, context.wrap_socket(plain) as connection:
+        try:
+            return bool(connection.recv(1))  # Dask greets whomever it accepts.
+        except (ssl.SSLError, ConnectionError):
+            return False
+
+
 def assert_nothing_is_left(processes, folder):
     _, alive = psutil.wait_procs(processes, timeout=1)
     assert not [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
@@ -81,7 +94,13 @@ def test_workers_that_a_script_starts_and_one_of_which_is_killed(model, tmp_path
     (tmp_path / "die-in-sweep").touch()
     with start_script(tmp_path, settings | {"dask": {"workers": 2, "timeout": 300}}) as script:
         processes = processes_once_loaded(script, tmp_path)
+        script.suspend()  # so that the cluster stays as it is
         ports = [port for one in processes for port in one.net_connections() if port.status == "LISTEN"]
+        try:
+            assert not any(answers_without_a_key(port.laddr) for port in ports)
+            assert {path.stat().st_mode & 0o077 for path in (tmp_path / "tmp").glob("stylescope-*")} == {0}
+        finally:
+            script.resume()
         assert script.communicate() == ("began\n", "")
     assert {port.laddr.ip for port in ports} == {"127.0.0.1"}
     assert_nothing_is_left(processes, tmp_path)

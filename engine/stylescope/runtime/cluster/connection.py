@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import uuid4
 
 from stylescope.runtime.cluster.executor import Executor
@@ -26,6 +26,16 @@ if TYPE_CHECKING:  # A scheduler imports this package, and has no use for Numba.
     from stylescope_kernels.backend import Backend
 
 _RECORDED = ("backend", "device", "threads", "torch_device")
+_ROOM_BYTES = 100_000
+
+
+class _Cluster(NamedTuple):
+    """Only one that the run started has `keys`, which are arguments of Dask's `Security`, and a `folder`."""
+
+    address: str
+    workers: int
+    keys: dict[str, str] | None = None
+    folder: str | None = None
 
 
 @contextmanager
@@ -33,7 +43,7 @@ def open_executor(options: DaskOptions, asked: str, here: "Backend", log: Log) -
     """Yield an executor whose workers run the back end named `asked`. `here` is this process's own."""
     if not find_spec("distributed"):
         raise InputError(
-            "executor=dask needs Dask. Install the extra 'dask', or run: pip install 'distributed>=2025.1'"
+            "executor=dask needs Dask. Install the extra 'dask', or run: pip install distributed cryptography"
         )
     import dask
 
@@ -41,19 +51,20 @@ def open_executor(options: DaskOptions, asked: str, here: "Backend", log: Log) -
         # Tasks carry their texts and vectors on purpose, and failures are reported as InputError.
         undo.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}))
         with log.stage("Reaching the cluster" if options.address else "Starting workers"):
-            address, count, folder = options.address, options.workers or 1, None
-            if not address:
+            if options.address:
+                cluster = _Cluster(options.address, options.workers or 1)
+            else:
                 gpus = _can_use_gpus(asked, here, log)
                 asked = "cpu" if asked == "auto" and not gpus else asked
-                address, count, folder = undo.enter_context(_hosted(gpus, options, here.threads))
-            client = undo.enter_context(_connected(address, count, options.timeout))
+                cluster = undo.enter_context(_hosted(gpus, options, here.threads))
+            client = undo.enter_context(_connected(cluster, options.timeout))
             if options.address:
-                _check_releases(client, address)
+                _check_releases(client, options.address)
             workers = _describe_workers(client, asked, log)
         run = RunInfo(uuid4().hex, asked, workers[0]["choice"], release() if options.address else None)
         recorded = [{key: worker[key] for key in _RECORDED} for worker in workers]
         record = {"address": options.address, "workers": recorded}
-        device = workers[0]["torch_device"]
+        device, folder = workers[0]["torch_device"], cluster.folder
         executor = Executor(
             client, run, log, options.timeout, size=len(workers), device=device, folder=folder, record=record
         )
@@ -76,51 +87,67 @@ def _can_use_gpus(asked: str, here: "Backend", log: Log) -> bool:
 
 
 @contextmanager
-def _hosted(gpus: bool, options: DaskOptions, cores: int) -> Iterator[tuple[str, int, str]]:
-    """Yield the address of a new cluster on this host, its number of workers, and its temporary folder."""
-    with TemporaryDirectory(prefix="stylescope-", ignore_cleanup_errors=True) as folder:
+def _hosted(gpus: bool, options: DaskOptions, cores: int) -> Iterator[_Cluster]:
+    """Yield a new cluster on this host."""
+    if not find_spec("cryptography"):
+        raise InputError(
+            "executor=dask needs cryptography, to keep other users of this host away from its workers. "
+            "Install the extra 'dask', or run: pip install cryptography"
+        )
+    # Not at the top, or `-m` would find it imported already.
+    from stylescope.runtime.cluster.host import READY, WANTED
+
+    with ExitStack() as undo:
+        folder = undo.enter_context(TemporaryDirectory(prefix="stylescope-", ignore_cleanup_errors=True))
         settings = {"folder": folder, "gpus": gpus, "workers": options.workers, "cores": cores}
-        output, ready = Path(folder, "output"), Path(folder, "ready")
-        with (
-            output.open("wb") as file,
-            subprocess.Popen(
-                [sys.executable, "-P", "-m", "stylescope.runtime.cluster.host", json.dumps(settings)],
-                stdin=subprocess.PIPE,
-                stdout=file,
-                stderr=file,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-                start_new_session=True,  # Ctrl-C is for the client, which then ends the cluster.
-            ) as host,
-        ):
-            deadline = time.monotonic() + options.timeout
-            while not ready.exists():
-                if host.poll() is not None:
-                    said = output.read_text(errors="replace").strip().rpartition("\n")[2].rstrip(".")
-                    raise InputError(
-                        f"The workers could not start: {said}. Mend that, or set executor=local."
-                    )
-                if time.monotonic() > deadline:
-                    raise InputError(
-                        f"No workers started within dask.timeout={options.timeout:g} seconds. Raise it."
-                    )
-                time.sleep(0.05)
-            address, count = json.loads(ready.read_text())
-            yield address, count, folder
+        output, ready, wanted = Path(folder, "output"), Path(folder, READY), Path(folder, WANTED)
+        wanted.touch()
+        file = undo.enter_context(output.open("wb"))
+        command = [sys.executable, "-P", "-m", "stylescope.runtime.cluster.host"]
+        host = subprocess.Popen(
+            [*command, str(os.getpid()), json.dumps(settings)],
+            stdin=subprocess.DEVNULL,
+            stdout=file,
+            stderr=file,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            start_new_session=True,  # Ctrl-C is for the client, which then ends the cluster.
+        )
+        undo.callback(host.wait)
+        undo.callback(wanted.unlink, missing_ok=True)
+        deadline = time.monotonic() + options.timeout
+        while not ready.exists():
+            if host.poll() is not None:
+                Path(folder, "room").write_bytes(
+                    bytes(_ROOM_BYTES)
+                )  # A full disk leaves it unable to say so.
+                said = output.read_text(errors="replace").strip().rpartition("\n")[2].rstrip(".")
+                raise InputError(f"The workers could not start: {said}. Mend that, or set executor=local.")
+            if time.monotonic() > deadline:
+                raise InputError(
+                    f"No workers started within dask.timeout={options.timeout:g} seconds. Raise it."
+                )
+            time.sleep(0.05)
+        address, count, keys = json.loads(ready.read_text())
+        yield _Cluster(address, count, keys, folder)
 
 
 @contextmanager
-def _connected(address: str, count: int, timeout: float) -> Iterator[Any]:
-    from distributed import Client
+def _connected(cluster: _Cluster, timeout: float) -> Iterator[Any]:
+    from distributed import Client, Security
     from distributed.versions import VersionMismatchWarning
 
+    address, count = cluster.address, cluster.workers
+    security = Security(require_encryption=True, **cluster.keys) if cluster.keys else Security()
     with ExitStack() as undo:
         logger = logging.getLogger("distributed")
         undo.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL + 1)
         try:
-            _check_answers(address, timeout)
+            _check_answers(address, security, timeout)
             with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
-                client = Client(address, timeout=timeout, set_as_default=False, direct_to_workers=False)
+                client = Client(
+                    address, timeout=timeout, security=security, set_as_default=False, direct_to_workers=False
+                )
         except Exception as error:  # Each transport has errors of its own.
             raise InputError(
                 f"No Dask scheduler could be reached at {address}: {str(error).rstrip('.') or repr(error)}. "
@@ -137,14 +164,13 @@ def _connected(address: str, count: int, timeout: float) -> Iterator[Any]:
         yield client
 
 
-def _check_answers(address: str, timeout: float) -> None:
+def _check_answers(address: str, security: Any, timeout: float) -> None:
     """Dask's own timeout ends with the connection. It waits for ever on a server that then says nothing."""
-    from distributed import Security
     from distributed.comm import connect
     from distributed.utils import LoopRunner
 
     async def greet() -> None:
-        await (await connect(address, timeout, **Security().get_connection_args("client"))).close()
+        await (await connect(address, timeout, **security.get_connection_args("client"))).close()
 
     LoopRunner().run_sync(greet, callback_timeout=timeout + 0.5)
 

@@ -2,7 +2,10 @@
 
 Started from the client, Dask would import the user's script again in every worker, set the client's own
 thread counts to 1, and write over its progress display. Here the cluster also ends whenever the client
-does, because its standard input closes.
+does.
+
+Dask runs whatever it is sent, and any user of the host can reach 127.0.0.1. So every connection needs a key,
+which is made for the run and lies in a folder that only its owner can read.
 """
 
 import json
@@ -11,9 +14,15 @@ import os
 import shutil
 import sys
 import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+WANTED = "wanted"  # The client deletes this file to end the cluster.
+READY = "ready"  # has the scheduler's address, the number of workers, the key and its certificate
+_CLIENT_KEYS = ("tls_ca_file", "tls_client_cert", "tls_client_key")
+_POLL_SECONDS = 0.05
 # Each holds its own copy of a model.
 _MOST_CPU_WORKERS = 4
 
@@ -25,6 +34,8 @@ def start(folder: str, gpus: bool, workers: int | None, cores: int) -> Any:
     dask.config.set(
         {
             "temporary-directory": folder,
+            "distributed.scheduler.http.routes": [],
+            "distributed.worker.http.routes": [],
             # A compiler may hold a worker's interpreter for minutes, and its nanny notices a real death.
             "distributed.scheduler.worker-ttl": None,
             # With Dask's value, a model's tensors would be mapped and faulted in afresh for each batch.
@@ -33,6 +44,8 @@ def start(folder: str, gpus: bool, workers: int | None, cores: int) -> Any:
     )
     settings = {
         "host": "127.0.0.1",
+        "protocol": "tls://",
+        "security": True,
         "dashboard_address": None,
         "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
         # Dask would count memory-mapped vectors and loaded models as a leak.
@@ -53,9 +66,27 @@ def start(folder: str, gpus: bool, workers: int | None, cores: int) -> Any:
     return kind(n_workers=workers, threads_per_worker=max(1, cores // workers), **settings)
 
 
-def _end_with_client(folder: str) -> None:
-    while os.read(0, 1):
-        pass
+def _close_http_ports(cluster: Any) -> None:
+    """Dask opens these with or without a dashboard, and they ask for no key."""
+    from distributed import Client, WorkerPlugin
+
+    class WithoutHttp(WorkerPlugin):
+        def setup(self, worker: Any) -> None:
+            worker.http_server.stop()
+
+    with Client(cluster, set_as_default=False) as client:
+        client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.http_server.stop())
+        client.register_plugin(WithoutHttp())  # It also reaches a worker that replaces a dead one.
+
+
+def _end_with_client(folder: Path, pid: int) -> None:
+    """This polls: on Windows, a thread that waits on standard input can deadlock the import of NumPy."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        client = psutil.Process(pid)
+        while (folder / WANTED).exists() and client.is_running() and client.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_POLL_SECONDS)
     # A worker in the middle of a kernel would not answer a request to close.
     for worker in multiprocessing.active_children():
         worker.kill()
@@ -64,13 +95,17 @@ def _end_with_client(folder: str) -> None:
 
 
 def main() -> None:
-    settings = json.loads(sys.argv[1])
-    watcher = threading.Thread(target=_end_with_client, args=(settings["folder"],), daemon=True)
+    client, settings = int(sys.argv[1]), json.loads(sys.argv[2])
+    folder = Path(settings["folder"])
+    watcher = threading.Thread(target=_end_with_client, args=(folder, client), daemon=True)
     watcher.start()
     cluster = start(**settings)
-    ready = Path(settings["folder"], "starting")
-    ready.write_text(json.dumps([cluster.scheduler_address, len(cluster.worker_spec)]))
-    ready.replace(ready.with_name("ready"))
+    _close_http_ports(cluster)
+    keys = {name: getattr(cluster.security, name) for name in _CLIENT_KEYS}
+    draft = folder / "starting"
+    draft.touch(mode=0o600)
+    draft.write_text(json.dumps([cluster.scheduler_address, len(cluster.worker_spec), keys]))
+    draft.replace(folder / READY)
     watcher.join()
 
 
