@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 import numba
 from numpy.typing import NDArray
 
+from stylescope_kernels.compiling import compiler
 from stylescope_kernels.gpu import Gpu
 
 Array = NDArray[Any]
@@ -17,8 +18,8 @@ Result = TypeVar("Result")
 # Twins release the GIL and are spread over plain threads, each with outputs of its own, so no
 # result depends on the thread count. `twin_sum` may also reorder a sum to vectorise it: the order
 # is fixed at compile time and depends on the length alone.
-twin = numba.njit(cache=True, nogil=True, error_model="numpy")
-twin_sum = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+twin = compiler(nogil=True, error_model="numpy")
+twin_sum = compiler(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 @dataclass(frozen=True)
