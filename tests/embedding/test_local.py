@@ -298,8 +298,9 @@ def test_vectors_cached_without_a_check_of_the_weights_get_one(tiny_model, embed
         for folder in (broken, tiny_model()):
             embed(["the sea"], folder, cache=cache)
     with closing(sqlite3.connect(next(cache.folder.iterdir()))) as db, db:
-        unmarked = "CAST(json_remove(CAST(value AS TEXT), '$.weights_checked') AS BLOB)"
-        db.execute(f"UPDATE entries SET value = {unmarked} WHERE kind = 'models'")
+        keys = [key for (key,) in db.execute("SELECT rtrim(key, '+') FROM entries WHERE kind = 'models'")]
+    for key, details in cache.get("models", keys).items():
+        cache.put("models", {key: details.replace(b"weights_checked", b"other")})
     with pytest.raises(InputError, match="no weights for"):
         embed(["the sea"], broken, cache=cache)
     for loads in (True, False):

@@ -43,6 +43,17 @@ def test_adding_ten_texts_embeds_ten(api, embed, cache):
     assert_array_equal(second.vectors[::-1][:10], first.vectors)
 
 
+def test_a_vector_with_512_bytes_zeroed_is_computed_again(api, embed, cache, monkeypatch):
+    monkeypatch.setattr(api, "vector", lambda text: np.random.default_rng(len(text)).normal(size=384))
+    first = embed(TEXTS, "served", cache=cache).vectors
+    (file,) = cache.folder.iterdir()
+    file.write_bytes(file.read_bytes().replace(first[7, 100:228].tobytes(), bytes(512)))
+    second = embed(TEXTS, "served", cache=cache)
+    assert api.accepted[len(TEXTS) :] == [TEXTS[7]]
+    assert_array_equal(second.vectors, first)
+    assert embed(TEXTS, "served", cache=cache).info["embedded"] == 0
+
+
 def test_duplicates_are_embedded_once_and_an_empty_text_has_no_vector(api, embed):
     log = Log()
     vectors = embed(["a", "", "a", " \n", "e"], "served", log=log).vectors

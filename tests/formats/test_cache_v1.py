@@ -1,9 +1,13 @@
 """`cache-v1.sqlite` was written by the first release. Never write it again: every release must read it."""
 
 import shutil
+import sqlite3
+import struct
 import sys
+from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from stylescope.embedding import embed, embed_texts
@@ -40,3 +44,31 @@ def test_its_vectors_are_found(cache, model, vector, precision):
 def test_its_parses_are_found(cache):
     (counts,) = tagging.count_tags([TEXT], ["TAG", "NER"], "en", Resources(cache=cache))
     assert (counts["tagged_words"], counts["verbs"], counts["nouns"], counts["places"]) == (5, 1, 0, 1)
+
+
+NUMBERS = np.random.default_rng(0).normal(size=384).astype("<f4").tobytes()
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        ("vectors", struct.pack("<qq", 300, 400) + NUMBERS),
+        ("predictions", NUMBERS),
+        ("parses", b'{"tagged_words": 5, "nouns": 0, "verbs": 1, "adjectives": 0}'),
+        ("models", b'{"precision": "hosted", "revision": "mistral-embed-2312"}'),
+        ("lemmas", "marcher lentement forêt rivière maison été hiver".encode()),
+    ],
+    ids=lambda given: given if isinstance(given, str) else "",
+)
+def test_its_entries_have_no_checksum_but_plain_damage_is_noticed(cache, kind, value):
+    damaged = {
+        "a hole": value[:20] + bytes(48) + value[68:],
+        "a zeroed start": bytes(512) + value[512:],
+        "noise": value[:20] + b"\xff" * 16 + value[36:],
+    }
+    with closing(sqlite3.connect(cache.folder / "cache-v1.sqlite")) as db, db:
+        rows = [(kind, key, stored) for key, stored in ({"whole": value} | damaged).items()]
+        db.executemany("INSERT INTO entries VALUES (?, ?, ?)", rows)
+    assert cache.get(kind, ["whole", *damaged]) == {"whole": value}
+    cache.put(kind, {"a hole": value})
+    assert cache.get(kind, ["a hole"]) == {"a hole": value}

@@ -1,6 +1,9 @@
+import random
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +11,7 @@ from hypothesis import strategies as st
 
 from stylescope.runtime.cache import Cache, digest
 from stylescope.runtime.errors import InputError
+from stylescope.runtime.log import Log
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
@@ -49,13 +53,45 @@ def test_keys_ignore_dict_order_and_refuse_objects_without_a_stable_form():
         digest(object())
 
 
-def test_a_damaged_file_is_named_and_can_be_cleared(tmp_path):
+def test_a_damaged_file_can_be_cleared(tmp_path):
     (tmp_path / "cache-v1.sqlite").write_bytes(b"not a database" * 100)
-    cache = Cache(tmp_path)
-    with pytest.raises(InputError, match=r"cache-v1\.sqlite.*damaged"):
-        cache.get("vectors", ["a"])
-    cache.clear()
-    assert cache.usage() == {}
+    Cache(tmp_path).clear()
+    assert Cache(tmp_path).usage() == {}
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data, at: data[:at] + bytes(512) + data[at + 512 :],
+        lambda data, at: data[:at] + random.Random(at).randbytes(512) + data[at + 512 :],
+        lambda data, at: data[:at],
+    ],
+    ids=["zeros", "noise", "cut short"],
+)
+def test_damage_anywhere_in_the_file_gives_no_other_value_and_is_mended(tmp_path, damage):
+    entries = {digest(n): random.Random(n).randbytes(5000 if n % 20 == 0 else 300) for n in range(80)}
+    cache, file, kept = Cache(tmp_path), tmp_path / "cache-v1.sqlite", []
+    cache.put("vectors", entries)
+    whole = file.read_bytes()
+    for at in range(0, len(whole), 3584):
+        file.write_bytes(damage(whole, at))
+        found = cache.get("vectors", list(entries))
+        assert found.items() <= entries.items()
+        cache.put("vectors", {key: entries[key] for key in entries.keys() - found.keys()})
+        assert cache.get("vectors", list(entries)) == entries
+        kept.append(len(found))
+    assert kept[0] == 0 and kept[-1] > 60, "what can still be read is kept"
+    assert list(tmp_path.iterdir()) == [file]
+
+
+@pytest.mark.parametrize("change", ["substr(value, 1, length(value) - 4)", "zeroblob(length(value))", "NULL"])
+def test_an_entry_that_has_lost_its_checksum_does_not_pass_for_one_that_never_had_any(tmp_path, change):
+    cache = Cache(tmp_path, log := Log())
+    cache.put("parses", {"a": b'{"verbs": 3}'})
+    with closing(sqlite3.connect(tmp_path / "cache-v1.sqlite")) as db, db:
+        db.execute(f"UPDATE entries SET value = {change}")
+    assert cache.get("parses", ["a"]) == {}
+    assert "damaged" in log.notes[0]
 
 
 def test_a_file_in_place_of_the_folder_is_named(tmp_path):

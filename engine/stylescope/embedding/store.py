@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Mapping, Sequence
+from statistics import multimode
 from typing import Any
 
 import numpy as np
@@ -93,10 +94,13 @@ class VectorStore:
         self.lacking[self._distinct.empty] = False
         # The details are stored before any vector, so without them there is nothing to find.
         if self._cache and self.details:
+            size = 0
             for keys in batched(enumerate(map(self._key, self._distinct.texts)), TEXTS_PER_LOOKUP):
                 stored = self._cache.get("vectors", [key for _, key in keys])
+                # An entry without a checksum may have been cut short.
+                size = size or max(multimode(map(len, stored.values())), default=0)
                 for number, key in keys:
-                    if key in stored:
+                    if key in stored and len(stored[key]) == size:
                         self._write(number, TextVector.from_bytes(stored[key]))
         self.cached = self.held
 

@@ -43,7 +43,7 @@ def open_resources(
     settings: CommonSettings, backend: Backend, log: Log, config_dir: Path | None = None
 ) -> Iterator[Resources]:
     """Yield the cache and, for as long as the block lasts, the cluster."""
-    cache = Cache(settings.cache_folder) if settings.cache_folder else None
+    cache = Cache(settings.cache_folder, log) if settings.cache_folder else None
     resources = Resources(log, cache, device=backend.torch_device, config_dir=config_dir)
     if settings.executor == "dask":
         with open_executor(settings.dask, settings.backend, backend, log) as executor:
