@@ -132,13 +132,34 @@ def test_bad_input_ends_with_a_message_and_status_2(command, arguments, words, m
     assert message in error.partition("Error: ")[2]
 
 
-def test_the_draft_of_a_killed_run_is_removed_and_that_of_a_running_one_is_not(tmp_path):
-    old, recent = (tmp_path / f".stylescope-unfinished-{name}" for name in "ab")
-    for draft in (old, recent):
-        (draft / "tables").mkdir(parents=True)
-    os.utime(old, (0, 0))
-    save_results(run_study(CORPUS, spaces="full", analyses="purity"), tmp_path)
-    assert (old.exists(), recent.exists()) == (False, True)
+def test_a_read_only_tables_folder_leaves_the_earlier_results(command, arguments, monkeypatch):
+    words = ["run", *arguments, "spaces=full", "analyses=purity", "--out", "out"]
+    assert command(*words, "models=keen")[0] == 0
+    before = contents(Path("out"))
+
+    def refuse_tables(old, new, replace=os.replace):  # Permissions would not hold for root.
+        if Path("out/tables").resolve() in (Path(old).parent, Path(new).parent):
+            raise PermissionError(errno.EACCES, "Permission denied", old, None, new)
+        replace(old, new)
+
+    monkeypatch.setattr(os, "replace", refuse_tables)
+    status, _, error = command(*words)
+    assert (status, contents(Path("out"))) == (2, before)
+    assert "out/tables" in error and "permissions" in error
+
+
+def test_no_room_for_a_librarys_temporary_file_names_the_folder(command, monkeypatch, tmp_path):
+    def classify(text):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("py3langid.classify", classify)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "small"))
+    for name in ("Ames_One.txt", "Bell_One.txt"):
+        Path(name).write_text(f"{name} says that the boat has come. " * 20)
+    status, _, error = command("run", ".", "analyses=profile")
+    assert status == 2 and str(tmp_path / "small") in error and "TMPDIR" in error
+    with pytest.raises(InputError, match="TMPDIR"):
+        run_study(".", analyses="profile")
 
 
 def test_the_summary_has_three_findings_and_the_reports_path(command, arguments, monkeypatch):

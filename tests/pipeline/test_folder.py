@@ -1,9 +1,11 @@
 """Results go to a folder and come back the same."""
 
 import json
+import os
 import shutil
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -99,6 +101,29 @@ def test_every_kind_of_column_comes_back(bare, tmp_path, monkeypatch, large_cell
     for name, saved in tables.items():
         assert_frame_equal(loaded[name], saved, check_exact=True, obj=name)
     assert_frame_equal(table, every_kind_of_column())
+
+
+def test_loading_finishes_a_save_that_was_killed(bare, folder, tmp_path, monkeypatch):
+    def replace(old, new, replace=os.replace):
+        replace(old, new)
+        if Path(new).name == "groups.csv":
+            killed.append(shutil.copytree(folder, tmp_path / str(len(killed)), symlinks=True))
+
+    killed, fewer = [], with_table(bare, "groups", bare.tables["groups"][:1])
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", replace)
+        save_results(fewer, folder)
+    for copy, results in zip(killed, [bare, fewer], strict=True):
+        assert_frame_equal(load_results(copy).tables["groups"], results.tables["groups"])
+        assert not any(path.is_symlink() or path.name.startswith(".") for path in copy.rglob("*"))
+
+
+def test_a_folder_of_the_users_in_place_of_a_table_is_left_alone(bare, folder):
+    (folder / "tables/groups.csv").unlink()
+    (folder / "tables/groups.csv/mine").mkdir(parents=True)
+    with pytest.raises(InputError, match=r"holds 'tables/groups\.csv'"):
+        save_results(bare, folder)
+    assert (folder / "tables/groups.csv/mine").exists()
 
 
 def edit_record(folder, change):

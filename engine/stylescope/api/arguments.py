@@ -7,7 +7,7 @@ from functools import wraps
 from inspect import cleandoc, signature
 from typing import Any, ParamSpec, TypeVar
 
-from stylescope.runtime.errors import InputError, suggestion
+from stylescope.runtime.errors import InputError, suggestion, system_errors
 from stylescope.runtime.options import each_setting
 
 Arguments = ParamSpec("Arguments")
@@ -31,7 +31,8 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
             declared.bind(*arguments, **keywords)
         except TypeError as error:
             raise InputError(f"Cannot call {name}: {error}. See help(stylescope.{name}).") from None
-        return function(*arguments, **keywords)
+        with system_errors():
+            return function(*arguments, **keywords)
 
     checked.__module__ = "stylescope"  # where pickle looks for it
     return checked

@@ -17,6 +17,7 @@ from stylescope.corpus.in_memory import PATHS, check_type
 from stylescope.pipeline.folder import OUR_FILE, RECORD, TEXT_FILES, WRITING, table_file, write_folder
 from stylescope.pipeline.results import FORMAT_VERSION, Results, make_report
 from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.replacing import reading
 
 _ALWAYS_RECORDED = {
     "backend": str,
@@ -38,7 +39,7 @@ def save_results(results: Results, out: str | os.PathLike[str]) -> Path:
 
     Args:
         results: What `run_study`, `detect_imitations` or `load_results` returned.
-        out: The folder. An earlier run's files in it are replaced, and no others are touched.
+        out: The folder. An earlier run's files in it are replaced all at once, and no others are touched.
 
     Returns:
         The path of `report.html`.
@@ -72,6 +73,11 @@ def load_results(folder: str | os.PathLike[str]) -> Results:
     >>> load_results("stylescope-results").figures["map"]
     """
     path = _as_path("folder", folder)
+    with reading(path, RECORD):
+        return _read_results(path)
+
+
+def _read_results(path: Path) -> Results:
     if not os.path.isfile(path / RECORD):  # noqa: PTH113 (pathlib raises for a name that is too long)
         raise InputError(f"'{path}' has no {RECORD}. Give a folder that a run or save_results wrote.")
     with _reading(path / RECORD):

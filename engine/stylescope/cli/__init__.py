@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from stylescope.cli import cache, detect, doctor, generate, inspect, run, themes
-from stylescope.runtime.errors import InputError
+from stylescope.runtime.errors import InputError, system_errors
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -43,7 +43,8 @@ def main() -> None:
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     try:
-        app(prog_name="stylescope")
+        with system_errors():
+            app(prog_name="stylescope")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -15,7 +15,7 @@ from stylescope.embedding.remote import RemoteEncoder
 from stylescope.embedding.revision import find_revision
 from stylescope.embedding.store import DistinctTexts, VectorStore
 from stylescope.embedding.versions import Versions
-from stylescope.runtime.errors import InputError
+from stylescope.runtime.errors import InputError, room_errors
 from stylescope.runtime.resources import Resources
 from stylescope.runtime.vendors import find_endpoint
 from stylescope.text.lazy import Texts
@@ -94,7 +94,8 @@ class _Job:
     def attempt(self, name: str, entry: Entry) -> Embedding | str:
         """Return a model's vectors, or a sentence that says why there are none."""
         try:
-            return self._embed(name, entry)
+            with room_errors():
+                return self._embed(name, entry)
         except InputError:
             raise
         except Exception as error:  # A model's own code can raise anything.

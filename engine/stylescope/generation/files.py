@@ -32,6 +32,12 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     return guard_cells(table).to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
 
 
+def spare_path(path: Path) -> Path:
+    """Return a free name under which to keep a file that is about to be replaced."""
+    names = (path.with_stem(f"{path.stem}.earlier-{number}") for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
 def write_whole(path: Path, content: bytes, *, spare: bool = False) -> Path | None:
     """Write aside, then rename. With `spare`, keep a file with other content, and return its new path."""
     if path.is_file() and path.read_bytes() == content:
@@ -44,8 +50,7 @@ def write_whole(path: Path, content: bytes, *, spare: bool = False) -> Path | No
             file.flush()
             os.fsync(file.fileno())
         if spare and path.exists():
-            names = (path.with_stem(f"{path.stem}.earlier-{number}") for number in count(1))
-            earlier = path.rename(next(name for name in names if not name.exists()))
+            earlier = path.rename(spare_path(path))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Finds the themes that a corpus's authors share, and writes and reads the file that holds them."""
 
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -11,13 +12,14 @@ from stylescope.corpus.columns import label_text
 from stylescope.corpus.decoding import Decoder
 from stylescope.corpus.generated import THEMES, TOPICS
 from stylescope.corpus.tables import fold, read_table
-from stylescope.generation.files import csv_bytes, write_whole
+from stylescope.generation.files import csv_bytes, spare_path
 from stylescope.generation.lemmas import content_words
 from stylescope.generation.settings import ThemeConfig
 from stylescope.generation.sources import choose_authors, own_texts
 from stylescope.runtime.cache import Cache
-from stylescope.runtime.errors import InputError, file_errors, listing
+from stylescope.runtime.errors import InputError, check_writable, file_errors, listing
 from stylescope.runtime.log import Log
+from stylescope.runtime.replacing import replacing
 from stylescope.runtime.resources import Resources
 from stylescope.text.language import named_or_detected
 
@@ -36,7 +38,7 @@ def find_themes(corpus: Corpus, config: ThemeConfig, log: Log) -> tuple[pd.DataF
     language = named_or_detected(config.language or corpus.language, list(own["text"]), log)
     passages = chunk_corpus(Corpus(own, corpus.name), config.chunk_words, config.corpus)
     log.adopt(passages)
-    cache = Cache(Path(config.cache).expanduser()) if config.cache else None
+    cache = Cache(Path(config.cache).expanduser(), log) if config.cache else None
     words = content_words(list(passages.table["text"]), language, Resources(log, cache))
     rows = passages.table.groupby("author").indices
     return shared_themes({author: [words[row] for row in rows[author]] for author in authors}, config, log)
@@ -44,11 +46,18 @@ def find_themes(corpus: Corpus, config: ThemeConfig, log: Log) -> tuple[pd.DataF
 
 def save_themes(themes: pd.DataFrame, topics: pd.DataFrame, out: Path, log: Log) -> Path:
     """Write both tables, and return the themes' path. Earlier ones, which may be edited, are renamed."""
-    with file_errors(out):
+    check_writable(out)
+    earlier = {}
+    with file_errors(out), replacing(out, THEMES) as replacement:
         for name, table in ((THEMES, themes), (TOPICS, topics)):
             content = csv_bytes(table.assign(format_version=FORMAT_VERSION))
-            if earlier := write_whole(out / name, content, spare=True):
-                log.note(f"The earlier '{name}' is kept as '{earlier.name}'.")
+            (replacement.draft / name).write_bytes(content)
+            if (out / name).exists() and (out / name).read_bytes() != content:
+                earlier[name] = spare_path(out / name).name
+                shutil.copy2(out / name, replacement.draft / earlier[name])
+        replacement.commit()
+    for name, kept in earlier.items():
+        log.note(f"The earlier '{name}' is kept as '{kept}'.")
     return out / THEMES
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike
 
-from stylescope.runtime.errors import InputError
+from stylescope.runtime.errors import InputError, room_errors
 
 LARGE_BYTES = 64_000_000  # More than this is read in blocks, and kept in a mapped file.
 BLOCK_BYTES = 8_000_000
@@ -81,7 +81,8 @@ def row_blocks(rows: int, row_bytes: int) -> list[slice]:
 def temporary_space() -> Iterator[None]:
     """Explain a failure to write in the temporary folder."""
     try:
-        yield
+        with room_errors():
+            yield
     except OSError as error:
         raise InputError(
             f"A temporary file cannot be written in '{tempfile.gettempdir()}': {error}. Free some disk "
