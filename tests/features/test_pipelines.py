@@ -79,16 +79,29 @@ def test_nothing_is_fetched_when_no_feature_needs_it(features, uninstall, releas
     assert not log.warnings
 
 
-def test_another_language_is_fetched_and_a_damaged_pipeline_is_named(features, uninstall, releases, log):
+def test_no_languages_pipeline_is_taken_on_trust(uninstall, releases, log, tmp_path):
     uninstall()
-    publish(releases, "de_core_news_sm", {"meta.json": "{}"})
+    assert len(pipelines.PIPELINES) == 24
+    for language, name in pipelines.PIPELINES.items():
+        publish(releases, name, {"meta.json": "{}"})
+        with pytest.raises(pipelines.PipelineUnavailable, match=f"SHA256.*spacy download {name}"):
+            pipelines.pipeline_folder(language, tmp_path, log)
+    assert not list((tmp_path / "spacy").iterdir())
+
+
+@pytest.fixture
+def empty_german(uninstall, releases, monkeypatch):
+    uninstall()
+    known = publish(releases, "de_core_news_sm", {"meta.json": "{}"})
+    monkeypatch.setitem(pipelines.SHA256, "de_core_news_sm", known)
+
+
+def test_another_language_is_fetched_and_a_damaged_pipeline_is_named(features, empty_german, log):
     assert list(features(["Er ging."], "de", ["NER"])) == ["words"]
     assert "de_core_news_sm-3.8.0' cannot be loaded" in log.warnings[0]
 
 
-def test_losing_a_race_to_fetch_is_no_failure(uninstall, releases, log, tmp_path, monkeypatch):
-    uninstall()
-    publish(releases, "de_core_news_sm", {"meta.json": "{}"})
+def test_losing_a_race_to_fetch_is_no_failure(empty_german, log, tmp_path, monkeypatch):
     rename = Path.rename
     monkeypatch.setattr(Path, "rename", lambda old, new: rename(old, shutil.copytree(old, new)))
     assert (pipelines.pipeline_folder("de", tmp_path, log) / "meta.json").is_file()
