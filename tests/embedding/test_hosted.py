@@ -81,6 +81,25 @@ def test_a_refused_batch_is_halved(api, embed, prose):
 
 
 @pytest.mark.parametrize(
+    ("message", "sizes"),
+    [
+        ("Request too large for m on tokens per min (TPM): Limit 1000, Requested 1200.", [4, 2, 2]),
+        ("Request too large", [4, 2, 2]),
+        ("You will have reduced rate limits of 3 RPM and 1K TPM.", [4, 2, 2]),
+        ("Quota exceeded for metric: embed_content_input_token_count, limit: 1000", [4, 2, 2]),
+        ("Rate limit reached on tokens per min (TPM): Limit 2000, Used 1500, Requested 1200.", [4, 4]),
+        ("This request would exceed the rate limit of 20,000 input tokens per minute.", [4, 4]),
+        ("Too many requests", [4, 4]),
+    ],
+)
+def test_a_429_splits_a_request_that_alone_is_over_the_limit(api, embed, prose, waits, message, sizes):
+    api.script, texts = [(429, {}, {"error": {"message": message}})], prose(*[300] * 4)
+    assert_allclose(embed(texts, "served").vectors, [api.vector(text) for text in texts])
+    assert [len(body["input"]) for _, _, body in api.requests] == sizes
+    assert bool(waits) == (sizes == [4, 4])
+
+
+@pytest.mark.parametrize(
     ("vendor", "limit"), [("openai", 8192), ("google", 2048), ("voyage", 300), ("mistral", 300)]
 )
 def test_a_long_text_is_read_to_its_end(api, embed, prose, vendor, limit):

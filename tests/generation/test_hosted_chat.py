@@ -6,6 +6,13 @@ from pathlib import Path
 
 import pytest
 
+OVER_RATE = "Request too large for m on tokens per min (TPM): Limit {}, Requested 35064. The input or output "
+OVER_RATE += "tokens must be reduced."
+OVER_CONTEXT = (
+    "'max_tokens' or 'max_completion_tokens' is too large: 8192. This model's maximum context length is {} "
+    "tokens and your request has 3000 input tokens."
+)
+
 
 @pytest.mark.parametrize(
     ("vendor", "fields"),
@@ -146,10 +153,19 @@ def test_a_change_of_the_answering_model_is_reported(generate, api):
     assert "'served-0101', 'served-0612'" in generate().err
 
 
-def test_an_excerpt_is_halved_until_the_server_takes_it(generate, api, records):
-    too_long = (400, {}, {"error": {"message": "The maximum context length is 300 tokens."}})
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (400, "The maximum context length is 9000 tokens."),
+        (400, "input length and `max_tokens` exceed context limit: 3000 + 8192 > 9000"),
+        (400, OVER_CONTEXT.format(9000)),
+        (429, OVER_RATE.format(30000)),
+    ],
+)
+def test_an_excerpt_is_halved_until_the_server_takes_it(generate, api, records, status, message):
+    too_long = (status, {}, {"error": {"message": message}})
     api.rule = lambda request: too_long if len(request.prompt.split()) > 300 else None
-    done = generate("prompt=in_context")
+    done = generate("prompt=in_context", "generator.max_tokens=8192")
     assert (done.status, "generator.context_tokens" in done.err) == (0, True)
     assert [record["prompt"] for record in records()] == [p for p in api.prompts if len(p.split()) <= 300]
     assert [100 < record["excerpt_words"] <= 200 for record in records()] == [True] * 4
@@ -188,3 +204,39 @@ def test_rate_limits_space_the_calls_out(generate, api, limit):
     generate("repeats=2", "generator.concurrency=4", *(f"generator.{setting}" for setting in limit))
     arrivals = sorted(request.time - start for request in api.requests[4:])
     assert [arrival >= 0.25 * turn for turn, arrival in enumerate(arrivals)] == [True] * 4
+
+
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (400, "max_tokens is too large: 8192. This model supports at most 4096 completion tokens."),
+        (400, "`max_tokens` must be less than or equal to `4096`, which is less than the `context_window`"),
+        (400, "Invalid max_tokens value, the valid range of max_tokens is [1, 4096]"),
+        (400, "max_tokens (8192) exceeds model's maximum output tokens (4096)"),
+        (400, "max_tokens: 8192 > 4096, which is the maximum allowed number of output tokens"),
+        (400, "It has a maxOutputTokens value of 8192 but the supported range is from 1 to 4097"),
+        (422, "`inputs` tokens + `max_new_tokens` must be <= 4096. Given: 500 `inputs` tokens"),
+        (400, OVER_CONTEXT.format(4096)),
+        (429, OVER_RATE.format(6000)),
+        (413, OVER_RATE.format(6000)),
+    ],
+)
+def test_a_limit_of_the_reply_that_is_too_high_is_named_after_one_request(generate, api, status, message):
+    api.rule = lambda request: (status, {}, {"error": {"message": message}})
+    done = generate("prompt=in_context", "generator.max_tokens=8192")
+    assert (done.status, len(api.requests)) == (2, 1)
+    assert "no reply of 8,192 tokens. Set a lower generator.max_tokens" in done.err
+
+
+def test_a_reply_that_may_not_be_so_long_blocks_no_shorter_one(generate, api, records):
+    refusal = (400, {}, {"error": {"message": "max_tokens is too large"}})
+    api.rule = lambda request: refusal if request.body["max_tokens"] > 1000 else None
+    done = generate("prompt=rewrite", "reference=Ann", "chunk_words=null", "themes=null")
+    assert (done.status, len(api.requests), len(records())) == (1, 2, 1)
+    assert "generator.max_tokens" in done.err
+
+
+def test_another_setting_that_is_too_large_costs_no_excerpt(generate, api):
+    api.rule = lambda request: (400, {}, {"error": {"message": "temperature is too large: at most 2"}})
+    assert generate("prompt=in_context").status == 2
+    assert len(api.requests) == len(set(api.prompts)) == 4

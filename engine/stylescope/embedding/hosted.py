@@ -129,7 +129,8 @@ class HostedEncoder:
             reply = client.embeddings.create(model=self._entry.id, input=inputs, extra_body=extra)
             return self._read(reply, inputs)
         except openai.APIError as error:
-            raise explain(error, self._endpoint, self._entry.id, "embedding") from None
+            tokens = sum(map(estimate_tokens, inputs)) if len(inputs) > 1 else 0
+            raise explain(error, self._endpoint, self._entry.id, "embedding", batch_tokens=tokens) from None
         except (ValueError, TypeError, AttributeError) as error:
             raise ModelError("the server's reply does not hold vectors. Check base_url") from error
 

@@ -38,6 +38,7 @@ class HostedChat:
         self._pacer = Pacer(options.requests_per_minute, options.tokens_per_minute)
         self._lock = threading.Lock()
         self._failures: dict[Call, servers.ServerError] = {}
+        self._refused_limits: dict[int, servers.ReplyLimitError] = {}
         self._answered = False
         self._failures_in_a_row = 0
         self.context = options.context_tokens
@@ -99,6 +100,9 @@ class HostedChat:
         """Make one call. Its failure is counted, and any error that is not the call's own ends the run."""
         try:
             self._ask(client, request, receive)
+        except servers.ReplyLimitError as error:
+            with self._lock:
+                self._failures[request.call] = self._refused_limits[request.call.max_tokens] = error
         except servers.ServerError as error:
             with self._lock:
                 self._failures[request.call] = error
@@ -113,15 +117,21 @@ class HostedChat:
 
     def _ask(self, client: openai.OpenAI, request: Request, receive: Receiver) -> None:
         """Hand over the reply, with the request as it was finally sent: a long excerpt may be halved."""
+        with self._lock:
+            for limit, refusal in self._refused_limits.items():
+                if request.call.max_tokens >= limit:
+                    self._failures[request.call] = refusal
+                    return
         retrying = servers.retrying(self._options.retries)
         retrying = retrying.copy(sleep=self._pacer.stopped.wait, before_sleep=self._before_waiting)
         try:
             reply = retrying(self._post, client, request)
         except servers.ClosedError as error:
             raise self._unusable(error) from None
-        except servers.TooLargeError:
+        except servers.TooLargeError as error:
             if request.excerpt_words < 2 * SHORTEST_EXCERPT:
-                raise
+                remedy = "Lower generator.max_tokens or chunk_words"
+                raise servers.ServerError(f"the request is too large. {remedy}. {error}") from None
             halved = replace(request, excerpt_words=request.excerpt_words // 2, tokens=request.tokens // 2)
             return self._ask(client, halved, receive)
         if reply:
@@ -147,7 +157,8 @@ class HostedChat:
         except openai.APIError as error:
             if error.code in ("content_filter", "content_policy_violation", "invalid_prompt"):
                 return Reply("", f"content_filter: {error.code}", "", sent)
-            raise servers.explain(error, self._endpoint, model, "generator") from None
+            limit = request.call.max_tokens
+            raise servers.explain(error, self._endpoint, model, "generator", reply_tokens=limit) from None
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise servers.BusyError(
                 "the server's reply is not a chat completion. Check generator.base_url"
