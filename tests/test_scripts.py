@@ -1,8 +1,9 @@
-"""scripts/run, test and setup, in a copy of the checkout, with stand-ins for Python and nvidia-smi."""
+"""scripts/run, test and setup, in a copy of the checkout, with stand-ins for Python and the machine."""
 
 import os
 import shutil
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -13,12 +14,15 @@ ROOT = Path(__file__).parents[1]
 PYTHON = """#!/usr/bin/env bash
 case "$1 $2" in
 "-m venv")
-    mkdir -p "$3/bin"; echo venv >>"$CALLS"
-    for name in python stylescope lint-imports; do cp "$0" "$3/bin/$name"; done ;;
+    mkdir -p "$3/${BIN:-bin}"; echo venv >>"$CALLS"; echo "${0##*/}" >"$CALLS.maker"
+    for name in python stylescope lint-imports; do cp "$0" "$3/${BIN:-bin}/$name"; done ;;
 "--no-logo --no-cache") echo layers >>"$CALLS" ;;
 "-m pip") echo "pip ${*: -1}" >>"$CALLS"; cp "${*: -3:1}" "$CALLS.pins"; exit "${PIP_EXIT:-0}" ;;
 "-m "*) echo "${*:2}" >>"$CALLS"; [[ $2 != "${FAILING:-}" ]] ;;
-"-c "*) exit "${TOO_OLD:-0}" ;;
+"-c "*)
+    [[ ${0##*/} == python3 && ${VERSION:-} ]] || exit 0
+    pretend="import platform, sys, sysconfig; sysconfig.get_config_vars(); sys.version_info = $VERSION"
+    exec "$REAL_PYTHON" -S -c "$pretend$2" ;;
 *) printf '%s\\n' "$PWD" "$@" ;;
 esac
 """
@@ -26,6 +30,12 @@ NVIDIA_SMI = """#!/usr/bin/env bash
 [[ ${CUDA:-} ]] || exit 9
 if (($#)); then echo "${CAPABILITY:-9.0}"; else echo "| Driver Version: 570.86   CUDA Version: $CUDA |"; fi
 """
+PLATFORM = {
+    "uname": 'if [ "$1" = -s ]; then echo "${SYSTEM:-Linux}"; else echo "${MACHINE:-x86_64}"; fi',
+    "getconf": 'echo "${LIBC-glibc 2.28}"',
+    "sw_vers": 'echo "$MACOS"',
+    "sysctl": 'echo "${ROSETTA:-0}"',
+}
 
 
 class Checkout:
@@ -35,7 +45,9 @@ class Checkout:
         shutil.copytree(ROOT / "scripts", self.root / "scripts")
         for name in ("pyproject.toml", "constraints.txt"):
             shutil.copy(ROOT / name, self.root)
-        for name, script in {"python3": PYTHON, "nvidia-smi": NVIDIA_SMI}.items():
+        programs = {name: f"#!/bin/sh\n{line}\n" for name, line in PLATFORM.items()}
+        programs |= {"python3": PYTHON, "python3.13": PYTHON, "nvidia-smi": NVIDIA_SMI}
+        for name, script in programs.items():
             (folder / name).write_text(script)
             (folder / name).chmod(0o755)
 
@@ -93,10 +105,45 @@ def test_a_killed_install_starts_afresh_and_a_failed_one_is_retried(checkout, st
     assert checkout("run") == then
 
 
-def test_an_old_python_is_refused(checkout):
-    assert checkout("run", PYTHON="python3", TOO_OLD="1") == []
-    assert checkout.done.returncode == 1
-    assert "Python 3.11 or newer" in checkout.done.stderr
+@pytest.mark.parametrize("version", ["3,10,9", "3,15,0"])
+def test_a_python_without_wheels_is_refused_if_named_and_else_passed_over(checkout, version):
+    python3 = {"VERSION": version, "REAL_PYTHON": sys.executable}
+    assert checkout("run", PYTHON="python3", **python3) == []
+    assert (checkout.done.returncode, "Python 3.11 to 3.14" in checkout.done.stderr) == (1, True)
+    assert not (checkout.root / ".venv").exists()
+    assert checkout("run", **python3) == ["venv", "pip ."]
+    assert (checkout.folder / "calls.maker").read_text() == "python3.13\n"
+
+
+@pytest.mark.parametrize(
+    ("machine", "named"),
+    [
+        ({"SYSTEM": "Darwin", "MACOS": "15.1"}, "an Intel Mac"),
+        ({"SYSTEM": "Darwin", "MACHINE": "arm64", "MACOS": "13.6.1"}, "macOS 13.6.1"),
+        ({"LIBC": "glibc 2.17"}, "glibc 2.17"),
+        ({"LIBC": ""}, "without glibc"),
+        ({"MACHINE": "armv7l"}, "Linux on armv7l"),
+    ],
+)
+def test_a_platform_without_wheels_is_refused_before_anything_is_made(checkout, machine, named):
+    assert checkout("run", **machine) == []
+    assert (checkout.done.returncode, named in checkout.done.stderr) == (2, True)
+    assert not (checkout.root / ".venv").exists()
+
+
+@pytest.mark.parametrize(
+    "machine",
+    [
+        {"VERSION": "3,14,2", "REAL_PYTHON": sys.executable, "PYTHON": "python3", "MACHINE": "aarch64"},
+        {"SYSTEM": "Darwin", "MACHINE": "arm64", "MACOS": "14.0"},
+        {"SYSTEM": "Darwin", "ROSETTA": "1", "MACOS": "26.1"},
+        {"SYSTEM": "MINGW64_NT-10.0-26100", "BIN": "Scripts"},
+    ],
+)
+def test_the_scripts_run_on_each_supported_platform(checkout, machine):
+    assert checkout("run", **machine) == ["venv", "pip ."]
+    assert checkout.done.stdout.endswith("run\n")
+    assert checkout("test", **machine)[-2:] == ["layers", "pytest"]
 
 
 @pytest.mark.parametrize(
