@@ -6,6 +6,7 @@ call in its process, torch's included. What it compiles is cached on disk for th
 
 import hashlib
 import os
+import platform
 import subprocess
 import sys
 from collections.abc import Callable
@@ -23,7 +24,7 @@ Stage = Callable[[str], AbstractContextManager[object]]
 
 
 def device_fault(name: str, cache: Path | None, stage: Stage) -> str | None:
-    """The first check that a GPU back end fails. Only a pass is remembered, since a failure may not last."""
+    """The first check that a GPU back end, or `mps`, fails. Only a pass is remembered: a fault may end."""
     mark = cache and cache / f"devices-v{_FORMAT}" / _fingerprint(name)
     with suppress(OSError):
         if mark and mark.exists():
@@ -58,18 +59,24 @@ def _fault_in_new_process(name: str) -> str | None:
     return verdict.partition("\n")[0] or None
 
 
-def _print_first_fault(name: str) -> None:
+def _first_fault(name: str) -> str:
+    if name == "mps":
+        from stylescope_kernels.apple import mps_fault
+
+        return mps_fault() or ""
     from stylescope_kernels.conformance import checks_for, run_check
     from stylescope_kernels.selection import open_backend
 
     backend = open_backend(name)
     outcomes = (run_check(check, backend) for check in checks_for(name))
-    fault = next((f"{outcome.check}: {outcome.detail}" for outcome in outcomes if not outcome.passed), "")
-    print(_VERDICT + " ".join(fault.split())[:600], flush=True)
+    return next((f"{outcome.check}: {outcome.detail}" for outcome in outcomes if not outcome.passed), "")
 
 
 def _fingerprint(name: str) -> str:
     """Of all that could change a kernel's result: the card, its driver, the libraries and our sources."""
+    if name == "mps":
+        machine = [name, platform.node(), platform.mac_ver(), version("torch")]
+        return hashlib.sha256(repr(machine).encode()).hexdigest()
     import cupy
 
     runtime = cupy.cuda.runtime
@@ -91,4 +98,4 @@ def _fingerprint(name: str) -> str:
 
 
 if __name__ == "__main__":
-    _print_first_fault(sys.argv[1])
+    print(_VERDICT + " ".join(_first_fault(sys.argv[1]).split())[:600], flush=True)

@@ -7,6 +7,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
+from stylescope_kernels.apple import is_apple_silicon
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.driver import find_card, torch_obstacle
 from stylescope_kernels.first_use import Stage, device_fault
@@ -45,16 +46,22 @@ def select_backend(
             backend = _checked("cuda", cache, stage)
         except BackendError as error:
             warn(f"UMAP and the statistics ran on the CPU, and not on the {card.name}: {error}")
-    return with_models_on_gpu(backend, warn)
+    return with_models_on_gpu(backend, warn, cache=cache, stage=stage)
 
 
-def with_models_on_gpu(backend: Backend, warn: Warn) -> Backend:
+def with_models_on_gpu(
+    backend: Backend, warn: Warn, *, cache: Path | None = None, stage: Stage = nullcontext
+) -> Backend:
     """The back end with the GPU as its `torch_device`, if there is one and torch can use it."""
     card = find_card()
     if card and (obstacle := torch_obstacle(card)):
         warn(f"Models run on the CPU: {obstacle}. Install a torch that suits the GPU.")
     elif card:
         return replace(backend, torch_device="cuda")
+    elif is_apple_silicon():
+        if not (fault := device_fault("mps", cache, stage)):
+            return replace(backend, torch_device="mps")
+        warn(f"Models run on the CPU, since the GPU failed its check: {fault}.")
     return backend
 
 

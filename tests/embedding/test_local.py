@@ -15,6 +15,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer import modules
 
 from stylescope.embedding import EmbeddingOptions, embed_texts, forward, windows
 from stylescope.runtime.cache import Cache
@@ -75,6 +76,49 @@ def test_truncated_vectors_are_the_librarys(tiny_model, embed, prose, batches, k
     assert embedding.info["token_share"] == 134 / 195
     assert batches.passes[-1][0] == packed
     assert embedding.info["forward"] == ("packed" if packed else "library")
+
+
+def resaved(source, folder, *, pooling="mean", after=(), **settings):
+    """Save a model again with other last steps and settings."""
+    first = SentenceTransformer(source, device="cpu")[0]
+    steps = [first, modules.Pooling(32, pooling, include_prompt=False), *after]
+    SentenceTransformer(modules=steps, device="cpu", **settings).save(str(folder), create_model_card=False)
+    return str(folder)
+
+
+PROMPTED = {"prompts": {"query": "query: "}, "default_prompt_name": "query"}
+
+
+@pytest.mark.parametrize(
+    ("saved", "width"),
+    [
+        ({"truncate_dim": 8}, 8),
+        ({"truncate_dim": 99, "pooling": "cls", **PROMPTED}, 32),
+        ({"truncate_dim": 8, "after": [modules.Dense(32, 12), modules.Normalize()], **PROMPTED}, 8),
+        ({"truncate_dim": 70, "pooling": ("max", "weightedmean", "mean_sqrt_len_tokens"), **PROMPTED}, 70),
+        ({"pooling": "lasttoken", "after": [modules.LayerNorm(32), modules.Dropout()]}, 32),
+    ],
+)
+def test_what_a_model_was_saved_with_is_honoured(tiny_model, embed, prose, tmp_path, saved, width):
+    folder, texts = resaved(tiny_model(), tmp_path / "saved", **saved), prose(1, 7, 26, 27, 28)
+    found = embed(texts, folder, options=EXACT).vectors
+    assert found.shape == (5, width)
+    assert_allclose(found, library(folder, texts), atol=2e-5)
+
+
+def test_a_long_texts_shorter_vector_is_the_start_of_its_whole_one(tiny_model, embed, prose, tmp_path):
+    whole, texts = tiny_model(normalise=True), prose(200)
+    folder = resaved(whole, tmp_path / "saved", after=[modules.Normalize()], truncate_dim=8)
+    assert_allclose(embed(texts, folder).vectors, embed(texts, whole).vectors[:, :8], atol=1e-3)
+
+
+@pytest.mark.skipif(torch.backends.mps.is_available(), reason="needs a machine without Apple's GPU")
+def test_a_model_that_fails_on_apples_gpu_runs_on_the_cpu(tiny_model, embed, prose, tmp_path):
+    texts, log, cache = prose(5, 9), Log(), Cache(tmp_path / "cache")
+    embedding = embed(texts, tiny_model(), log, cache, device="mps", options=EXACT)
+    assert_allclose(embedding.vectors, library(tiny_model(), texts), atol=2e-5)
+    assert embedding.info["device"] == "cpu" and "failed its check on the GPU" in log.warnings[0]
+    assert embed(texts, tiny_model(), log, cache, options=EXACT).info["cached"] == 0
 
 
 def test_cupy_hands_its_memory_back_before_a_model_loads(tiny_model, embed, prose, monkeypatch):

@@ -93,6 +93,16 @@ def test_a_batch_that_does_not_fit_in_memory_is_halved(ask, records, monkeypatch
     assert (ask().status, len(records())) == (0, 4)
 
 
+@pytest.mark.skipif(torch.accelerator.is_available(), reason="needs a machine without a GPU")
+def test_a_generator_that_fails_on_apples_gpu_runs_on_the_cpu_unless_told_not_to(ask, records, monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    refused = ask("generator.device=mps")
+    assert (refused.status, "generator.device=cpu" in refused.err) == (2, True)
+    done = ask("generator.device=auto")
+    assert (done.status, "It ran on the CPU" in done.err) == (0, True)
+    assert {record["server"] for record in records()} == {"this machine (cpu)"}
+
+
 @pytest.mark.parametrize(
     ("missing", "message"), [("chat_template.jinja", "instruction-tuned"), ("model.safetensors", "loaded")]
 )

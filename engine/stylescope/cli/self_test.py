@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import distributions
@@ -14,9 +15,11 @@ from multiprocessing import get_context
 
 from stylescope.runtime.paths import default_cache
 from stylescope.runtime.versions import versions
+from stylescope_kernels.apple import is_apple_silicon
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.conformance import CHECKS, Outcome, checks_for, run_check
 from stylescope_kernels.driver import find_card, torch_obstacle
+from stylescope_kernels.first_use import device_fault
 from stylescope_kernels.selection import BackendError, BrokenBackendError, open_backend
 
 TESTED = ("cpu", "cuda", "rapids", "reference")
@@ -31,6 +34,10 @@ def describe_machine() -> None:
         )
         obstacle = torch_obstacle(card)
         _line("Models", f"run on the CPU: {obstacle}" if obstacle else "run on the GPU, unless backend=cpu")
+    elif is_apple_silicon():
+        fault = device_fault("mps", None, nullcontext)
+        _line("GPU", "Apple silicon")
+        _line("Models", f"run on the CPU: {fault}" if fault else "run on the GPU, unless backend=cpu")
     else:
         _line("GPU", "none that an NVIDIA driver shows")
     _line("Libraries", ", ".join(f"{name}=={version}" for name, version in versions().items()))

@@ -71,7 +71,7 @@ def embed_texts(
     job = _Job(distinct, options or EmbeddingOptions(), long_texts, resources)
 
     outcomes = {name: job.attempt(name, entry) for name, entry in entries.items()}
-    if resources.device == "cuda":
+    if resources.device != "cpu":
         gc.collect()  # Frees the last model, so that torch can hand its memory over to the kernels.
     embeddings = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Embedding)}
     failures = [outcome for outcome in outcomes.values() if isinstance(outcome, str)]

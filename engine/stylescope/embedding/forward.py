@@ -4,6 +4,7 @@ Each is called with the windows, and gives their float32 vectors (windows, dims)
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -43,7 +44,7 @@ class LibraryForward:
         if "token_type_ids" in self._sample:
             features["token_type_ids"] = torch.zeros_like(features["input_ids"])
         first, *rest = self._model
-        with torch.autocast(device.type, self.dtype, enabled=self.dtype != torch.float32):
+        with nullcontext() if self.dtype == torch.float32 else torch.autocast(device.type, self.dtype):
             features = first(features)
         features[first.module_output_name] = features[first.module_output_name].float()
         for module in rest:
@@ -95,7 +96,8 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     """Return the half precision that this hardware multiplies faster than float32, if there is one."""
     if device.type == "cuda":
         return torch.float16 if torch.cuda.get_device_capability(device) >= (7, 0) else torch.float32
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    has_bfloat16 = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if has_bfloat16 else torch.float32
 
 
 def choose_forward(

@@ -1,6 +1,5 @@
 """Models that run on this machine, loaded by sentence-transformers."""
 
-import re
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ from sentence_transformers.sentence_transformer.modules import StaticEmbedding, 
 
 from stylescope.embedding.catalogue import Entry
 from stylescope.embedding.forward import EMBED_ELSEWHERE, choose_forward, dtype_name
+from stylescope.embedding.memory import is_out_of_memory
 from stylescope.embedding.options import EmbeddingOptions
 from stylescope.embedding.packed import first_position
 from stylescope.embedding.pieces import ModelError, TextVector, average
@@ -21,10 +21,11 @@ from stylescope.embedding.quiet import quiet_libraries
 from stylescope.embedding.weights import check_vocabulary, check_weights
 from stylescope.embedding.windows import Splitter, Window, batch_size, blocks
 from stylescope.runtime.log import Log
+from stylescope_kernels.apple import move_to_mps
 from stylescope_kernels.gpu import release_memory
 
 # A CPU is fastest while a batch stays in its caches; a GPU needs far more to be kept busy.
-_BATCH_TOKENS = {"cpu": 2048, "cuda": 65_536}
+_BATCH_TOKENS = {"cpu": 2048, "mps": 8192, "cuda": 65_536}
 # For models that state no limit, where transformers gives an absurd one.
 _UNSTATED_LIMIT, _ABSURD_LIMIT = 512, 10**9
 
@@ -57,7 +58,7 @@ def load_encoder(
             model = SentenceTransformer(
                 str(folder) if folder.is_dir() else entry.id,
                 revision=None if folder.is_dir() else entry.revision,
-                device=device,
+                device="cpu" if device == "mps" else device,
                 trust_remote_code=options.trust_remote_code,
                 model_kwargs={"dtype": torch.float32},
             ).eval()
@@ -70,7 +71,14 @@ def load_encoder(
         check_weights(model, PROBE)
         if isinstance(model[0], StaticEmbedding):
             return StaticEncoder(model, entry)
+        if device == "mps" and (fault := move_to_mps(model, lambda: _probe_vectors(model, entry))):
+            log.warn(f"The model '{entry.id}' ran on the CPU, since it failed its check on the GPU: {fault}.")
         return LocalEncoder(model, entry, options)
+
+
+def _probe_vectors(model: Any, entry: Entry) -> np.ndarray:
+    # One at a time, because padding on the left changes some models' vectors.
+    return model.encode(list(PROBE), prompt=_prompt(model, entry), batch_size=1, show_progress_bar=False)
 
 
 def _prompt(model: Any, entry: Entry) -> str:
@@ -84,11 +92,6 @@ def _token_limit(model: Any, entry: Entry) -> int:
     if positions > 0:
         limit = min(limit, positions - first_position(config))
     return limit if limit < _ABSURD_LIMIT else _UNSTATED_LIMIT
-
-
-def _is_out_of_memory(error: Exception) -> bool:
-    said = re.search("(?i)out of memory|(can't|cannot) allocate memory|not enough memory", str(error))
-    return bool(said) or isinstance(error, MemoryError | torch.OutOfMemoryError)
 
 
 class LocalEncoder:
@@ -107,8 +110,9 @@ class LocalEncoder:
         prompt = _prompt(model, entry)
         self._splitter = Splitter(model, prompt, limit)
         probe = [window.ids for window in self._splitter.split(PROBE, range(len(PROBE)), window=False)]
-        # One at a time, because padding on the left changes some models' vectors.
-        expected = model.encode(list(PROBE), prompt=prompt, batch_size=1, show_progress_bar=False)
+        # Vectors are cut after their windows are averaged, since a mean of unit vectors is rescaled.
+        self._width, model.truncate_dim = model.truncate_dim, None
+        expected = _probe_vectors(model, entry)
         self._forward = choose_forward(
             model, options.precision, entry.precisions, self._splitter.sample, probe, expected
         )
@@ -116,6 +120,7 @@ class LocalEncoder:
         self.details = {
             "precision": dtype_name(self._forward.dtype),
             "forward": self._forward.name,
+            "device": model.device.type,
             "max_tokens": limit,
         }
 
@@ -131,7 +136,7 @@ class LocalEncoder:
                     started[piece.position].append((vector, piece.length))
                     if len(started[piece.position]) == piece.text_windows:
                         pieces, lengths = zip(*started.pop(piece.position), strict=True)
-                        mean = average(pieces, lengths)
+                        mean = average(pieces, lengths)[: self._width]
                         finished[piece.position] = TextVector(mean, sum(lengths), piece.text_tokens)
                 yield finished
 
@@ -158,7 +163,7 @@ class LocalEncoder:
                 with torch.inference_mode():
                     vectors = self._forward([piece.ids for piece in batch]).cpu().numpy()
             except (RuntimeError, MemoryError) as error:
-                if not _is_out_of_memory(error):
+                if not is_out_of_memory(error):
                     raise
                 if len(batch) == 1:
                     raise ModelError(

@@ -162,7 +162,7 @@ class PackedNetwork:
         return x.float()
 
     def _upload(self, values: np.ndarray) -> Tensor:
-        return torch.from_numpy(values).to(self._device, non_blocking=True)
+        return torch.from_numpy(values).to(self._device, non_blocking=self._device.type == "cuda")
 
     def _attend_at_once(self, lengths: list[int]) -> Callable[[Tensor], Tensor]:
         from torch.nn.attention.varlen import varlen_attn

@@ -6,15 +6,18 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from torch.nn.utils.rnn import pad_sequence
 
+from stylescope.embedding.memory import is_out_of_memory
 from stylescope.embedding.quiet import quiet_libraries
 from stylescope.generation.chat import Receiver, Reply, Request
 from stylescope.generation.settings import GeneratorOptions
 from stylescope.runtime.errors import InputError
 from stylescope.runtime.log import Log
+from stylescope_kernels.apple import move_to_mps
 from stylescope_kernels.gpu import release_memory
 
 _TEMPERATURE, _TOP_P = 0.8, 0.95
@@ -44,7 +47,8 @@ class LocalChat:
             self._answering += f"@{Path(cached).parent.name}"
         limits = (options.context_tokens, getattr(config.get_text_config(), "max_position_embeddings", None))
         self.context = min(filter(None, limits), default=None)
-        self._device = "cuda" if options.device != "cpu" and torch.cuda.is_available() else "cpu"
+        gpu = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        self._device = gpu if options.device in ("auto", gpu) else "cpu"
         self.place = f"this machine ({self._device})"
         self._model: Any = None
 
@@ -74,27 +78,46 @@ class LocalChat:
         return len(self._encode(prompt))
 
     def check(self) -> None:
-        if self._options.device == "cuda" and self._device != "cuda":
+        if self._options.device not in ("auto", self._device):
             raise InputError(
-                "generator.device=cuda, but torch sees no GPU. Install its CUDA build, or use cpu."
+                f"generator.device={self._options.device}, but torch sees no GPU of that kind. Install a "
+                "build of torch that does, or use cpu."
             )
+
+    def _load(self) -> None:
+        with self._log.stage("Loading the model"), self._explained():
+            dtype = "auto" if self._device == "cuda" else torch.float32
+            self._model = transformers.AutoModelForCausalLM.from_pretrained(
+                self._name, dtype=dtype, trust_remote_code=False
+            ).eval()
+            release_memory()
+            if self._device != "mps":
+                self._model.to(self._device)
+                return
+        if fault := move_to_mps(self._model, self._probe_scores):
+            failed = f"The generator failed its check on the GPU: {fault}."
+            if self._options.device == "mps":
+                raise InputError(f"{failed} Set generator.device=cpu.")
+            self._log.warn(f"{failed} It ran on the CPU.")
+            self._device, self.place = "cpu", "this machine (cpu)"
+
+    @torch.no_grad()
+    def _probe_scores(self) -> np.ndarray:
+        ids = torch.tensor([self._encode("Describe a harbour.")], device=self._model.device)
+        return self._model(input_ids=ids).logits.cpu().numpy()
 
     def answer(self, requests: Sequence[Request], receive: Receiver) -> None:
         if self._model is None:
-            with self._log.stage("Loading the model"), self._explained():
-                dtype = torch.float32 if self._device == "cpu" else "auto"
-                model = transformers.AutoModelForCausalLM.from_pretrained(
-                    self._name, dtype=dtype, trust_remote_code=False
-                )
-                release_memory()
-                self._model = model.to(self._device).eval()
+            self._load()
         queue = sorted(requests, key=lambda request: request.tokens)
         most = self._options.concurrency
         while queue:
             batch = _next_batch(queue, most)
             try:
                 replies = self._generate(batch)
-            except (torch.OutOfMemoryError, MemoryError):
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
                 if len(batch) == 1:
                     raise InputError(
                         f"A prompt of {batch[0].tokens:,} tokens does not fit in memory with this model. "

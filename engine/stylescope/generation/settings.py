@@ -56,7 +56,7 @@ class GeneratorOptions:
     tokens_per_minute: int | None = setting(None, "a rate limit to stay within", ge=1, le=10**9)
     retries: int = setting(5, "further tries of a call", ge=0, le=100)
     timeout: float = setting(600.0, "seconds to wait for a reply", ge=0.001, le=86_400)
-    device: str = setting("auto", "where a local model runs", choices=("auto", "cpu", "cuda"))
+    device: str = setting("auto", "where a local model runs", choices=("auto", "cpu", "cuda", "mps"))
 
     @property
     def label(self) -> str:

@@ -22,9 +22,9 @@ Result = TypeVar("Result")
 
 def choose_backend(settings: CommonSettings, log: Log, *, kernels: bool = True) -> Backend:
     """Return this process's back end. For work without `kernels`, `auto` need not wait for their check."""
-    if settings.backend == "auto" and not kernels:
-        return with_models_on_gpu(Backend(), log.warn)
     cache = settings.cache_folder or default_cache()
+    if settings.backend == "auto" and not kernels:
+        return with_models_on_gpu(Backend(), log.warn, cache=cache, stage=log.stage)
     try:
         return select_backend(settings.backend, log.warn, cache=cache, stage=log.stage)
     except BackendError as error:

@@ -75,7 +75,7 @@ def open_executor(options: DaskOptions, asked: str, here: "Backend", log: Log) -
 
 
 def _can_use_gpus(asked: str, here: "Backend", log: Log) -> bool:
-    if not here.gpu and here.torch_device == "cpu":
+    if not here.gpu and here.torch_device != "cuda":
         return False
     if find_spec("dask_cuda"):
         return True

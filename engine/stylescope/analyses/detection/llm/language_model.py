@@ -24,7 +24,7 @@ _CACHE_KIND = "predictions"
 # Where the token ends in the text; its surprisal; and the mean and variance of the surprisal of a token
 # drawn from the model at that place. In nats.
 TOKEN = np.dtype([("end", "<i4"), ("surprisal", "<f4"), ("entropy", "<f4"), ("variance", "<f4")])
-_BATCH = {"cpu": 4, "cuda": 32}
+_BATCH = {"cpu": 4, "mps": 4, "cuda": 32}
 _MOST_TOKENS = 1024
 
 Finished = Generator[tuple[int, list[bytes]]]  # The number of a batch, and each of its texts' records.
