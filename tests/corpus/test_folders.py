@@ -43,7 +43,7 @@ def test_decomposed_file_names_give_the_same_author(write):
 
 
 def test_odd_files_are_named_with_what_was_done(write):
-    strays = {".DS_Store": b"\0", "README.md": "x", "readme.txt": "x", "p.pdf": b"%PDF", "s.xml": "<a/>"}
+    strays = {".DS_Store": b"\0", "README.md": "x", "readme.txt": "x", "p.png": b"PNG", "s.xml": "<a/>"}
     odd = {
         "A_empty.txt": "",
         "A_blank.txt": " \n",
@@ -122,11 +122,11 @@ def test_a_link_back_to_the_corpus_is_not_followed(write):
 def test_nothing_to_read(write, tmp_path):
     with pytest.raises(InputError, match="no file or folder"):
         load_corpus(tmp_path / "absent")
-    folder = write({"book.pdf": b"%PDF"})
-    with pytest.raises(InputError, match=r"only 'book\.pdf'"):
+    folder = write({"book.png": b"%PDF"})
+    with pytest.raises(InputError, match=r"only 'book\.png'"):
         load_corpus(folder)
     with pytest.raises(InputError, match="not a kind of file"):
-        load_corpus(folder / "book.pdf")
+        load_corpus(folder / "book.png")
 
 
 def test_limits_are_checked_before_reading(write, monkeypatch):

@@ -39,7 +39,7 @@ def test_notes_name_the_questioned_keys(write):
         ("q.txt", "a b", {"encoding": "klingon"}, "questioned.encoding=klingon"),
         ("q.txt", "a\0b", {}, "questioned.encoding"),
         ("q.txt", "", {}, r"is empty\. Add texts\.$"),
-        ("corpus.pattern.pdf", "a b", {}, r"corpus\.pattern\.pdf' is not a kind"),
+        ("corpus.pattern.png", "a b", {}, r"corpus\.pattern\.png' is not a kind"),
     ],
 )
 def test_errors_name_the_questioned_keys(write, name, content, options, message):

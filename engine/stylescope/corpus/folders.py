@@ -13,7 +13,7 @@ from stylescope.corpus import limits
 from stylescope.corpus.decoding import Decoder, path_text
 from stylescope.corpus.generated import is_side_file
 from stylescope.corpus.mapped import store_texts
-from stylescope.corpus.readers import DOCUMENT_SUFFIXES, Document, log_reading, read_document
+from stylescope.corpus.readers import DOCUMENT_SUFFIXES, Document, UnreadableError, log_reading, read_document
 from stylescope.corpus.tables import TABLE_SUFFIXES
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
@@ -29,7 +29,7 @@ def own_metadata(folder: Path) -> Path | None:
 
 
 def read_documents(
-    source: Path, inputs: set[Path], decoder: Decoder, log: Log
+    source: Path, inputs: set[Path], decoder: Decoder, log: Log, questioned: bool = False
 ) -> tuple[dict[str, Document], pd.Series]:
     """Return every document by its id, in order, and apart from them their texts.
 
@@ -59,11 +59,18 @@ def read_documents(
         limits.check_bytes(path, size, limits.DOCUMENT_BYTES)
 
     documents: dict[str, Document] = {}
+    unreadable: list[UnreadableError] = []
     ids = [path_text(path.relative_to(root).with_suffix("")) for path in paths]
 
     def read_texts() -> Iterator[str]:
         for text_id, path in sorted(zip(ids, paths, strict=True)):
-            document = read_document(path, decoder)
+            try:
+                document = read_document(path, decoder)
+            except UnreadableError as error:
+                if questioned:  # A verdict is owed on every text.
+                    raise
+                unreadable.append(error)
+                continue
             if document is None:
                 strays.append(path)
             elif text_id in documents:
@@ -74,6 +81,10 @@ def read_documents(
 
     texts = store_texts(read_texts())
     stray_names = listing((path_text(path.relative_to(root)) for path in strays), 10)
+    if unreadable and not documents:
+        raise unreadable[0]
+    for error in unreadable:
+        log.warn(f"Skipped a file. {error}")
     if not documents:
         found = f", only {stray_names}" if strays else ""
         raise InputError(f"'{source}' has no .txt or TEI files{found}. To read a table, give its own path.")

@@ -10,6 +10,9 @@ TOTAL_BYTES = 2_000_000_000  # of a file that is read whole
 STREAMED_BYTES = 64_000_000_000  # of a folder, or a file that is read in blocks
 TEXTS = 2_000_000
 FOLDER_DEPTH = 20
+PDF_PAGES = 20_000
+PDF_CHARACTERS = 20_000_000
+PDF_STREAM_BYTES = 500_000_000  # unpacked, without pictures
 
 
 def check_bytes(path: Path | str, size: int, limit: int) -> None:
@@ -17,6 +20,14 @@ def check_bytes(path: Path | str, size: int, limit: int) -> None:
         raise InputError(
             f"'{path}' holds {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB. "
             "Split it or use a part of it."
+        )
+
+
+def check_unpacked_bytes(path: Path, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(
+            f"'{path}' unpacks to over {limit / 1e6:,.0f} MB, the limit. Give its contents as plain files, "
+            "or a part of them."
         )
 
 

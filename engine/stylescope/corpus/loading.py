@@ -18,6 +18,7 @@ from stylescope.corpus.generated import Manifest, read_manifest
 from stylescope.corpus.in_memory import PATHS
 from stylescope.corpus.mapped import keep_rows
 from stylescope.corpus.npz import read_npz
+from stylescope.corpus.readers.archive import unpacked
 from stylescope.corpus.schema import COLUMNS, LABELS, Corpus, CorpusOptions, ReadingOptions
 from stylescope.corpus.stylogen import is_stylogen, read_stylogen
 from stylescope.corpus.tables import TABLE_SUFFIXES, read_blocks, read_table
@@ -52,8 +53,8 @@ def load_corpus(
     row for each text, in the corpus's order. Nothing that is given is changed.
 
     Args:
-        source: A folder, a file, a DataFrame with `text` and `author`, {author: text or list of texts},
-            or a list or Series of texts that `metadata` labels. None is the bundled sample, and
+        source: A folder, a .zip, a file, a DataFrame with `text` and `author`, {author: text or list of
+            texts}, or a list or Series of texts that `metadata` labels. None is the bundled sample, and
             "stylogen" a download.
         metadata: A table of ids and labels, which replace those that `source` gives.
         features: A table or array of numbers, a column for each feature. They replace any in the corpus.
@@ -83,8 +84,8 @@ def load_corpus(
 
             source = download_stylogen(Path(cache or default_cache()).expanduser(), log or Log())
         reader = _Reader(options, metadata, features, vectors)
-        corpus = reader.read(_SAMPLE if source is None else source)
-        corpus = reader.with_numbers(corpus, chunk_words, options)
+        with unpacked(_located(_SAMPLE if source is None else source), reader.log) as given:
+            corpus = given.renamed(reader.with_numbers(reader.read(given.source), chunk_words, options))
     if source is None:
         return replace(corpus, name="Bundled sample", description=_SAMPLE_DESCRIPTION, language="en")
     return corpus
@@ -100,10 +101,11 @@ def load_questioned(source: Source, options: ReadingOptions | Mapping[str, Any] 
     with _explained(source):
         if in_memory.is_text(source) or not isinstance(source, (*PATHS, pd.DataFrame)):
             source = in_memory.questioned_table(source, checked)
-        corpus = reader.read(source)
-    if not _is_table(source):  # Each row of a table gets a verdict, even an empty one.
-        corpus = replace(corpus, table=reader.checked(corpus))
-    return reader.with_messages(corpus)
+        with unpacked(_located(source), reader.log) as given:
+            corpus = reader.read(given.source)
+            if not _is_table(given.source):  # Each row of a table gets a verdict, even an empty one.
+                corpus = replace(corpus, table=reader.checked(corpus))
+            return given.renamed(reader.with_messages(corpus))
 
 
 class _QuestionedOptions(ReadingOptions):
@@ -233,7 +235,7 @@ class _Reader:
         manifest = read_manifest(source) or Manifest()
         tables = (self.metadata, self.features, *self.vectors.values())
         inputs = {path.resolve() for path in tables if isinstance(path, Path)}
-        documents, texts = read_documents(source, inputs, self.decoder, self.log)
+        documents, texts = read_documents(source, inputs, self.decoder, self.log, self.questioned)
         if self.options.pattern:
             labels = names.labels_by_pattern(list(documents), self.options.pattern, self.options.section)
         else:

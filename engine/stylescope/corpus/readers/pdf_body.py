@@ -1,0 +1,151 @@
+"""Finds the body among the lines of a PDF's pages: not the running heads, page numbers, notes or contents."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from statistics import median
+
+from stylescope.corpus.readers.pdf_lines import Line
+
+_PAGE_NUMBER = re.compile(
+    r"\W{0,3}(?:(?:[^\W\d]{1,8}\.? ?)?\d{1,5}(?: ?(?:/|[^\W\d]{1,4}) ?\d{1,5})?|[ivxlc]{1,8})\W{0,3}"
+)
+_BARE_NUMBER = re.compile(r"[-–—\[( ]*(?:(?:Page|p\.) )?\d{1,5}(?: ?(?:/|of) ?\d{1,5})?[-–—\]) ]*")
+_NOTE_LABEL = re.compile(r"[\[(]?(\d{1,4}(?!\d)|[ivx]{1,6}(?![a-z])|[*†‡§]{1,4})")
+_IN_CONTENTS = re.compile(r"(?:\. ?){5}\s*(?:\d{1,4}|[ivxlc]{1,8})$")
+_SMALL = 0.94  # of the body's size: notes are in smaller type than this
+_MOST_NOTE_LINES = 300
+_NEARBY = 4  # pages on either side in which a running head recurs
+_MARGIN = 57  # points: word processors put headers nearer than this to the edge, and the body further
+
+
+@dataclass(frozen=True)
+class Measures:
+    """How the body is set: the size of its type, the distance between its lines, and their length."""
+
+    size: float
+    leading: float
+    letters: float
+
+
+def measure(pages: list[list[Line]]) -> Measures:
+    """Return the measures of the commonest type in the upper part of the pages, where notes are fewest."""
+    upper = [line for page in pages for line in sorted(page, key=lambda line: line.y)[: len(page) // 2 + 1]]
+    sizes: Counter[float] = Counter()
+    for line in upper:
+        sizes[round(line.size, 1)] += len(line.text)
+    size = max(sizes, key=sizes.__getitem__, default=10.0)
+    steps = sorted(
+        below.y - above.y
+        for page in pages
+        for above, below in pairwise(page)
+        if 0.8 * size < below.y - above.y < 3 * size and abs(above.size + below.size - 2 * size) < 0.1 * size
+    )
+    lengths = [len(line.text) for line in upper if abs(line.size - size) < 0.1 * size] or [0]
+    return Measures(size, steps[len(steps) // 4] if steps else 1.2 * size, median(lengths))
+
+
+def body_lines(pages: list[list[Line]], body: Measures) -> list[list[Line]]:
+    """Return the lines of each page that belong to the running text."""
+    for from_top in (True, False):
+        pages = _without_running_lines(pages, body, from_top)
+    pages = _without_notes(pages, body)
+    return [[line for line in page if not _IN_CONTENTS.search(line.text[-40:])] for page in pages]
+
+
+def _without_running_lines(pages: list[list[Line]], body: Measures, from_top: bool) -> list[list[Line]]:
+    """Remove what stands apart at one edge of the pages, at a height where most pages repeat themselves."""
+    ordered = [sorted(page, key=lambda line: line.y, reverse=not from_top) for page in pages]
+    edges = [_set_apart(page, body, from_top) for page in ordered]
+    signs = [_signs(edge, number) for number, edge in enumerate(edges)]
+    outermost = []  # for each page, the height of its outermost line and whether that runs
+    for number, page in enumerate(ordered):
+        others = signs[max(number - _NEARBY, 0) : number] + signs[number + 1 : number + 1 + _NEARBY]
+        runs = any(signs[number] & other for other in others) or _is_in_margin(edges[number], len(pages))
+        if page:
+            outermost.append((page[0].margin, runs))
+    outermost.sort()
+    heights = [height for height, _ in outermost]
+    running = [0, *accumulate(runs for _, runs in outermost)]
+
+    def is_running(edge: list[Line]) -> bool:
+        first = bisect_left(heights, edge[0].margin - body.size / 2)
+        last = bisect_right(heights, edge[0].margin + body.size / 2)
+        if not from_top and len(edge) == 1 and _BARE_NUMBER.fullmatch(edge[0].text):
+            return True
+        return 2 * (running[last] - running[first]) >= last - first or _is_in_margin(edge, last - first)
+
+    return [
+        [line for line in page if line not in edge] if edge and is_running(edge) else page
+        for page, edge in zip(pages, edges, strict=True)
+    ]
+
+
+def _set_apart(page: list[Line], body: Measures, from_top: bool) -> list[Line]:
+    """Return the few lines that a gap parts from the rest of a page, whose lines are given from the edge."""
+    for count, line in enumerate(page[:4], 1):
+        is_near_edge = line.margin < 190 and (line.margin == line.y) == from_top
+        is_prose = line.size > 0.95 * body.size and len(line.text) > max(0.9 * body.letters, 50)
+        if not is_near_edge or line.size > 1.25 * body.size or (is_prose and line.margin > _MARGIN):
+            break
+        gap = abs(page[count].y - line.y) if count < len(page) else float("inf")
+        is_distinct = line.size < 0.95 * body.size or line.margin < _MARGIN or _PAGE_NUMBER.search(line.text)
+        if gap > 1.3 * body.leading or (is_distinct and gap > 1.4 * line.size and count == 1):
+            return page[:count]
+    return []
+
+
+def _signs(edge: list[Line], page_number: int) -> set[str | int]:
+    """Return what running lines share with those of other pages: words, or a number that keeps step."""
+    signs: set[str | int] = set()
+    for line in edge[:2]:
+        numbers = re.findall(r"(?<!\d)\d{1,5}(?!\d)", line.text)
+        signs.update(int(number) - page_number for number in numbers[:1] + numbers[-1:])
+        signs.add("" if _PAGE_NUMBER.fullmatch(line.text) and line.text.islower() else line.text)
+    return signs
+
+
+def _is_in_margin(edge: list[Line], compared: int) -> bool:
+    """Return whether lines look like running ones by themselves, when too few pages can be `compared`."""
+    if not edge or compared > 2:
+        return False
+    return all(line.margin < _MARGIN or _BARE_NUMBER.fullmatch(line.text) for line in edge)
+
+
+def _without_notes(pages: list[list[Line]], body: Measures) -> list[list[Line]]:
+    kept = []
+    called: set[str] = set()  # the marks so far
+    before: set[Line] = set()  # the notes of the page before
+    for page in pages:
+        called.update(mark.strip("[]()") for line in page for mark in line.marks)
+        feet = list(_feet(page, body))
+        notes = {line for foot, is_apart in feet if _opens_note(foot[0], is_apart, called) for line in foot}
+        # A long note runs on at the foot of the next column or page, and endnotes at its head.
+        sizes = {round(line.size, 1) for line in notes | before if line.size < _SMALL * body.size}
+        for foot, is_apart in feet:
+            if round(foot[0].size, 1) in sizes and (is_apart or (notes and len(foot) == len(page))):
+                notes.update(foot)
+        kept.append([line for line in page if line not in notes])
+        before = notes
+    return kept
+
+
+def _feet(page: list[Line], body: Measures) -> Iterator[tuple[list[Line], bool]]:
+    """Yield each run of lines to the foot of a column that could be notes, and whether a gap is above it."""
+    lines = sorted(page, key=lambda line: line.y)[-_MOST_NOTE_LINES:]
+    for line in lines:
+        if line.label or line.size < _SMALL * body.size:
+            column = [other for other in lines if other.left < line.right and line.left < other.right]
+            above = [other for other in column if other.y < line.y]
+            foot = [line, *(other for other in column if other.y > line.y)]
+            if all(other.size < 1.04 * line.size for other in foot):
+                is_smaller = bool(above) and line.size < _SMALL * above[-1].size
+                yield foot, is_smaller and line.y - above[-1].y > 1.02 * body.leading
+
+
+def _opens_note(line: Line, is_apart: bool, called: set[str]) -> bool:
+    label = _NOTE_LABEL.match(line.label or line.text)
+    return (label is not None and label[1] in called) or (is_apart and bool(label or line.label))

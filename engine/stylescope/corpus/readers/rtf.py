@@ -1,0 +1,70 @@
+"""Reads the body of an RTF document, as it stands with its tracked changes accepted."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from striprtf.striprtf import rtf_to_text
+
+from stylescope.corpus.readers.document import damaged
+from stylescope.corpus.readers.markup import LINE, lay_out
+
+_TOKEN = re.compile(r"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|\\'[0-9a-fA-F]{2}|\\.|[{}]|[^\\{}\r\n]+", re.DOTALL)
+_LEFT_OUT = {"listtext", "fldinst", "pict", "fonttbl", "tc", "xe"}  # groups
+_CONTENTS = re.compile(r"\s*(TOC|INDEX|NOTEREF|PAGE)\b")
+_PARAGRAPH = r"\par\par "
+_REPLACED = {"par": _PARAGRAPH, "cell": _PARAGRAPH, "nestcell": _PARAGRAPH, "field": "", "-": "", "_": "-"}
+_REPLACED |= {"\n": _PARAGRAPH, "\r": _PARAGRAPH}  # as macOS writes the end of a paragraph
+_FONT = re.compile(r"\\f(\d{1,10})(?:\\[a-z]{1,32}\d{0,10} ?){0,4}?\\fcharset(\d{1,3})")
+
+
+def rtf_text(source: bytes | str, path: Path) -> str:
+    """Return the text without headers, footers, notes, comments, contents, or what is deleted or hidden."""
+    is_bytes = isinstance(source, bytes)
+    source = source.decode("latin-1") if isinstance(source, bytes) else source
+    # striprtf misreads a table of fonts in which one has no character set, so it gets a plain one.
+    fonts = "".join(rf"{{\f{number}\fcharset{charset} x;}}" for number, charset in _FONT.findall(source))
+    try:
+        shown = "".join(_shown(source.lstrip()))
+        if is_bytes:  # Bytes that are not escaped are in the code page of their font, as the others are.
+            shown = re.sub("[\x80-\xff]", lambda byte: rf"\'{ord(byte[0]):x}", shown)
+        text = rtf_to_text(rf"{{{{\fonttbl{fonts}}}{shown}}}")
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16")  # \u gives the halves of a pair apart
+    except (ValueError, LookupError, TypeError, OverflowError) as error:
+        raise damaged(path, "RTF", error) from None
+    return lay_out([re.sub("[\x00-\x08]", "", text).replace("\n", LINE)])
+
+
+def _shown(source: str) -> Iterator[str]:
+    """Yield the tokens for striprtf, which would keep hidden and deleted text and the addresses of links."""
+    stack: list[frozenset[str]] = []
+    hidden: frozenset[str] = frozenset()  # the reasons not to show the text
+    is_contents = False  # whether the last field is a table of contents or the like
+    position = 0
+    while match := _TOKEN.search(source, position):
+        token, word, number, position = match[0], match[1], match[2], match.end()
+        if token == "{":
+            stack.append(hidden)
+        elif token == "}":
+            hidden = stack.pop()
+        elif word == "bin":
+            position += max(int(number or 0), 0)
+            continue
+        elif word in ("v", "deleted"):
+            hidden = hidden - {word} if number == "0" else hidden | {word}
+        elif word == "plain":
+            hidden -= {"v", "deleted"}
+        elif word == "field":
+            is_contents = False
+        elif word in _LEFT_OUT or (word == "fldrslt" and is_contents):
+            hidden |= {word}
+        elif "fldinst" in hidden and not word:
+            is_contents = is_contents or bool(_CONTENTS.match(token))
+        if token in ("{", "}"):
+            yield token
+        elif not hidden:
+            symbol = word or (token[1:] if token.startswith("\\") else "")
+            yield _REPLACED.get(symbol, rf"\{word}{number or ''} " if word else token)
+        if not stack:
+            return
+    raise ValueError("it ends too soon")
