@@ -2,7 +2,6 @@
 
 import ctypes
 import math
-import re
 import unicodedata
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,13 +10,15 @@ from typing import NamedTuple
 
 import pypdfium2
 import pypdfium2.raw as pdfium
+import regex
 
 from stylescope.corpus.readers.markup import NOTE_MARK
 
 _BROKEN_WORD = (0x2, 0xAD, 0xFFFE)  # what PDFium gives for a hyphen at the end of a line
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _ACCENTS = dict(zip("`´ˆ˜¨˚ˇ¸", "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", strict=True))
-_RAISED_MARKS = re.compile(r"[\[(]?(?:\d+(?:[,–-] ?\d+)*|[ivx]+|[*†‡§]+)[\])]?")
+_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_RAISED_MARKS = regex.compile(r"[\[(]?(?:\d+(?:[,–-] ?\d+)*|[ivx]+|[*†‡§]+)[\])]?")
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Line:
 
 
 class _Glyph(NamedTuple):
-    text: str  # with a space before it, if there is one
+    text: str  # with a space before it, if PDFium infers one from a gap
     x: float
     y: float
     size: float
@@ -48,22 +49,41 @@ def read_lines(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> list[Lin
     rows: list[list[_Glyph]] = []
     main = None  # the largest glyph of the row so far
     for glyph in glyphs:
-        if (
-            main is None
-            or abs(glyph.y - main.y) > 0.7 * max(glyph.size, main.size)
-            or _is_initial(main, glyph)
-        ):
-            rows.append([])
+        if glyph.text.isspace():
+            if rows:
+                rows[-1].append(glyph)
+        elif main is None or _starts_row(glyph, main):
+            rows.append([glyph])
             main = glyph
-        elif glyph.size > main.size:
-            main = glyph
-        rows[-1].append(glyph)
-    return [line for row in rows if (line := _line(row, top, bottom)).text]
+        else:
+            rows[-1].append(glyph)
+            main = glyph if glyph.size > main.size else main
+    lines = (_line(_spaced(_in_order(row)), top, bottom) for row in rows)
+    return [line for line in lines if line.text]
 
 
-def _is_initial(large: _Glyph, glyph: _Glyph) -> bool:
-    """Return whether a glyph follows a letter that is several lines high."""
-    return large.size > 1.8 * glyph.size and abs(glyph.y - large.y) > 0.9 * glyph.size
+def _starts_row(glyph: _Glyph, main: _Glyph) -> bool:
+    step = abs(glyph.y - main.y)
+    follows_large_initial = main.size > 1.8 * glyph.size and step > 0.9 * glyph.size
+    return follows_large_initial or step > 0.7 * max(glyph.size, main.size)
+
+
+def _in_order(row: list[_Glyph]) -> list[_Glyph]:
+    """Return a row from left to right, if the glyphs of a second font were drawn after the others."""
+    goes_back = any(after.x < before.x - 2 * before.size for before, after in pairwise(row))
+    text = "".join(glyph.text[-1] for glyph in row)
+    if not goes_back or " " not in text or _RIGHT_TO_LEFT.search(text):
+        return row
+    return sorted((glyph._replace(text=glyph.text[-1]) for glyph in row), key=lambda glyph: glyph.x)
+
+
+def _spaced(row: list[_Glyph]) -> list[_Glyph]:
+    """Return a row with each space as part of the glyph that follows it."""
+    return [
+        glyph._replace(text=f" {glyph.text[-1]}") if before and before.text.isspace() else glyph
+        for before, glyph in pairwise([None, *row])
+        if glyph and not glyph.text.isspace()
+    ]
 
 
 def _glyphs(text: pypdfium2.PdfTextPage) -> list[_Glyph]:
@@ -73,7 +93,7 @@ def _glyphs(text: pypdfium2.PdfTextPage) -> list[_Glyph]:
     for index in range(text.count_chars()):
         code = pdfium.FPDFText_GetUnicode(handle, index)
         letter = "-" if code in _BROKEN_WORD else chr(code) if code < 0x110000 else "\ufffd"
-        if letter in " \r\n\t":
+        if letter in "\r\n" or (letter == " " and pdfium.FPDFText_IsGenerated(handle, index)):
             space = " "
             continue
         pdfium.FPDFText_GetCharOrigin(handle, index, x, y)
@@ -128,7 +148,7 @@ def _line(row: list[_Glyph], top: float, bottom: float) -> Line:
     # PDFium gives a letter beyond the basic plane as the two halves of its UTF-16.
     text = "".join(runs).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     left, right = min(glyph.x for glyph in row), max(glyph.x for glyph in row) + size / 2
-    if sum(unicodedata.bidirectional(letter) in ("R", "AL") for letter in text) > len(text) / 2:
+    if len(_RIGHT_TO_LEFT.findall(text)) > len(text) / 2:
         left, right = -right, -left
     margin = min(y - top, bottom - y)
     return Line(text.translate(_LIGATURES).strip(), y - top, left, right, size, margin, label, tuple(marks))
