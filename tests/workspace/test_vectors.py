@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
 
 from stylescope import Corpus, run_study
 from stylescope.runtime.errors import listing
@@ -13,6 +14,7 @@ from stylescope.runtime.resources import Resources
 from stylescope.workspace.settings import Settings
 from stylescope.workspace.vectors import gather_vectors
 from support.corpora import planted_corpus
+from support.studies import page, text_of
 
 CORPUS = planted_corpus()
 
@@ -38,12 +40,20 @@ def test_different_texts_with_equal_vectors_are_named(rows):
     assert [warning[: len(told)] for warning in log.warnings] == ([told] if expected else [])
 
 
-def test_equal_vectors_and_unconnected_clusters_are_named():
+def test_duplicates_and_unconnected_clusters_repeat_exactly_and_are_named_in_the_report(tmp_path):
     vectors = CORPUS.vectors["dull"] + 1e3 * (CORPUS.table[["author"]] == "Bo").to_numpy()
-    vectors[5] = vectors[2]
-    run = run_study(replace(CORPUS, vectors={"far": vectors}), seeds=1, analyses="purity").run
-    assert "'Ref/2', 'Ref/5'" in " ".join(run["warnings"])
-    assert "no neighbours in common" in " ".join(run["notes"])
+    vectors[5:9] = vectors[2]
+    texts = "Text " + CORPUS.table["id"].replace(["Ann/3", "Ann/4"], "Ann/1")
+    table = CORPUS.table.assign(text=texts)
+    first, second = (
+        run_study(table, vectors={"far": vectors}, language="en", seeds=1, analyses="purity") for _ in "12"
+    )
+    for name, found in first.tables.items():
+        assert_frame_equal(found, second.tables[name], check_exact=True)
+    assert np.isfinite(first.tables["map"][["x", "y"]]).all(axis=None)
+    told = text_of(page(first, tmp_path), "//*[@id='notices']")
+    assert "'Ref/2', 'Ref/5', 'Ref/6'" in told and all(f"'Ann/{n}'" in told for n in (1, 3, 4))
+    assert any("between such clusters mean nothing" in warning for warning in first.run["warnings"])
 
 
 def test_supplied_vectors_are_studied_when_the_only_other_model_fails(monkeypatch):

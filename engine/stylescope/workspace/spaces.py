@@ -162,17 +162,17 @@ def _tell_of_splits(fits: Mapping[str, Sequence[Projection]], options: UmapOptio
     split = [model for model, own in fits.items() if any(fit.parts.any() for fit in own)]
     if not split:
         return
-    opening = f"For {listing(split)}, the texts fall into clusters with no neighbours in common."
     if options.measure_unconnected:
-        log.warn(
-            f"{opening} In UMAP spaces the distances between such clusters mean nothing, and neither does "
-            "the dispersion of a group that spans them. Set umap.measure_unconnected=false to leave it empty."
+        outcome = (
+            "and neither does the dispersion of a group that spans them. Set umap.measure_unconnected=false "
+            "to leave it empty."
         )
     else:
-        log.note(
-            f"{opening} UMAP cannot measure from one to another, so whatever depends on that is left empty "
-            "in its spaces. A larger umap.neighbors may connect them."
-        )
+        outcome = "so whatever depends on them is left empty. A larger umap.neighbors may connect them."
+    log.warn(
+        f"For {listing(split)}, the texts fall into clusters with no neighbours in common. In UMAP spaces "
+        f"the distances between such clusters mean nothing, {outcome}"
+    )
 
 
 def report_recalls(fits: Mapping[str, Sequence[Projection]], log: Log) -> dict[str, float]:
