@@ -101,6 +101,19 @@ def test_another_language_is_fetched_and_a_damaged_pipeline_is_named(features, e
     assert "de_core_news_sm-3.8.0' cannot be loaded" in log.warnings[0]
 
 
+def test_a_fetched_pipeline_that_has_changed_is_fetched_again(
+    uninstall, releases, log, tmp_path, monkeypatch
+):
+    uninstall()
+    checksum = publish(releases, "de_core_news_sm", {"tagger/model": "weights"})
+    monkeypatch.setitem(pipelines.SHA256, "de_core_news_sm", checksum)
+    weights = pipelines.pipeline_folder("de", tmp_path, log) / "tagger/model"
+    weights.write_bytes(b"we\0\0\0ts")
+    for _ in range(2):
+        pipelines.pipeline_folder("de", tmp_path, log)
+    assert (weights.read_text(), len(releases.requests)) == ("weights", 2)
+
+
 def test_losing_a_race_to_fetch_is_no_failure(empty_german, log, tmp_path, monkeypatch):
     rename = Path.rename
     monkeypatch.setattr(Path, "rename", lambda old, new: rename(old, shutil.copytree(old, new)))

@@ -4,6 +4,7 @@ import gc
 import os
 import shutil
 import textwrap
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from threading import Thread
@@ -53,12 +54,17 @@ def run(
         check_folder(folder)
         if corpus.vectors:
             # With no model to load, this import is a good part of the run. It can go on beside the fits.
-            Thread(target=import_module, args=["matplotlib.figure"]).start()
+            Thread(target=_import_matplotlib).start()
         results = analyse(corpus, config, log, config_dir)
         del corpus  # The figures can use its memory.
         with log.stage("Writing the results"):
             findings = write_folder(results, folder)
         print(summary(findings, folder))
+
+
+def _import_matplotlib() -> None:
+    with suppress(OSError):  # The import for the first figure meets it again, and explains it.
+        import_module("matplotlib.figure")
 
 
 def summary(findings: list[str], folder: Path) -> str:

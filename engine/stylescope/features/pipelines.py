@@ -1,6 +1,8 @@
 """Find, fetch and load a language's spaCy pipeline. Only loading imports spaCy."""
 
 import os
+import shutil
+import zlib
 from collections.abc import Collection
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,12 +10,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import BadZipFile
 
-from stylescope.runtime.errors import listing
+from stylescope.runtime.errors import InputError, listing, room_errors
 from stylescope.runtime.log import Log
 
 VERSION = "3.8.0"
 _RELEASES = "https://github.com/explosion/spacy-models/releases/download"
 TIMEOUT_SECONDS = 10
+_CHECKSUM = ".checksum"
 # Of the released wheels. A pipeline is fetched only if it is listed here.
 SHA256 = {
     "ca_core_news_sm": "e214211aa8da91c24ebdc453c2aa5f54fac09f44e01e65bcbdd3b0a5cb94d809",
@@ -60,6 +63,9 @@ def pipeline_folder(language: str, download_dir: Path, log: Log) -> Path:
     if installed := installed_folder(name):
         return installed
     folder = download_dir / "spacy" / f"{name}-{VERSION}"
+    if _is_damaged(folder):
+        log.note(f"'{folder}' was damaged, and is fetched again.")
+        shutil.rmtree(folder, ignore_errors=True)
     if not folder.is_dir():
         with log.stage(f"Fetching {name}"):
             _fetch(name, folder)
@@ -101,14 +107,32 @@ def _fetch(name: str, folder: Path) -> None:
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         # Unpacked aside and renamed, so that an interrupted run leaves no half of a pipeline.
-        with TemporaryDirectory(dir=folder.parent) as scratch:
+        with room_errors(), TemporaryDirectory(dir=folder.parent) as scratch:
             downloader, unzip = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS), pooch.Unzip(extract_dir=".")
             pooch.retrieve(url, SHA256[name], path=scratch, downloader=downloader, processor=unzip)
-            Path(scratch, name, folder.name).rename(folder)
+            unpacked = Path(scratch, name, folder.name)
+            (unpacked / _CHECKSUM).write_bytes(_checksum(unpacked))
+            unpacked.rename(folder)
+    except InputError:
+        raise
     except (OSError, ValueError, BadZipFile) as error:
         if folder.is_dir():
             return  # Another run fetched it meanwhile.
         raise _missing(name, _cause(error)) from error
+
+
+def _is_damaged(folder: Path) -> bool:
+    """Whether a fetched pipeline has changed since. The first release kept no checksum to tell by."""
+    return (folder / _CHECKSUM).exists() and (folder / _CHECKSUM).read_bytes() != _checksum(folder)
+
+
+def _checksum(folder: Path) -> bytes:
+    """Return that of a pipeline's files. Hidden ones, which a file manager may add, do not count."""
+    checksum = 0
+    for path in sorted(folder.rglob("[!.]*"), key=Path.as_posix):
+        if path.is_file():
+            checksum = zlib.crc32(path.read_bytes(), checksum)
+    return f"{checksum:08x}".encode()
 
 
 def _missing(name: str, cause: str) -> PipelineUnavailable:

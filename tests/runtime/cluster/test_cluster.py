@@ -197,7 +197,10 @@ def test_a_back_end_that_workers_lack_is_an_error(cluster):
 
 
 def test_too_few_workers_are_named(cluster):
-    with pytest.raises(InputError, match=r"has [0-2] workers .* waits for 3"), cluster.executor("cpu", 3, 1):
+    with (
+        pytest.raises(InputError, match=r"has [0-2] workers .* waits for 3.* dask worker tcp"),
+        cluster.executor("cpu", 3, 1),
+    ):
         pass
 
 

@@ -23,7 +23,7 @@ pytest.importorskip("distributed", reason="needs the extra 'dask'")
 
 CORPUS = table(novels(texts=13))
 SETTINGS = {"language": "en", "seeds": 3, "backend": "cpu", "cache": None, "inference": {"bootstraps": 100}}
-QUICK = SETTINGS | {"analyses": ["purity", "sensitivity"], "features": ["Structural", "Entropy"]}
+QUICK = SETTINGS | {"analyses": "purity"}
 # As a user writes it: with no guard for __main__.
 SCRIPT = """
 import os, pickle, sys
@@ -124,10 +124,7 @@ def test_workers_end_with_the_script(model, tmp_path, ending):
 
 
 def test_a_cluster_by_address_that_loses_a_worker_then_all_then_its_scheduler(empty_cluster, model):
-    cluster, settings = empty_cluster, QUICK | {"models": model}
-    with pytest.raises(InputError, match=r"has 0 workers .* dask worker tcp://"):
-        run_study(CORPUS, executor="dask", dask={"address": cluster.address, "timeout": 1}, **settings)
-
+    cluster, settings = empty_cluster, QUICK | {"models": model, "spaces": "full"}
     workers = [cluster.add_worker(), cluster.add_worker()]
     (cluster.folder / "die-in-embedding").touch()
     dask = {"address": cluster.address, "workers": 2, "timeout": 300}

@@ -18,7 +18,7 @@ from uuid import uuid4
 from stylescope.runtime.cluster.executor import Executor
 from stylescope.runtime.cluster.options import DaskOptions
 from stylescope.runtime.cluster.worker import RunInfo, describe, other_release, release
-from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.errors import InputError, listing, room_errors
 from stylescope.runtime.log import Log
 from stylescope.runtime.versions import versions
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:  # A scheduler imports this package, and has no use for Numba.
     from stylescope_kernels.backend import Backend
 
 _RECORDED = ("backend", "device", "threads", "torch_device")
-_ROOM_BYTES = 100_000
+_ROOM_BYTES = 200_000  # for the files that a cluster starts with
 
 
 class _Cluster(NamedTuple):
@@ -101,7 +101,9 @@ def _hosted(gpus: bool, options: DaskOptions, cores: int) -> Iterator[_Cluster]:
         folder = undo.enter_context(TemporaryDirectory(prefix="stylescope-", ignore_cleanup_errors=True))
         settings = {"folder": folder, "gpus": gpus, "workers": options.workers, "cores": cores}
         output, ready, wanted = Path(folder, "output"), Path(folder, READY), Path(folder, WANTED)
-        wanted.touch()
+        with room_errors():  # Workers that lacked room could not say so.
+            wanted.write_bytes(bytes(_ROOM_BYTES))
+            wanted.write_bytes(b"")
         file = undo.enter_context(output.open("wb"))
         command = [sys.executable, "-P", "-m", "stylescope.runtime.cluster.host"]
         host = subprocess.Popen(
@@ -117,9 +119,6 @@ def _hosted(gpus: bool, options: DaskOptions, cores: int) -> Iterator[_Cluster]:
         deadline = time.monotonic() + options.timeout
         while not ready.exists():
             if host.poll() is not None:
-                Path(folder, "room").write_bytes(
-                    bytes(_ROOM_BYTES)
-                )  # A full disk leaves it unable to say so.
                 said = output.read_text(errors="replace").strip().rpartition("\n")[2].rstrip(".")
                 raise InputError(f"The workers could not start: {said}. Mend that, or set executor=local.")
             if time.monotonic() > deadline:
