@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
+from stylescope.runtime.direction import isolate_names
 from stylescope.runtime.log import Advance, Log
 
 SECONDS_BETWEEN_UPDATES = 0.25
@@ -27,7 +28,9 @@ class ScriptLog(Log):
     """Passes messages to the logger `stylescope`, whose warnings Python shows on standard error."""
 
     def show(self, message: str, *, warning: bool) -> None:
-        logging.getLogger("stylescope").log(logging.WARNING if warning else logging.INFO, message)
+        logging.getLogger("stylescope").log(
+            logging.WARNING if warning else logging.INFO, isolate_names(message)
+        )
 
 
 @dataclass(eq=False)
@@ -56,6 +59,7 @@ class NotebookLog(Log):
         warnings.filterwarnings("ignore", "IProgress not found")
 
     def show(self, message: str, *, warning: bool) -> None:
+        message = isolate_names(message)
         if warning:
             print(f"Warning: {message}", file=sys.stderr, flush=True)
         else:

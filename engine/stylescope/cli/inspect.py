@@ -23,6 +23,7 @@ def inspect(
     from stylescope.pipeline.config import STUDY_SETTINGS
     from stylescope.pipeline.reading import read_corpus
     from stylescope.runtime.cells import guard_cells
+    from stylescope.runtime.direction import isolate
 
     source, overrides = split(arguments)
     config, log = STUDY_SETTINGS.load(overrides, config_dir, config_name), TerminalLog()
@@ -36,11 +37,10 @@ def inspect(
             rows.to_csv(sys.stdout.buffer, index=False, header=not start, lineterminator="\n")
         return
     groups = summary(corpus)
-    print(
-        f"{corpus.name}: {len(corpus.table):,} texts in {len(groups):,} groups. {corpus.description}".strip()
-    )
+    counts = f"{len(corpus.table):,} texts in {len(groups):,} groups"
+    print(f"{isolate(corpus.name)}: {counts}. {corpus.description}".strip())
     print_table(groups.loc[:, (groups != "").any()])
     if corpus.vectors:
-        print(f"Vectors: {', '.join(corpus.vectors)}")
+        print(f"Vectors: {', '.join(map(isolate, corpus.vectors))}")
     if corpus.features is not None:
-        print(f"Features: {', '.join(corpus.features)}")
+        print(f"Features: {', '.join(map(isolate, corpus.features))}")

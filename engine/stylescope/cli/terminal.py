@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from stylescope.runtime.direction import isolate, isolate_names
 from stylescope.runtime.log import Advance, Log
 
 
@@ -32,6 +33,7 @@ class TerminalLog(Log):
         )
 
     def show(self, message: str, *, warning: bool) -> None:
+        message = isolate_names(message)
         if warning:
             self._console.print(f"Warning: {message}", style="yellow")
         else:
@@ -39,7 +41,7 @@ class TerminalLog(Log):
 
     @contextmanager
     def stage(self, name: str, total: int | None = None) -> Iterator[Advance]:
-        task = self._progress.add_task(name, total=total)
+        task = self._progress.add_task(isolate_names(name), total=total)
         self._progress.start()
         try:
             with super().stage(name, total):
@@ -48,7 +50,7 @@ class TerminalLog(Log):
             self._progress.remove_task(task)
             if not self._progress.tasks and not self._progress.disable:
                 self._progress.stop()
-        self._console.print(f"{name}: {self.seconds[name]:.1f} s", style="dim")
+        self._console.print(f"{isolate_names(name)}: {self.seconds[name]:.1f} s", style="dim")
 
 
 def print_table(frame: pd.DataFrame) -> None:
@@ -58,7 +60,7 @@ def print_table(frame: pd.DataFrame) -> None:
             str(name), justify="right" if pd.api.types.is_numeric_dtype(kind) else "left", overflow="fold"
         )
     for row in frame.itertuples(index=False):
-        table.add_row(*(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row))
+        table.add_row(*(f"{cell:,}" if isinstance(cell, int) else isolate(str(cell)) for cell in row))
     screen = console()
     if not screen.is_terminal:
         screen.width = 1000

@@ -11,6 +11,7 @@ from stylescope.pipeline.registry import DETECTION, STUDY
 from stylescope.report import Study
 from stylescope.report.section import Draw
 from stylescope.report.wording import count
+from stylescope.runtime.direction import isolate_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,10 +54,11 @@ class Results:
     def _repr_html_(self) -> str:
         """Return the summary that a notebook shows."""
         report = make_report(self)
-        parts = [f"<p><strong>Results for {escape(self._subject())}</strong></p>"]
+        parts = [f"<p><strong>Results for {escape(isolate_names(self._subject()))}</strong></p>"]
         if self.run["corpus"]["description"]:
             parts.append(f"<p><em>{escape(self.run['corpus']['description'])}</em></p>")
-        for title, sentences in [("Findings", report.findings), ("Warnings", self.run["warnings"])]:
+        warnings = [isolate_names(warning) for warning in self.run["warnings"]]
+        for title, sentences in [("Findings", report.findings), ("Warnings", warnings)]:
             if sentences:
                 items = "".join(f"<li>{escape(sentence)}</li>" for sentence in sentences)
                 parts.append(f"<p><strong>{title}</strong></p><ul>{items}</ul>")

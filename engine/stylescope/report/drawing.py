@@ -3,6 +3,7 @@
 Figures are laid out by hand, in inches: an automatic layout would draw each of them twice more.
 """
 
+import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -13,13 +14,20 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.font_manager import FontProperties
 from matplotlib.image import imsave
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
+
+from stylescope.report.fonts import USUAL_FONT, fallback_fonts, illegible_words
+from stylescope.runtime.direction import isolate_names
+from stylescope.runtime.errors import listing
 
 WIDTH = 7.2  # inches: the text width of a journal page
 FONT_SIZE = 8
@@ -28,10 +36,9 @@ INK, GREY, BAND = "#222222", "#8a8a8a", "#f2f2f2"
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#333333")
 _MARKERS = "os^DvPX<>p*"
 _DPI, _SCREEN_DPI = 300, 130
-_WIDER_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic")
 _STYLE: Any = {
     "font.size": FONT_SIZE,
-    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+    "font.sans-serif": [USUAL_FONT, "Helvetica", "Arial"],
     "text.color": INK,
     "text.parse_math": False,
     "text.hinting": "no_hinting",
@@ -50,12 +57,10 @@ _STYLE: Any = {
 @contextmanager
 def house_style() -> Iterator[None]:
     """Figures made and saved inside look the same whatever the user's own settings, which come back after."""
-    installed = {font.name for font in fontManager.ttflist}
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
-        style: Any = _STYLE | {"font.family": ["sans-serif", *(f for f in _WIDER_FONTS if f in installed)]}
-        matplotlib.rcParams.update(style)
-        # An SVG leaves its text to the viewer's fonts, so only the PNG can lack a glyph.
+        matplotlib.rcParams.update(_STYLE)
+        # Letters that no font has are reported once, when the figures are saved.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         yield
 
@@ -69,6 +74,11 @@ class Chart(Figure):
         return self.add_axes((left / across, 1 - (top + height) / down, width / across, height / down))
 
     def draw(self, renderer: Any) -> None:
+        for text in _texts(self):
+            if wider := fallback_fonts(text.get_text())[0]:
+                text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *wider])))
+                # Many such fonts have no bold face, and Matplotlib would complain of each.
+                text.set_fontweight("normal")
         # Ticks are made, and fonts are found, by the settings of the moment of drawing.
         with matplotlib.rc_context(_STYLE):
             super().draw(renderer)
@@ -77,6 +87,15 @@ class Chart(Figure):
         png = BytesIO()
         self.savefig(png, format="png", dpi=_SCREEN_DPI)
         return png.getvalue()
+
+
+def _texts(artist: Artist) -> Iterator[Text]:
+    """Yield the texts in a figure. Hidden scales are passed over, since asking for their ticks makes them."""
+    if isinstance(artist, Text):
+        yield artist
+    for child in artist.get_children():
+        if not isinstance(child, Axis) or child.axes.axison:
+            yield from _texts(child)
 
 
 def look(index: int) -> tuple[str, str]:
@@ -92,8 +111,12 @@ def key(colour: str, marker: str, *, filled: bool = True, line: str = "none") ->
 
 def text_width(labels: Iterable[str]) -> float:
     """Return the width of the widest label, in inches."""
-    font = FontProperties()
-    return max(text_to_path.get_text_width_height_descent(label, font, False)[0] for label in labels) / 72
+    return max(map(_width_in_points, labels)) / 72
+
+
+def _width_in_points(label: str) -> float:
+    font = FontProperties(family=["sans-serif", *fallback_fonts(label)[0]])
+    return text_to_path.get_text_width_height_descent(label, font, False)[0]
 
 
 def save_figures(figures: Mapping[str, Callable[[], Figure]], folder: Path) -> dict[str, bytes]:
@@ -101,14 +124,24 @@ def save_figures(figures: Mapping[str, Callable[[], Figure]], folder: Path) -> d
     folder.mkdir(parents=True, exist_ok=True)
     write_png = partial(imsave, dpi=_DPI, origin="upper", pil_kwargs={"compress_level": 1})
     pngs = []
+    illegible: set[str] = set()
     # Compressing a PNG takes as long as drawing it, so other threads do that while the next is drawn.
     with house_style(), ThreadPoolExecutor(2) as pool:
         for name, draw in figures.items():
             canvas = FigureCanvasAgg(draw())
             canvas.figure.set_dpi(_DPI)
             canvas.draw()
+            for text in _texts(canvas.figure):
+                illegible.update(illegible_words(text.get_text()))
             pngs.append(pool.submit(write_png, folder / f"{name}.png", canvas.buffer_rgba()))
             canvas.figure.savefig(folder / f"{name}.svg", dpi=_DPI, metadata={"Date": None})
     for written in pngs:
         written.result()
+    if illegible:
+        message = (
+            f"No installed font has the letters of {listing(sorted(illegible), 3)}, so the PNG figures "
+            "show boxes for them. Install one that does, such as a Noto font, and run again. The report and "
+            "the SVG figures use the reader's fonts."
+        )
+        logging.getLogger("stylescope").warning(isolate_names(message))
     return {name: (folder / f"{name}.svg").read_bytes() for name in figures}

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import escape
 
 from stylescope.report import wording
 from stylescope.report.drawing import save_figures
 from stylescope.report.section import Section, Subject
 from stylescope.report.study import Study
+from stylescope.runtime.direction import isolate_names
 
 _FILTERS = "number measure p_value percent count series space_label space_name"
 _MOST_ON_TEXTS = 4
@@ -34,7 +36,7 @@ class Report:
         else:
             opening = [finding for section in told for finding in section.findings]
         opening += [caveat for section in sections for caveat in section.caveats]
-        self.findings = opening or [
+        self.findings = [isolate_names(finding, study.names()) for finding in opening] or [
             "Nothing could be concluded from this corpus; the warnings and notes say why."
         ]
 
@@ -74,4 +76,5 @@ class Report:
                 if hasattr(body, "terms"):
                     terms.append(body.terms().strip())
         page = templates.get_template("page.html").render(findings=self.findings, terms=terms, sections=shown)
+        page = isolate_names(page, (str(escape(name)) for name in self._study.names()))
         (folder / "report.html").write_text(page, encoding="utf-8", errors="replace", newline="\n")

@@ -1,12 +1,15 @@
 """A finished study as its report reads it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from stylescope.corpus.design import ALL
 from stylescope.workspace.settings import FULL
+
+_LABELS = ("group", "author", "generator", "strategy", "work", "id", "name", "reference", "feature")
+_MOST_NAMES = 2000  # in a column. The report quotes, or puts in cells, the few that it shows of more.
 
 
 class Study:
@@ -29,6 +32,14 @@ class Study:
         if self.space != FULL and FULL in studied and self.mostly_empty(self.space):
             self.space = FULL
         self.spaces = [self.space, FULL] if self.space != FULL and FULL in studied else [self.space]
+
+    def names(self) -> Iterator[str]:
+        """Yield the user's names that a sentence may hold, some of them more than once."""
+        yield from self.models
+        yield from (self.run[part]["name"] for part in ("corpus", "questioned") if part in self.run)
+        for table in self.tables.values():
+            for column in table.columns.intersection(_LABELS):
+                yield from map(str, table[column].unique()[:_MOST_NAMES])
 
     def averaged(self, space: str) -> list[str]:
         """Return the models that the mean dispersion in a space is over."""

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterable
 
+from stylescope.runtime.direction import CONTROL, RIGHT_TO_LEFT
 from stylescope.workspace.settings import FULL
 
 MISSING = "–"
 FIRM, LIKELY = 0.95, 0.75  # shares of the bootstrap resamples that a leader wins
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian and Indic scripts
+_LEFT_TO_RIGHT_MARK = "\u200e"
 _SIZES = ((0.1, "very weak"), (0.3, "weak"), (0.5, "moderate"), (math.inf, "strong"))
 
 
@@ -79,6 +81,14 @@ def space_name(space: str) -> str:
 
 
 def shorten(name: str, most: int = 40) -> str:
-    """Return a label on one line. The middle goes, since names that open alike often end differently."""
-    name = " ".join("".join(char if char.isprintable() or char in _JOINERS else " " for char in name).split())
-    return name if len(name) <= most else f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
+    """Return a label on one line. The middle goes, since names that open alike often end differently.
+
+    A right-to-left one gets invisible marks that keep it in its place, as fonts have no isolates.
+    """
+    kept = _JOINERS + _LEFT_TO_RIGHT_MARK
+    name = "".join(char if char.isprintable() or char in kept else " " for char in CONTROL.sub("", name))
+    name = " ".join(name.split())
+    mark = _LEFT_TO_RIGHT_MARK if RIGHT_TO_LEFT.search(name) else ""
+    most -= 2 * len(mark)
+    label = name if len(name) <= most else f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
+    return mark + label + mark
