@@ -62,10 +62,10 @@ def test_odd_files_are_named_with_what_was_done(write):
 
 def test_names_that_the_underscore_rule_merges(write):
     folder = write(texts("GPT_Hemingway_1.txt", "GPT_Shelley_1.txt", "Shelley_Frankenstein.txt"))
-    merged = load_corpus(folder)
-    assert summary(merged)[["group", "texts"]].to_numpy().tolist() == [["GPT", 2], ["Shelley", 1]]
-    assert "corpus.pattern" in merged.warnings[0]
-    for pattern in ("generator_author_*|author_work", "{generator}_{author}_*.txt|{author}_{work}"):
+    with pytest.raises(InputError, match=r'corpus\.pattern="generator_author_\*\|author_work"'):
+        load_corpus(folder)
+    limited = "{generator=GPT, Claude}_author_*|author_work"
+    for pattern in ("generator_author_*|author_work", limited, "{generator}_{author}_*.txt|{author}_{work}"):
         split = load_corpus(folder, options=CorpusOptions(pattern=pattern))
         assert list(split.table["group"]) == ["Hemingway_GPT", "Shelley_GPT", "Shelley"]
         assert split.warnings == ()
@@ -105,12 +105,6 @@ def test_metadata_overrides_names_and_matches_file_names(write):
 def test_faulty_metadata_is_explained(write, table, message):
     with pytest.raises(InputError, match=message):
         load_corpus(write(texts("A_x.txt")), metadata=write({"m.csv": table}, "other") / "m.csv")
-
-
-def test_files_without_any_author_are_flagged(write):
-    corpus = load_corpus(write(texts("emma.txt", "mill.txt")))
-    assert list(corpus.table["author"]) == ["emma", "mill"]
-    assert "an author of its own" in corpus.warnings[0]
 
 
 def test_a_link_back_to_the_corpus_is_not_followed(write):

@@ -177,3 +177,11 @@ def test_a_sheet_saved_again_keeps_its_order_or_is_refused(release):
     sheet.assign(NER="1,5").to_excel(path)
     with pytest.raises(InputError, match="lacks a number"):
         load_corpus(release)
+
+
+def test_given_vectors_join_the_released_ones(release):
+    released = load_corpus(release).vectors["tiny"]
+    vectors = load_corpus(release, vectors={"x": -released}).vectors
+    assert list(vectors) == ["tiny", "x"]
+    assert_array_equal(vectors["x"], -vectors["tiny"])
+    assert_array_equal(load_corpus(release, vectors={"tiny": -released}).vectors["tiny"], -released)

@@ -142,11 +142,11 @@ def test_faults_are_explained(write, name, content, message):
     assert name in str(raised.value)
 
 
-def test_unknown_sources_and_near_identical_groups_are_flagged(write):
+def test_unknown_sources_are_flagged_and_spellings_are_unified(write):
     corpus = load(write, "t.csv", "id,text,author,source\nx,a b,Woolf,\ny,c d,woolf,gone\n")
     assert list(corpus.table["source"]) == ["", "gone"]
-    assert "'Woolf', 'woolf' differ only in case" in corpus.warnings[0]
-    assert "The source of 'y' names no text ('gone')" in corpus.warnings[1]
+    assert list(corpus.table["group"]) == ["Woolf", "Woolf"]
+    assert "The source of 'y' names no text ('gone')" in corpus.warnings[0]
 
 
 def test_summary_counts_each_group(write):

@@ -20,6 +20,7 @@ def inspect(
     """Show what a run would read and how it would group it, without computing anything."""
     from stylescope.cli.terminal import TerminalLog, print_table
     from stylescope.corpus import chunk_corpus, summary
+    from stylescope.corpus.labels.offers import AmbiguousLayoutError
     from stylescope.pipeline.config import STUDY_SETTINGS
     from stylescope.pipeline.reading import read_corpus
     from stylescope.runtime.cells import guard_cells
@@ -27,9 +28,14 @@ def inspect(
 
     source, overrides = split(arguments)
     config, log = STUDY_SETTINGS.load(overrides, config_dir, config_name), TerminalLog()
-    corpus = chunk_corpus(
-        read_corpus(source, config, log, metadata=metadata), config.chunk_words, config.corpus
-    )
+    try:
+        corpus = read_corpus(source, config, log, metadata=metadata)
+    except AmbiguousLayoutError as error:
+        if error.groups is not None and not csv:
+            print("At face value, the paths would give these groups:")
+            print_table(error.groups)
+        raise
+    corpus = chunk_corpus(corpus, config.chunk_words, config.corpus)
     log.adopt(corpus)
     if csv:
         for start in range(0, len(corpus.table), _ROWS_AT_ONCE):

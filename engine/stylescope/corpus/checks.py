@@ -1,11 +1,10 @@
 """Completes a table of texts and labels, and tells the user what is odd about it."""
 
-import unicodedata
-
 import numpy as np
 import pandas as pd
 
 from stylescope.corpus.columns import check_ids, places, resolve_ids
+from stylescope.corpus.labels.spellings import check_accents, unify
 from stylescope.corpus.mapped import keep_rows, store_texts
 from stylescope.corpus.schema import COLUMNS
 from stylescope.runtime.errors import InputError, listing
@@ -13,11 +12,15 @@ from stylescope.runtime.log import Log
 from stylescope.text.lazy import each, first_copies
 
 
-def complete(table: pd.DataFrame, origin: str) -> pd.DataFrame:
+def complete(table: pd.DataFrame, origin: str, log: Log, *, questioned: bool) -> pd.DataFrame:
     """Return the table with every standard column, then its extra ones, and a group for each text."""
     extra = table.drop(columns=list(COLUMNS), errors="ignore")
     table = table.reindex(columns=list(COLUMNS), fill_value="").fillna("").astype(str).join(extra)
     check_ids(table["id"], origin)
+    for column in ("author", "generator", "strategy", "group"):
+        table[column] = unify(table[column], log)
+    if not questioned:
+        check_accents(table["author"][table["group"] == ""], origin)
     joined = table["author"]
     for part in (table["generator"], table["strategy"]):
         joined = (joined + "_").where((joined != "") & (part != ""), joined) + part
@@ -53,7 +56,7 @@ def is_empty(texts: pd.Series) -> pd.Series:
     return texts.str.isspace() | (texts == "")
 
 
-def check_groups(table: pd.DataFrame, origin: str, log: Log) -> None:
+def check_groups(table: pd.DataFrame, origin: str) -> None:
     if len(nameless := table["id"][table["group"] == ""]):
         raise InputError(
             f"In '{origin}', {listing(nameless)} has no author. "
@@ -68,16 +71,6 @@ def check_groups(table: pd.DataFrame, origin: str, log: Log) -> None:
             "generator. Rename the groups, ignore that column with corpus.columns.group=\"''\", "
             "or compare the groups themselves with corpus.columns.author=group."
         )
-    spellings = pairs["group"].groupby(pairs["group"].map(_letters)).agg(list)
-    for alike in spellings[spellings.map(len) > 1]:
-        log.warn(
-            f"{listing(alike)} differ only in case, accents or punctuation, and count as separate groups. "
-            "If they are one, spell them alike."
-        )
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
 
 
 def check_sources(table: pd.DataFrame, log: Log) -> pd.DataFrame:

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylescope.corpus import extras
+from stylescope.corpus import extras, limits
 from stylescope.corpus.mapped import store_texts
+from stylescope.corpus.readers import DOCUMENT_SUFFIXES
 from stylescope.corpus.schema import COLUMNS, Columns, ReadingOptions
 from stylescope.corpus.tables import cell_text, fold
 from stylescope.runtime.errors import InputError, listing, suggestion
@@ -166,20 +167,22 @@ def check_ids(ids: pd.Series, origin: str) -> None:
 
 
 def resolve_ids(names: pd.Series, ids: pd.Series) -> pd.Series:
-    """Return the id that each name means: itself, or a file's path or unique name, with any suffix."""
+    """Return the id that each name means: itself, or the unique end of a path, with any suffix."""
     unknown = (names != "") & (places(names, ids) < 0)
     if not unknown.any():
         return names
     known = set(ids)
-    by_stem = defaultdict(list)
+    by_ending = defaultdict(list)
     for text_id in known:
-        by_stem[text_id.rpartition("/")[2]].append(text_id)
+        parts = text_id.split("/")
+        for start in range(1, min(len(parts), limits.FOLDER_DEPTH + 1)):
+            by_ending["/".join(parts[start:])].append(text_id)
 
     def resolve(name: str) -> str:
         path = PurePosixPath(name.replace("\\", "/"))
-        parts = (path.with_suffix("") if path.suffix.lower() in (".txt", ".xml", ".tei") else path).parts
+        parts = (path.with_suffix("") if path.suffix.lower() in DOCUMENT_SUFFIXES else path).parts
         tails = ("/".join(parts[start:]) for start in range(len(parts)))
-        alike = by_stem.get(parts[0], []) if len(parts) == 1 else []
+        alike = by_ending.get("/".join(parts), [])
         return next((tail for tail in tails if tail in known), alike[0] if len(alike) == 1 else name)
 
     return names.mask(unknown, names[unknown].map(resolve))

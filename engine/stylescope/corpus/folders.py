@@ -1,121 +1,197 @@
-"""Reads a folder of text and TEI files, or one such file."""
+"""Finds and reads the texts of a folder, or one such file."""
 
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
-from stylescope.corpus import limits
+from stylescope.corpus import limits, skipping
 from stylescope.corpus.decoding import Decoder, path_text
 from stylescope.corpus.generated import is_side_file
+from stylescope.corpus.labels.vocabulary import FORMATS
 from stylescope.corpus.mapped import store_texts
-from stylescope.corpus.readers import DOCUMENT_SUFFIXES, Document, UnreadableError, log_reading, read_document
+from stylescope.corpus.readers import (
+    DOCUMENT_SUFFIXES,
+    Document,
+    UnreadableError,
+    log_reading,
+    read_document,
+    unpacked_size,
+)
+from stylescope.corpus.skipping import Kind
 from stylescope.corpus.tables import TABLE_SUFFIXES
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
 
-# Text files that come with a corpus, or that stylo leaves beside one.
-_NOT_TEXTS = re.compile(r"readme|licen[cs]e|copying|stylo_config|wordlist|table_with_frequencies", re.I)
+# Of one text in several formats, that which comes first here is read. "" stands for any other.
+_PREFERRED = (".txt", ".tei", ".xml", ".md", ".docx", ".odt", ".epub", ".rtf", "", ".pdf", ".doc", ".pages")
+_MOST_TOLD = 20
 
 
 def own_metadata(folder: Path) -> Path | None:
-    """Return the table called `metadata` at the top of a folder, if there is one."""
-    named = (path for path in folder.iterdir() if path.stem.lower() == "metadata")
-    return min((path for path in named if path.suffix.lower() in TABLE_SUFFIXES), default=None)
+    """Return the table called `metadata` at the top of a folder, or of the one folder that it wraps."""
+    for _ in range(limits.FOLDER_DEPTH):
+        names = {path.name: path for path in folder.iterdir()}
+        named = (path for path in names.values() if path.stem.lower() == "metadata")
+        if tables := [path for path in named if path.suffix.lower() in TABLE_SUFFIXES]:
+            return min(tables)
+        kept = (p for p in names.values() if not skipping.kind_by_name(p, names, is_folder=p.is_dir()))
+        inner = list(islice(kept, 2))
+        if len(inner) != 1 or not inner[0].is_dir():
+            break
+        folder = inner[0]
+    return None
 
 
-def read_documents(
-    source: Path, inputs: set[Path], decoder: Decoder, log: Log, questioned: bool = False
-) -> tuple[dict[str, Document], pd.Series]:
-    """Return every document by its id, in order, and apart from them their texts.
+class Folder:
+    """The files of a folder that may be texts, by id, and those that were `skipped`.
 
-    `inputs` are the user's tables, which are not strays.
+    `source` can also be one file. `inputs` are the user's tables, which are passed over in silence.
     """
-    if not source.is_dir() and source.suffix.lower() not in DOCUMENT_SUFFIXES:
-        kinds = ", ".join((*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES))
-        raise InputError(f"'{source}' is not a kind of file that is read. Give a folder, or one of {kinds}.")
-    if source.name.lower() == "table_with_frequencies.txt":
-        raise InputError(
-            f"'{source}' is stylo's table, not a text. Give the folder of its texts, and the table as "
-            f"delta.frequencies={source.name}."
-        )
-    root = source if source.is_dir() else source.parent
-    walked = _walk(source, {source.resolve()}, 0) if source.is_dir() else [source]
-    listed = list(islice(walked, limits.TEXTS + 1))
-    limits.check_count(source, len(listed))
-    names = {path.name for path in inputs}
-    paths: list[Path] = []
-    strays: list[Path] = []
-    for path in listed:
-        if not (inputs and (path.name in names or path.is_symlink()) and path.resolve() in inputs):
-            (paths if path is source or _is_document(path) else strays).append(path)
-    sizes = [path.stat().st_size for path in paths]
-    limits.check_bytes(source, sum(sizes), limits.STREAMED_BYTES)
-    for path, size in zip(paths, sizes, strict=True):
-        limits.check_bytes(path, size, limits.DOCUMENT_BYTES)
 
-    documents: dict[str, Document] = {}
-    unreadable: list[UnreadableError] = []
-    ids = [path_text(path.relative_to(root).with_suffix("")) for path in paths]
+    def __init__(self, source: Path, inputs: Collection[Path]) -> None:
+        self.source, self.skipped = source, skipping.Skipped()
+        self.paths: dict[str, list[Path]] = {}
+        self._root, self._inputs = source if source.is_dir() else source.parent, inputs
+        self._outputs: list[str] = []
+        self._unreadable: list[UnreadableError] = []
+        self._count = 0
+        for path in self._walk(source, {source.resolve()}, 0) if source.is_dir() else [_checked(source)]:
+            self.paths.setdefault(path_text(path.relative_to(self._root).with_suffix("")), []).append(path)
 
-    def read_texts() -> Iterator[str]:
-        for text_id, path in sorted(zip(ids, paths, strict=True)):
+    def keep_texts(self, listed: Collection[str], *, questioned: bool, by_path: bool) -> None:
+        """Skip what only lies beside the texts, unless metadata has `listed` it.
+
+        `by_path` says that the user's pattern names folders, so that none of them is beside the corpus.
+        """
+        for text_id, kind in skipping.other_side(list(self.paths), questioned=questioned).items():
+            if text_id not in listed:
+                self.skip([text_id], kind)
+        if not (questioned or by_path):
+            self.skip(skipping.beside_the_corpus(list(self.paths), self._outputs).difference(listed))
+        if not questioned:
+            self.skip(skipping.notes_among(list(self.paths)).difference(listed))
+
+    def skip(self, ids: Iterable[str], kind: Kind = Kind.STRAY) -> None:
+        for text_id in sorted(ids):
+            self._set_aside(self.paths.pop(text_id), kind)
+
+    def read(self, decoder: Decoder, log: Log, *, questioned: bool) -> tuple[dict[str, Document], pd.Series]:
+        """Return every document by its id, in order, and apart from them their texts.
+
+        A file that is damaged, locked or scanned is skipped, but a `questioned` one is refused.
+        """
+        sizes = {path: path.stat().st_size for paths in self.paths.values() for path in paths}
+        limits.check_bytes(self.source, sum(map(unpacked_size, sizes)), limits.STREAMED_BYTES)
+        for path, size in sizes.items():
+            limits.check_bytes(path, size, limits.DOCUMENT_BYTES)
+        self._skip_parallel_formats()
+        documents: dict[str, Document] = {}
+
+        def read_texts() -> Iterator[str]:
+            for text_id in sorted(self.paths):
+                document = self._read_one(text_id, decoder)
+                if questioned and self._unreadable:
+                    return
+                if document:
+                    documents[text_id] = replace(document, text="")
+                    yield document.text
+
+        texts = store_texts(read_texts())
+        if self._unreadable and (questioned or not documents):
+            raise self._unreadable[0]
+        for error in self._unreadable[:_MOST_TOLD]:
+            log.warn(f"Skipped a file. {error}")
+        if len(self._unreadable) > _MOST_TOLD:
+            log.warn(f"Skipped {len(self._unreadable) - _MOST_TOLD:,} more files that cannot be read.")
+        if not documents:
+            found = f", only {listing(names, 10)}" if (names := self.skipped.names()) else ""
+            raise InputError(f"'{self.source}' has no texts{found}. To read a table, give its own path.")
+        log_reading(documents, log)
+        return documents, texts
+
+    def _read_one(self, text_id: str, decoder: Decoder) -> Document | None:
+        """Return the document of an id, from the best of the formats that it is in."""
+        paths = sorted(self.paths[text_id], key=_preference)
+        if len({path.suffix.lower() for path in paths}) < len(paths):
+            raise InputError(f"Two files in '{self.source}' have the id '{text_id}'. Rename or remove one.")
+        for place, path in enumerate(paths):
             try:
                 document = read_document(path, decoder)
             except UnreadableError as error:
-                if questioned:  # A verdict is owed on every text.
-                    raise
-                unreadable.append(error)
+                self._unreadable.append(error.with_traceback(None))
                 continue
-            if document is None:
-                strays.append(path)
-            elif text_id in documents:
-                raise InputError(f"Two files in '{source}' have the id '{text_id}'. Rename or remove one.")
+            if document:
+                self._set_aside(paths[place + 1 :], Kind.SECOND_FORMAT)
+                self.paths[text_id] = [path]
+                return document
+            self._set_aside([path], Kind.OTHER_FORMAT)
+        return None
+
+    def _skip_parallel_formats(self) -> None:
+        """Keep one of txt/Ames_One.txt and pdf/Ames_One.pdf."""
+        copies: dict[tuple[str, ...], list[str]] = {}
+        for text_id in self.paths:
+            *folders, stem = text_id.split("/")
+            place = (*(folder for folder in folders if folder.casefold() not in FORMATS), stem)
+            copies.setdefault(place, []).append(text_id)
+        for ids in copies.values():
+            if len(ids) > 1:
+                ranks = {text_id: min(map(_preference, self.paths[text_id])) for text_id in ids}
+                self.skip(
+                    [text_id for text_id in ids if ranks[text_id] > min(ranks.values())], Kind.SECOND_FORMAT
+                )
+
+    def _set_aside(self, paths: Iterable[Path], kind: Kind) -> None:
+        self.skipped.add(kind, [path_text(path.relative_to(self._root)) for path in paths])
+
+    def _walk(self, folder: Path, seen: set[Path], depth: int) -> Iterator[Path]:
+        """Yield every file that may be a text. A folder that a link leads back to is not entered again."""
+        if depth > limits.FOLDER_DEPTH:
+            raise InputError(f"'{folder}' is over {limits.FOLDER_DEPTH} folders deep, the limit. Move it up.")
+        with os.scandir(folder) as listed:
+            entries = list(islice(listed, limits.TEXTS + 1))
+        self._count += len(entries)
+        limits.check_count(self.source, self._count)
+        names, input_names = {entry.name for entry in entries}, {path.name for path in self._inputs}
+        for entry in sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name)):
+            path, is_link = folder / entry.name, entry.is_symlink()
+            if is_side_file(path) or (
+                (is_link or entry.name in input_names) and path.resolve() in self._inputs
+            ):
+                continue
+            is_folder, is_file = (
+                (path.is_dir(), path.is_file()) if is_link else (entry.is_dir(), entry.is_file())
+            )
+            kind = skipping.kind_by_name(path, names, is_folder=is_folder)
+            if kind is None and is_file:
+                yield path
+            elif kind is None and is_folder:
+                if path.resolve() not in seen:
+                    seen.add(path.resolve())
+                    yield from self._walk(path, seen, depth + 1)
             else:
-                documents[text_id] = replace(document, text="")
-                yield document.text
-
-    texts = store_texts(read_texts())
-    stray_names = listing((path_text(path.relative_to(root)) for path in strays), 10)
-    if unreadable and not documents:
-        raise unreadable[0]
-    for error in unreadable:
-        log.warn(f"Skipped a file. {error}")
-    if not documents:
-        found = f", only {stray_names}" if strays else ""
-        raise InputError(f"'{source}' has no .txt or TEI files{found}. To read a table, give its own path.")
-    if strays:
-        log.warn(f"Skipped {stray_names}: only .txt and TEI files that hold the corpus's texts are read.")
-    log_reading(documents, log)
-    return documents, texts
+                self._set_aside([path], kind or Kind.OTHER_FORMAT)
+                if kind is Kind.OUTPUT and is_file and "run.json" not in names:
+                    self._outputs.append(path_text(path.relative_to(self._root)))
 
 
-def _is_hidden(path: Path) -> bool:
-    return path.name.startswith((".", "~$")) or path.name == "__MACOSX"
+def _preference(path: Path) -> int:
+    suffix = path.suffix.lower()
+    return _PREFERRED.index(suffix if suffix in _PREFERRED else "")
 
 
-def _is_document(path: Path) -> bool:
-    named_so = path.suffix.lower() in DOCUMENT_SUFFIXES and not _NOT_TEXTS.fullmatch(path.stem)
-    return named_so and not _is_hidden(path) and path.is_file()
-
-
-def _walk(folder: Path, seen: set[Path], depth: int) -> Iterator[Path]:
-    """Yield every file, and every folder that is not entered: hidden, or reached before through a link."""
-    if depth > limits.FOLDER_DEPTH:
-        raise InputError(f"'{folder}' is over {limits.FOLDER_DEPTH} folders deep, the limit. Move it up.")
-    with os.scandir(folder) as listed:
-        entries = list(islice(listed, limits.TEXTS + 1))
-    limits.check_count(folder, len(entries))
-    for entry in sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name)):
-        if is_side_file(path := folder / entry.name):
-            continue
-        is_folder = path.is_dir() if entry.is_symlink() else entry.is_dir()
-        if is_folder and not _is_hidden(path) and path.resolve() not in seen:
-            seen.add(path.resolve())
-            yield from _walk(path, seen, depth + 1)
-        else:
-            yield path
+def _checked(file: Path) -> Path:
+    """Return a file that was given by itself, if it can be a text."""
+    if file.suffix.lower() not in DOCUMENT_SUFFIXES:
+        kinds = ", ".join((*DOCUMENT_SUFFIXES, ".zip", *TABLE_SUFFIXES))
+        raise InputError(f"'{file}' is not a kind of file that is read. Give a folder, or one of {kinds}.")
+    if file.name.lower() == "table_with_frequencies.txt":
+        raise InputError(
+            f"'{file}' is stylo's table, not a text. Give the folder of its texts, and the table as "
+            f"delta.frequencies={file.name}."
+        )
+    return file

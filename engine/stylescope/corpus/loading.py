@@ -10,12 +10,14 @@ from typing import Any, Literal, TypeAlias
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from stylescope.corpus import checks, columns, in_memory, names, numeric
+from stylescope.corpus import checks, columns, in_memory, numeric
 from stylescope.corpus.chunking import check_chunk_words, chunk_corpus
 from stylescope.corpus.decoding import Decoder, path_text
-from stylescope.corpus.folders import own_metadata, read_documents
+from stylescope.corpus.folders import Folder, own_metadata
 from stylescope.corpus.generated import Manifest, read_manifest
 from stylescope.corpus.in_memory import PATHS
+from stylescope.corpus.labels import inference
+from stylescope.corpus.labels.patterns import labels_by_pattern
 from stylescope.corpus.mapped import keep_rows
 from stylescope.corpus.npz import read_npz
 from stylescope.corpus.readers.archive import unpacked
@@ -58,7 +60,8 @@ def load_corpus(
             "stylogen" a download.
         metadata: A table of ids and labels, which replace those that `source` gives.
         features: A table or array of numbers, a column for each feature. They replace any in the corpus.
-        vectors: For each model's name, its vectors: a table, an .npz file or an array. They do too.
+        vectors: For each model's name, its vectors: a table, an .npz file or an array. They join
+            any in the corpus.
         options: The `corpus.*` settings, as in {"columns": {"author": "writer"}, "encoding": "cp1251"}.
         cache: The folder for a download; by default, the user's cache.
         log: Shows a download's terms and progress.
@@ -176,7 +179,7 @@ class _Reader:
         if texts:
             corpus = self._from_table(source, texts)
         else:
-            corpus = self._from_folder(source, has_authors="author" in labels)
+            corpus = self._from_folder(source, labels)
             self.rows = in_memory.GivenRows(source, corpus.table["id"], self.options)
         table = corpus.table
         if self.questioned and not (texts or self.options.pattern) and "author" in labels:
@@ -184,9 +187,10 @@ class _Reader:
             table = table.assign(author="")
         if metadata:
             table = self._with_labels(table, labels, metadata)
-        completed = checks.complete(table, self.origin)
+        completed = checks.complete(table, self.origin, self.log, questioned=self.questioned)
         if self.questioned and not corpus.authors_inferred:  # A group is a class, and claims no author.
-            completed["author"] = table["author"].fillna("").astype(str) if "author" in table else ""
+            named = table["author"].fillna("") != "" if "author" in table else False
+            completed["author"] = completed["author"].where(pd.Series(named, completed.index), "")
         return replace(corpus, table=completed)
 
     def _from_python(self, source: Any) -> pd.DataFrame:
@@ -220,7 +224,7 @@ class _Reader:
         self.rows = in_memory.GivenRows(source, table["id"], self.options, filled)
         labelled = self.metadata is not None or {"author", "generator", "group"} & set(table)
         if pattern:
-            labels = names.labels_by_pattern(list(table["id"]), pattern, self.options.section)
+            labels = labels_by_pattern(list(table["id"]), pattern, self.options.section)
             table = table.assign(**pd.DataFrame(labels))
         elif not (labelled or self.questioned):
             raise texts.lacks("author")
@@ -228,25 +232,52 @@ class _Reader:
             return Corpus(table, path_text(Path(source.stem)))
         return Corpus(table, "Questioned texts" if self.questioned else "Corpus")
 
-    def _from_folder(self, source: Path, *, has_authors: bool) -> Corpus:
+    def _from_folder(self, source: Path, metadata: pd.DataFrame) -> Corpus:
         """Return the corpus in a folder, or in one document."""
         if is_stylogen(source):
             return read_stylogen(source, self.log)
-        manifest = read_manifest(source) or Manifest()
+        manifest, pattern = read_manifest(source) or Manifest(), self.options.pattern
         tables = (self.metadata, self.features, *self.vectors.values())
-        inputs = {path.resolve() for path in tables if isinstance(path, Path)}
-        documents, texts = read_documents(source, inputs, self.decoder, self.log, self.questioned)
-        if self.options.pattern:
-            labels = names.labels_by_pattern(list(documents), self.options.pattern, self.options.section)
-        else:
-            # How a name was taken for an author is not worth telling if it is replaced, or may be nobody's.
-            labels = names.labels_by_layout(documents, Log() if has_authors or self.questioned else self.log)
+        folder = Folder(source, {path.resolve() for path in tables if isinstance(path, Path)})
+        given = self._given(metadata, list(folder.paths))
+        folder.keep_texts(given.listed, questioned=self.questioned, by_path="/" in (pattern or ""))
+        documents, texts = folder.read(self.decoder, self.log, questioned=self.questioned)
+        table = pd.DataFrame({"id": list(documents), "text": texts})
+
+        if pattern:
+            labels = inference.by_pattern(documents, pattern, self.options)
+        elif not (labels := inference.by_problem(list(documents), source)):
+            if self.questioned:
+                labels = inference.suggested(documents)
+            else:
+                empty = set(table["id"][checks.is_empty(texts)])
+                labels = inference.by_layout(documents, given, empty, str(source), self.log)
+        folder.skip(documents.keys() - labels.keys())
+        folder.skipped.tell(self.log)
+        table = keep_rows(table, table["id"].isin(labels)).join(pd.DataFrame(list(labels.values())))
+
         if manifest.unfinished:
             self.log.warn(f"The generation of '{source}' is unfinished. To finish it, repeat its command.")
-        table = pd.DataFrame(labels).assign(id=list(documents), text=texts)
         name = path_text(Path(source.resolve().name if source.is_dir() else source.stem))
         corpus = Corpus(table, name, manifest.description, manifest.language or None)
-        return replace(corpus, authors_inferred=not (self.options.pattern or has_authors))
+        return replace(corpus, authors_inferred=not (pattern or "author" in metadata))
+
+    def _given(self, metadata: pd.DataFrame, ids: list[str]) -> inference.Given:
+        """Return what the metadata says of these files."""
+        if metadata.empty:
+            return inference.Given()
+        if "id" in metadata or isinstance(self.metadata, Path):
+            names = metadata.get("id", pd.Series([], dtype=str))
+        else:
+            names = columns.label_texts(self.metadata.index.to_series())
+        names = columns.resolve_ids(names, pd.Series(ids, dtype=str))
+        if not names.isin(ids).any():  # It goes by rows, or it is at fault and will be refused.
+            by_rows = "id" not in metadata and not isinstance(self.metadata, Path)
+            return inference.Given(
+                authors={} if by_rows and "author" not in metadata else dict.fromkeys(ids, "")
+            )
+        authors = dict(zip(names, metadata["author"], strict=True)) if "author" in metadata else {}
+        return inference.Given(set(names), authors, "group" in metadata)
 
     def _with_labels(
         self, table: pd.DataFrame, labels: pd.DataFrame, metadata: columns.UserTable
@@ -279,7 +310,7 @@ class _Reader:
             remedy = "Add texts." if self.questioned else "Add texts, or give --vectors and --features."
             table = checks.drop_empty(table, self.origin, remedy, log)
         if not self.questioned:
-            checks.check_groups(table, self.origin, log)
+            checks.check_groups(table, self.origin)
         table = checks.check_sources(table, log)
         checks.warn_of_odd_texts(table, log)
         return table
@@ -299,7 +330,7 @@ class _Reader:
         if features:
             corpus = replace(corpus, features=features.features(ids, empty))
         joined = {name: given.vectors(ids, empty) for name, given in vectors.items()}
-        return replace(corpus, vectors=joined or corpus.vectors)
+        return replace(corpus, vectors={**corpus.vectors, **joined})
 
     def _read_vectors(self, name: str, ids: pd.Series) -> numeric.ById:
         given = self.vectors[name]

@@ -9,8 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from stylescope.corpus import Corpus
-from stylescope.corpus.folders import DOCUMENT_SUFFIXES, own_metadata
+from stylescope.corpus.folders import own_metadata
 from stylescope.corpus.generated import MANIFEST, RECORDS, Manifest, read_manifest
+from stylescope.corpus.readers import DOCUMENT_SUFFIXES
 from stylescope.corpus.schema import COLUMNS, LABELS
 from stylescope.generation.files import csv_bytes, safe_name, write_whole
 from stylescope.generation.journal import Journal, Record

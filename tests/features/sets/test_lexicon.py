@@ -34,7 +34,8 @@ def shares(tmp_path, log):
     [
         str.encode,
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
-        lambda text: text.replace("\n", "\r").replace("'", "’").encode("cp1252"),
+        lambda text: text.replace("\n", "\r").replace("'", "’").encode(),
+        lambda text: text.replace("\n", "\r\n").replace("'", "’").encode("cp1252"),
         lambda text: text.replace("é", "e\u0301").encode("utf-16"),
         lambda text: f"My dictionary\n\n{text}\n\n".replace("happ", "Happ").replace(",", ";").encode(),
     ],
