@@ -34,6 +34,8 @@ def test_a_book_of_the_authors_own_passes_for_an_imitation_and_anothers_does_not
     corpus = paragraphs.assign(
         generator=generator, author=paragraphs["author"].mask(generator != "", "Jane Austen")
     )
-    verdicts = study_texts(corpus, analyses=["delta"]).tables["scorecard"].set_index("generator")["verdict"]
+    scorecard = study_texts(corpus, analyses=["delta"]).tables["scorecard"].set_index("generator")
+    verdicts = scorecard["verdict"]
+    assert scorecard["conclusive"].all()
     assert verdicts["herself"] == "within"
     assert verdicts["another"] in ("outside", "beyond")

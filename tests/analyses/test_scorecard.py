@@ -5,7 +5,7 @@ import pytest
 from stylescope.analyses.scorecard.habits import punctuation_rates
 from stylescope.analyses.scorecard.nearness import scorecard_table
 from stylescope.methods.feature_sets import Measured
-from support.studies import study_texts
+from support.studies import page, study_texts, text_of
 from support.writers import novels, table, taste, with_imitations, write
 
 
@@ -50,6 +50,37 @@ def twins_verdicts(own_texts, own_words, words, trials):
 @pytest.mark.parametrize(("own_texts", "own_words", "words"), [(16, 200, 200), (16, 8000, 1000)])
 def test_a_twin_is_seldom_refused_when_the_authors_texts_are_few_or_long(own_texts, own_words, words):
     assert list(twins_verdicts(own_texts, own_words, words, trials=20)).count("within") >= 18
+
+
+@pytest.mark.parametrize(
+    ("texts", "drift", "words"),
+    [
+        (6, 0, "too little text to tell whether"),
+        (6, 0.2, "too little text to tell whether"),
+        (6, 1.5, "Ann do not come as near"),
+        (80, 0, "Ann come as near"),
+        (80, 0.2, "Ann do not come as near"),
+    ],
+)
+def test_sameness_is_found_only_with_enough_text(texts, drift, words):
+    own = write([taste(1)], texts, 1, author="Ann")
+    imitations = write([taste(1), taste(7, drift)], texts, 2, author="Ann", generator="llm")
+    results = study_texts(table([own, imitations]), analyses=["delta"], delta={"sweep": []})
+    assert words in results.findings[0]
+
+
+def test_the_card_does_not_word_a_lack_of_evidence_as_nearness(tmp_path):
+    sides = [write([taste(1)], 6, seed, author="Ann", generator=llm) for seed, llm in enumerate(["", "llm"])]
+    card = text_of(page(study_texts(table(sides), analyses=["delta"]), tmp_path), "//*[@class='card']")
+    assert "Too little text to tell" in card and "as near" not in card.lower()
+
+
+@pytest.mark.parametrize(("size", "conclusive"), [(6, False), (40, True)])
+def test_equal_shares_show_sameness_only_with_enough_texts(size, conclusive):
+    texts = pd.DataFrame({"id": range(2 * size), "author": "Ann", "generator": np.repeat(["", "llm"], size)})
+    texts = texts.assign(strategy="", words=100, unit=texts["id"])
+    found = texts[["id"]].assign(validator="v", split="transfer", predicted="Ann")
+    assert scorecard_table({}, {"transfer_texts": found}, texts, seed=0)["conclusive"].item() == conclusive
 
 
 def test_rewrites_are_not_near_for_sharing_their_sources_words():

@@ -62,7 +62,7 @@ def amnp(texts: Sequence[str], words: Counts, backend: Backend | None = None) ->
     return Frequent({"bigram": ngrams[2], "trigram": ngrams[3], "word": words}, AMNP_TERMS)
 
 
-def z_scores(values: np.ndarray, train: np.ndarray) -> np.ndarray:
+def standardised_by_training(values: np.ndarray, train: np.ndarray) -> np.ndarray:
     """Return the values standardised by the training rows, without the columns that are constant there."""
     values = values[:, np.ptp(values[train], axis=0) > 0]
     known = values[train].astype(np.float64)

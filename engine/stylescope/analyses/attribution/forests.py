@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stylescope.corpus.sampling import in_turns
-from stylescope.methods.feature_sets import FeatureSet, z_scores
+from stylescope.methods.feature_sets import FeatureSet, standardised_by_training
 from stylescope.methods.folds import UNTESTED, assign_folds, tested_folds
 from stylescope.methods.intervals import balanced_interval, f1_interval, share_interval
 from stylescope.runtime.errors import listing
@@ -187,7 +187,7 @@ def _maps(
     maps = []
     with log.stage("Fitting t-SNE", len(sets)) as advance:
         for name, features in sets.items():
-            values = z_scores(features.fit(rows)[0][rows], np.arange(len(rows)))
+            values = standardised_by_training(features.fit(rows)[0][rows], np.arange(len(rows)))
             if values.shape[1] > 1:
                 x, y = tsne(values, seed=options.seed, backend=backend).T
                 maps.append(texts.iloc[rows][["id", "group"]].assign(feature_set=name, x=x, y=y))

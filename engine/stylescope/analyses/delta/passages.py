@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from stylescope.corpus.sampling import hash_ids
 from stylescope.methods.lengths import any_far_apart, common_lengths
 from stylescope.text.counts import Counts
 from stylescope.text.lazy import each
@@ -44,5 +45,5 @@ def _allowed(words: np.ndarray, groups: pd.Series, names: pd.Series) -> np.ndarr
     rows = lengths.index[enough & ~phrases]
     codes, allowed = pd.factorize(groups[rows])[0], words.copy()
     if any_far_apart(words[rows], codes):
-        allowed[rows] = common_lengths(words[rows], codes, pd.util.hash_array(names[rows].to_numpy(object)))
+        allowed[rows] = common_lengths(words[rows], codes, hash_ids(names[rows], seed=0))
     return allowed

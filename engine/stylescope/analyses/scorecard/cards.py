@@ -61,11 +61,22 @@ class Card:
 
     @property
     def near(self) -> int:
-        return int((self.judged["verdict"] == WITHIN).sum())
+        """How many measures show the imitations to be as near as the author's own works."""
+        return int(((self.judged["verdict"] == WITHIN) & self.judged["conclusive"]).sum())
+
+    @property
+    def undecided(self) -> int:
+        """How many measures have too little text to tell."""
+        return int((~self.judged["conclusive"]).sum())
 
     @property
     def passes(self) -> bool:
         return 2 * self.near > len(self.judged)
+
+    @property
+    def fails(self) -> bool:
+        """Whether they would not pass even if every undecided measure came to speak for them."""
+        return 2 * (self.near + self.undecided) <= len(self.judged)
 
     @property
     def ratio(self) -> float:
@@ -78,11 +89,13 @@ class Card:
     def _distances(self) -> list[str]:
         sentences, distances, total = [], self.of(DISTANCE), len(self.judged)
         if total:
+            shown = f", and are shown to be as near as those works by {_tally(self.near, total)}"
             sentences.append(
                 f"These imitations lie {number(self.ratio)} times as far from {self.author} as the "
-                f"author's own other works do, and within the range of those works by "
-                f"{_tally(self.near, total)}."
+                f"author's own other works do{shown if self.undecided < total else ''}."
             )
+            if self.undecided:
+                sentences.append(f"By {_tally(self.undecided, total)}, there is too little text to tell.")
         elif self.rows["own"].isna().all():
             sentences.append(
                 f"No work by {self.author} can be held out, so there is no telling how near another work of "
@@ -93,7 +106,7 @@ class Card:
                 f"Not counted: {count(blind, 'measure')} by which both they and another author lie within "
                 "that range."
             )
-        beyond = distances[distances["verdict"] == BEYOND]
+        beyond = distances[(distances["verdict"] == BEYOND) & distances["conclusive"]]
         if len(beyond):
             rivals = series(beyond["other_author"].unique(), joint="or")
             sentences.append(
@@ -162,7 +175,8 @@ def find_cards(study: Study) -> list[Card]:
     if "scorecard" not in study.tables:
         return []
     table = study.tables["scorecard"]
-    # Results that were saved by the first release have no controls.
+    # Results that were saved by the first release have no controls, and no intervals for their verdicts.
+    table = table.assign(conclusive=table.get("conclusive", True))
     table = table.reindex(columns=table.columns.union(["control", "control_low", "control_high"], sort=False))
     return [
         Card(

@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from stylescope.analyses.scorecard.evidence import is_close_ratio, is_close_share, ratio_interval
 from stylescope.analyses.transfer.validators import HELD_OUT_RANDOM
-from stylescope.methods.feature_sets import FeatureSet, z_scores
+from stylescope.methods.feature_sets import FeatureSet, standardised_by_training
 from stylescope.methods.folds import UNTESTED, assign_folds, tested_folds
 from stylescope.methods.intervals import difference_interval, share_interval
 
@@ -30,6 +31,7 @@ _RANGE = (5, 95)  # percentiles of the samples' distances
 _RANGED = ("value", "low", "high", "own", "own_low", "own_high")
 _FIGURES = (*_RANGED, "other", "other_author", "unstyled", "n", "sample_words")
 _CONTROL, _GAIN = ("control", "control_low", "control_high"), ("gain", "gain_low", "gain_high")
+_RATIO = ("ratio_low", "ratio_high")
 
 Row = dict[str, Any]
 Interval = tuple[float, float, float]  # a value, and its low and high ends
@@ -92,9 +94,8 @@ def scorecard_table(
     """
     cards = find_cards(texts)
     rows = [*_distances(sets, cards, texts, seed), *_shares(classified, cards, texts)]
-    table = pd.DataFrame(rows, columns=["card", "kind", "method", *_FIGURES, *_CONTROL, *_GAIN]).sort_values(
-        "card", kind="stable"
-    )
+    measured = ["card", "kind", "method", *_FIGURES, *_CONTROL, *_GAIN, *_RATIO, "fullness"]
+    table = pd.DataFrame(rows, columns=measured).sort_values("card", kind="stable")
     labels = pd.DataFrame(
         [card.labels | {"own_works": texts["unit"][card.originals].nunique()} for card in cards]
     )
@@ -102,8 +103,9 @@ def scorecard_table(
     table["other_author"] = table["other_author"].fillna("").astype(str)
     table["verdict"] = [_verdict(row) for row in table.to_dict("records")]
     table["ratio"] = (table["value"] / table["own"]).where((table["kind"] == DISTANCE) & (table["own"] > 0))
+    table["conclusive"] = np.array([_is_conclusive(row) for row in table.to_dict("records")], bool)
     columns = [*LABELS, "kind", "method", "verdict", "ratio", *_FIGURES, "own_works", *_CONTROL, *_GAIN]
-    return table[columns].reset_index(drop=True)
+    return table[[*columns, *_RATIO, "conclusive"]].reset_index(drop=True)
 
 
 def comes_anyway(value: Any, gain: Any) -> Any:
@@ -136,6 +138,25 @@ def _against_own_works(row: Row) -> str:
     return UNKNOWN if np.isnan(limit) else OUTSIDE
 
 
+def _is_conclusive(row: Row) -> bool:
+    """Return whether an interval bears out the verdict: that the imitations are as near, or are not."""
+    verdict = row["verdict"]
+    if verdict == UNKNOWN:
+        return False
+    if verdict == REGARDLESS or np.isnan(row["own"]):
+        return True
+    as_near = verdict in (WITHIN, BLIND)
+    if row["kind"] != DISTANCE:
+        imitations, own = ([row[name] for name in names] for names in (_RANGED[:3], _RANGED[3:]))
+        _, low, high = difference_interval(imitations, own)
+        return is_close_share(low) if as_near else bool(high < 0)
+    if not row["own"]:
+        return not as_near
+    if as_near:
+        return is_close_ratio(row["ratio_high"], row["own_high"] / row["own"], row["fullness"])
+    return bool(row["ratio_low"] > 1)
+
+
 # Distances. A short text lies far from any profile by chance alone, so all sides are compared in samples
 # of the same number of words, and each fold's vocabulary, scales and profile come from its training texts.
 
@@ -153,7 +174,7 @@ def _distances(
         found: list[dict[tuple[str, str], list[np.ndarray]]] = [{} for _ in cards]
         for fold in sorted({fold for _, samples in plans for fold in samples}):
             train = training[fold]
-            scores = z_scores(features.fit(train)[0], train)
+            scores = standardised_by_training(features.fit(train)[0], train)
             for card, (_, samples), distances in zip(cards, plans, found, strict=True):
                 if fold in samples and scores.shape[1]:
                     known = np.intersect1d(card.originals, train)
@@ -162,9 +183,11 @@ def _distances(
                         distances.setdefault(side, []).append(np.abs(weights @ scores - profile).mean(axis=1))
         for number, distances in enumerate(found):
             if distances:
-                size = plans[number][0] if texts["words"].notna().all() else np.nan
-                sizes = {"n": len(cards[number].imitations), "sample_words": size}
-                yield {"card": number, "kind": DISTANCE, "method": method} | sizes | _summary(distances)
+                card, size = cards[number], plans[number][0]
+                pooled = {side: np.concatenate(parts) for side, parts in distances.items()}
+                row = {"card": number, "kind": DISTANCE, "method": method, "n": len(card.imitations)}
+                row["sample_words"] = size if texts["words"].notna().all() else np.nan
+                yield row | _summary(pooled) | _evidence(pooled, card, words, size)
 
 
 def _draw_sides(
@@ -220,8 +243,16 @@ def _samples(
     return csr_array((weights, np.concatenate(draws), starts), shape=(_DRAWS, len(words)))
 
 
-def _summary(distances: Mapping[tuple[str, str], list[np.ndarray]]) -> Row:
-    pooled = {side: np.concatenate(parts) for side, parts in distances.items()}
+def _evidence(pooled: Mapping[tuple[str, str], np.ndarray], card: Card, words: np.ndarray, size: int) -> Row:
+    """Return the ratio's interval, and the samples' length as a share of the usual one."""
+    if ("own", "") not in pooled:
+        return {}
+    separate = [min(len(rows), words[rows].sum() / size) for rows in (card.imitations, card.originals)]
+    low, high = ratio_interval(pooled["value", ""], pooled["own", ""], *separate)
+    return {"ratio_low": low, "ratio_high": high, "fullness": min(size / _SAMPLE_WORDS, 1)}
+
+
+def _summary(pooled: Mapping[tuple[str, str], np.ndarray]) -> Row:
     row: Row = {}
     for names in (_RANGED[:3], _RANGED[3:], ("unstyled",), _CONTROL):
         if (names[0], "") in pooled:

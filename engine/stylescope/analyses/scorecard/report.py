@@ -25,6 +25,8 @@ _VERDICTS = {
     nearness.REGARDLESS: "Mostly so without imitating the author",
     nearness.UNKNOWN: "Too few works to say",
 }
+_UNDECIDED = "Too little text to tell"
+_AS_NEAR = "as near the author as the author's own other works do"
 _CHARTS = {
     "scorecard_distances": ([DISTANCE], "Distance from the author's profile (smaller is nearer)"),
     "scorecard_shares": ([VALIDATOR, FOREST], "Share of texts taken for the author's own"),
@@ -70,15 +72,25 @@ def _nearness(cards: list[Card]) -> list[str]:
             return ["The imitations cannot be set against their author's other works: none can be held out."]
         return []
     nearest, farthest = judged[0], judged[-1]
+    passing, failing = sum(card.passes for card in judged), sum(card.fails for card in judged)
+    if not passing and not failing:
+        which = (
+            f"the {len(judged)} sets of imitations" if judged[1:] else f"the imitations by {nearest.title}"
+        )
+        return [f"There is too little text to tell whether {which} come {_AS_NEAR}."]
     if len(judged) == 1:
         return [
-            f"The imitations by {nearest.title} {'come' if nearest.passes else 'do not come'} as near the "
-            f"author as the author's own other works do: they lie {number(nearest.ratio)} times as far."
+            f"The imitations by {nearest.title} {'come' if passing else 'do not come'} {_AS_NEAR}: they lie "
+            f"{number(nearest.ratio)} times as far."
         ]
-    passing = sum(card.passes for card in judged)
-    some = {0: "none comes", 1: "1 comes", len(judged): "all come"}.get(passing, f"{passing} come")
+    undecided = len(judged) - passing - failing
+    if undecided and not passing:
+        some = "1 does not come" if failing == 1 else f"{failing} do not come"
+    else:
+        some = {0: "none comes", 1: "1 comes", len(judged): "all come"}.get(passing, f"{passing} come")
+    rest = f"; for {count(undecided, 'other')} there is too little text to tell" if undecided else ""
     return [
-        f"Of {len(judged)} sets of imitations, {some} as near the author as the author's own other works do.",
+        f"Of {len(judged)} sets of imitations, {some} {_AS_NEAR}{rest}.",
         f"They lie from {number(nearest.ratio)} times as far ({nearest.title}) to {number(farthest.ratio)} "
         f"times ({farthest.title}).",
     ]
@@ -86,6 +98,8 @@ def _nearness(cards: list[Card]) -> list[str]:
 
 def _overview(card: Card) -> list[str]:
     within = f"{card.near} of {len(card.judged)}" if len(card.judged) else MISSING
+    if card.undecided:
+        within += f" ({card.undecided} undecided)"
     shares = [_shares(card, kind) for kind in (VALIDATOR, FOREST)]
     return [card.author, card.imitator, number(card.ratio), within, *shares]
 
@@ -104,7 +118,8 @@ def _cells(row: Any) -> list[str]:
         for value, low, high in ((row.value, row.low, row.high), (row.own, row.own_low, row.own_high))
     ]
     others = map(show, (row.other, row.control, row.unstyled))
-    return [method_name(row.method), _VERDICTS[row.verdict], *ranged, *others]
+    verdict = _VERDICTS[row.verdict] if row.conclusive or row.verdict == nearness.UNKNOWN else _UNDECIDED
+    return [method_name(row.method), verdict, *ranged, *others]
 
 
 def _chart(cards: list[Card], kinds: list[str], axis_label: str) -> Figure:

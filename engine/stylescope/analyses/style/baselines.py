@@ -20,8 +20,8 @@ def count_vectors(texts: list[str], language: str, backend: Backend) -> dict[str
     openings = [normalise(text[: _CHARACTERS // len(texts)]) for text in texts]
     trigrams = count_ngrams(openings, [3])[3]
     found = {
-        FUNCTION_WORDS: _z_scores(words, listed[:_MOST_WORDS]),
-        TRIGRAMS: _z_scores(trigrams, trigrams.most_frequent(everyone, _MOST_TRIGRAMS)),
+        FUNCTION_WORDS: _standardised_roots(words, listed[:_MOST_WORDS]),
+        TRIGRAMS: _standardised_roots(trigrams, trigrams.most_frequent(everyone, _MOST_TRIGRAMS)),
     }
     return {name: vectors for name, vectors in found.items() if vectors.size}
 
@@ -33,7 +33,7 @@ def length_vectors(words: np.ndarray) -> np.ndarray:
     return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
-def _z_scores(counts: Counts, columns: np.ndarray) -> np.ndarray:
+def _standardised_roots(counts: Counts, columns: np.ndarray) -> np.ndarray:
     """Return the z-scores of the square roots of these terms' shares, less any term that never varies."""
     roots = np.sqrt(counts.shares(columns), dtype=np.float64)
     roots = roots[:, np.ptp(roots, axis=0) > 0]
