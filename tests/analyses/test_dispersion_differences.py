@@ -16,7 +16,7 @@ BOTH = {"backend": "cpu", "cache": None, "seeds": 2, "analyses": "purity"}
 
 
 def corpus_of(sizes, spreads=1, chunks=1, models=("one",)):
-    """Groups g0, g1... of so many works, around one centre."""
+    """Groups g0, g1... of so many works, around one centre. All texts have one length."""
     groups = np.repeat(np.arange(len(sizes)), np.multiply(sizes, chunks))
     rows, rng = np.arange(len(groups)), np.random.default_rng(0)
     table = pd.DataFrame({"id": rows.astype(str), "author": np.char.add("g", groups.astype(str))})
@@ -24,7 +24,9 @@ def corpus_of(sizes, spreads=1, chunks=1, models=("one",)):
     table = table.assign(group=table["author"], work=works, text="", generator="", strategy="", source="")
     scales = np.broadcast_to(spreads, len(sizes))[groups, None]
     vectors = {model: scales * rng.normal(size=(len(rows), 12)) for model in models}
-    return Corpus(table, "Made up", language="en", vectors=vectors)
+    return Corpus(
+        table, "Made up", language="en", vectors=vectors, features=pd.DataFrame({"words": 100}, rows)
+    )
 
 
 def rows_of(results, table, model="all", space="umap2"):
@@ -40,7 +42,6 @@ def test_the_finding_goes_by_the_full_space_and_says_where_umap_differs(tmp_path
     assert list(tests["p_adjusted"] < 0.05) == [True, True, False]
     (finding,) = section_findings(results, "dispersion")
     assert "the texts of g1 scatter more than those of g0 (1." in finding and "those of g2 less" in finding
-    assert "could not be allowed for" in finding  # No text's length is known.
     assert "2 of 3 differences" in text_of(page(results, tmp_path), "//*[@id='findings']")
     assert_frame_equal(load_results(tmp_path).tables["dispersion_tests"], results.tables["dispersion_tests"])
 
@@ -54,6 +55,20 @@ def test_the_finding_goes_by_the_full_space_and_says_where_umap_differs(tmp_path
     assert "more than doubles 1 difference" in with_umap(ratio=[3, 0.5, 1], p_layout=tests["p_adjusted"])[0]
     (differing,) = with_umap(ratio=0.5, p_layout=[0.01, 0.5, 0.01])
     assert "reverses 1 difference, misses 1 difference and shows 1 difference that the full" in differing
+
+
+def test_groups_of_unknown_length_are_not_compared_unless_that_is_asked_for():
+    corpus, settings = corpus_of([40] * 3, [1, 1.5, 1.5]), BOTH | {"spaces": "full", "reference": "g0"}
+    corpus.features["words"] = [100] * 85 + [np.nan] * 35
+    results = run_study(corpus, **settings)
+    tests = rows_of(results, "dispersion_tests", space="full")
+    assert tests["p"][0] < 0.01 and tests.loc[1, ["ratio", "p"]].isna().all()
+    assert list(tests["note"].str.contains("not known")) == [False, True]
+
+    (finding,) = section_findings(run_study(replace(corpus, features=None), **settings), "dispersion")
+    assert "cannot be told" in finding and "the feature words" in finding
+    asked = run_study(replace(corpus, features=None), equal_lengths=False, **settings)
+    assert (rows_of(asked, "dispersion_tests", space="full")["p"] < 0.01).all()
 
 
 def test_the_room_that_umap_gives_a_large_group_is_no_evidence():
@@ -128,7 +143,7 @@ def test_purity_is_empty_with_more_unconnected_clusters_than_classes():
 
 def test_a_few_strays_are_left_out_and_their_groups_are_measured():
     corpus = moved(corpus_of([100] * 4), "one", slice(None, None, 25))
-    corpus = replace(corpus, features=pd.DataFrame({"x": corpus.vectors["one"][:, 0] ** 2}))
+    corpus = replace(corpus, features=corpus.features.assign(x=corpus.vectors["one"][:, 0] ** 2))
     inference = {"permutations": 199, "bootstraps": 100}
     results = run_study(corpus, inference=inference, **BOTH | {"seeds": 1, "analyses": "sensitivity"})
     found = rows_of(results, "dispersion")["distance"]
@@ -136,7 +151,7 @@ def test_a_few_strays_are_left_out_and_their_groups_are_measured():
     layout = results.tables["map"][["x", "y"]].to_numpy()[found.dropna().index[:96]]
     assert_allclose(found.dropna()[:96], np.linalg.norm(layout - layout.mean(axis=0), axis=1), atol=1e-4)
     assert rows_of(results, "dispersion_tests")["p"].notna().all()
-    assert rows_of(results, "sensitivity")["r"].notna().all()
+    assert rows_of(results, "sensitivity").query("feature == 'x'")["r"].notna().all()
 
 
 def test_the_mean_is_over_the_same_models_for_every_group():

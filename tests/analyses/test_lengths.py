@@ -152,6 +152,15 @@ def test_style_embeds_passages_and_scores_supplied_vectors_only_where_lengths_ma
     assert "no style score for 'given'" in text_of(page(unmatched, tmp_path / "out"), "//body")
 
 
+@pytest.mark.parametrize("voice", [1, 2])
+def test_style_cuts_texts_that_differ_a_little_in_length(voice, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "stylescope.embedding.local", standin.as_module())
+    corpus = table([write([taste(1)], 30, 0, 130, author="A"), write([taste(voice)], 30, 1, 100, author="B")])
+    results = study_style(corpus, models=[standin.make_model(tmp_path / "letters")])
+    assert results.run["style"]["lengths"] == "cut"
+    assert ("letters tells styles apart" in results.findings[0]) == (voice == 2)
+
+
 def test_style_matches_the_lengths_of_supplied_vectors():
     lengths = np.random.default_rng(0).lognormal(np.log([160] * 100 + [90] * 100), 0.4).round(-1)
     corpus = two_authors(800, 800, 100)

@@ -72,7 +72,7 @@ def test_stylogen_gives_the_expected_table(data, tmp_path):
 @pytest.mark.parametrize("content", ["source", "work"])
 def test_an_author_code_ranks_first_and_a_topic_code_and_noise_score_a_half(content, tmp_path):
     table = rewriting_table(40, "ABC") if content == "source" else books(dict.fromkeys("ABCDEFGH", (6,) * 5))
-    results = study(table, controls(table, content))
+    results = study(table, controls(table, content), equal_lengths=False)
     found = results.tables["style"].set_index("model")
     assert ",".join(results.tables["style"]).startswith(COLUMNS)
     assert (found.index[0], found["rank"].iloc[0]) == ("author", 1) and found["ci_low"].iloc[0] > 0.95
@@ -184,8 +184,40 @@ def test_counts_and_length_stand_beside_the_models():
     found = results.tables["style"]
     assert list(found["kind"]) == ["model", *["baseline"] * 3] and list(found["rank"].isna()) == [0, 1, 1, 1]
     assert_allclose(found["auc"], [0.5, 1, 1, 1], atol=0.05)
-    for words in ("is not shown to tell styles apart", "do better than it", "Length alone scores 1.00"):
+    for words in ("is not shown to tell styles apart", "do better than it"):
         assert words in results.findings[0]
+
+
+def by_length_and_author(medians, spread, style):
+    """Return withheld texts, vectors that hold their length and so much `style`, and the lengths."""
+    table = books(dict.fromkeys(medians, (1,) * 100))
+    words = np.random.default_rng(0).lognormal(np.log(table["author"].map(medians)), spread).round()
+    vectors = np.log(words)[:, None] + 0.05 * code(table["id"], 1) + style * code(table["author"], 2)
+    return table, {"m": vectors}, pd.DataFrame({"words": words})
+
+
+@pytest.mark.parametrize("style", [0, 0.2])
+def test_a_small_gap_in_length_is_controlled_by_the_supplied_lengths(style):
+    results = study(*by_length_and_author({"A": 130, "B": 100}, 0.15, style))
+    found = results.tables["style"].set_index("model")["auc"]
+    assert results.run["style"]["lengths"] == "matched" and found["length"] < 0.52
+    assert found["m"] > 0.8 if style else found["m"] < 0.53
+    assert ("m tells styles apart" in results.findings[0]) == bool(style)
+
+
+def test_no_claim_is_made_that_length_would_explain():
+    table, vectors, words = by_length_and_author({"A": 130, "B": 100}, 0.15, 0)
+    unknown, uncontrolled = study(table, vectors), study(table, vectors, words, equal_lengths=False)
+    for results, reason in ((unknown, "200 texts is not known"), (uncontrolled, "length alone scores")):
+        assert results.tables["style"]["ci_low"].iloc[0] > 0.6
+        assert reason in results.findings[0] and "tells styles apart" not in results.findings[0]
+
+
+def test_texts_of_unknown_length_are_left_out_if_enough_are_known():
+    table, vectors, words = by_length_and_author({"A": 100, "B": 100, "C": 300}, 0.15, 0)
+    results = study(table, vectors, words.mask(table["author"] == "C"))
+    assert results.run["style"]["texts"] == 200 and results.tables["style"]["auc"].max() < 0.53
+    assert any("unknown length: 100, in 'C'" in warning for warning in results.run["warnings"])
 
 
 def test_the_finding_leads_those_on_models_and_is_among_the_terminals_three():

@@ -7,6 +7,7 @@ from stylescope.runtime.direction import CONTROL, RIGHT_TO_LEFT
 from stylescope.workspace.settings import FULL
 
 MISSING = "–"
+GIVE_LENGTHS = "Supply the lengths as the feature words, or set equal_lengths=false if they are alike."
 FIRM, LIKELY = 0.95, 0.75  # shares of the bootstrap resamples that a leader wins
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian and Indic scripts
 _LEFT_TO_RIGHT_MARK = "\u200e"

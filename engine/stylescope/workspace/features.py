@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 SETS = ("tcr", "amnp", "embeddings", "lexicon", "features")
 TEXT_SETS = {"tcr", "amnp", "lexicon"}  # those that are computed from the texts
+_MEASURED = 5000  # texts, beyond which only a sample's lengths are counted
 
 
 @dataclass(frozen=True)
@@ -200,6 +201,23 @@ class Features:
             return view.lengths
         given = self.supplied["words"].to_numpy(float)[view.rows]
         return np.where(np.isfinite(given) & (given > 0), given, view.lengths)
+
+    @cached_property
+    def known_lengths(self) -> np.ndarray:
+        """The `whole_lengths` of all texts, or of a sample of many. It is 0 for a text that is not measured.
+
+        No text of a group is measured if most of that group's lengths are unknown.
+        """
+        view, groups = self._work.texts, self._work.design.codes
+        given = self.supplied.get("words", pd.Series(0, self.supplied.index)).to_numpy(float)
+        lengths = np.where(np.isfinite(given) & (given > 0), given, 0)
+        known = view.written | (lengths > 0)
+        rows = np.flatnonzero(view.written & (lengths == 0))
+        if len(rows) > _MEASURED:
+            firsts = rows[np.unique(groups[rows], return_index=True)[1]]
+            rows = np.union1d(firsts, np.intersect1d(rows, view.sampler.texts(_MEASURED)))
+        lengths[rows] = view.take(rows).lengths
+        return lengths * (2 * np.bincount(groups, known) >= np.bincount(groups))[groups]
 
     def _tcr(self, view: View) -> tuple[str, pd.DataFrame]:
         work, texts, ids = self._work, Texts(view.table["text"]), Texts(view.table["id"])

@@ -25,7 +25,7 @@ _FEW = f"a group has fewer than {FEWEST_UNITS} works or independent texts"
 _UNBACKED = "UMAP distorts densities, so a test needs the full space too"
 _IDENTICAL = "a group's vectors are all identical"
 _UNEQUAL = "the groups' texts differ in length, and shorter texts scatter more"
-_MEASURED = 5000  # texts, beyond which the median lengths are a sample's
+UNKNOWN_LENGTH = "the length of a group's texts is not known, and shorter texts scatter more"
 
 Columns = dict[str, np.ndarray]  # one (model, space), with a value for each comparison
 
@@ -47,7 +47,8 @@ def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
     ).assign(units_reference=units[references], units=contrasts.over_others(np.minimum, units))
     few = (labels[["units_reference", "units"]] < FEWEST_UNITS).any(axis="columns").to_numpy()
     words = _median_lengths(work)
-    work.record["dispersion_lengths_known"] = bool(np.isfinite(words).all())
+    lacking = np.isnan(words) & work.settings.equal_lengths
+    unknown = lacking[references] | contrasts.over_others(np.maximum, lacking)
     extremes = [contrasts.over_others(extreme, words) for extreme in (np.fmin, np.fmax)]
     # An author with one LLM has the same texts under that name and under `all`: that is one test.
     tests, _ = pd.factorize(pd.Series([(pair.reference, pair.groups) for pair in pairs]))
@@ -63,11 +64,19 @@ def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
             for extreme in (np.minimum, np.maximum):
                 apart |= contrasts.over_others(extreme, island) != island[references]
         unequal = np.any([_length_explains(table, words[references], own) for own in extremes], axis=0)
-        untested = apart | unequal | (unmeasured != "")
+        untested = apart | unknown | unequal | (unmeasured != "")
         table = {name: np.where(untested, np.nan, table[name]) for name in _STATISTICS}
-        reasons = [unmeasured != "", apart, few, unequal, np.isnan(table["ratio"]), np.isnan(table["p"])]
-        notes_of_pairs = np.select(reasons, [unmeasured, _APART, _FEW, _UNEQUAL, _IDENTICAL, _FEW], "")
-        tables[series] = table | {"note": notes_of_pairs}
+        cases = [
+            unmeasured != "",
+            apart,
+            few,
+            unknown,
+            unequal,
+            np.isnan(table["ratio"]),
+            np.isnan(table["p"]),
+        ]
+        reasons = [unmeasured, _APART, _FEW, UNKNOWN_LENGTH, _UNEQUAL, _IDENTICAL, _FEW]
+        tables[series] = table | {"note": np.select(cases, reasons, "")}
 
     def corrected(p: np.ndarray) -> np.ndarray:
         return adjust(p[distinct], work.options(InferenceOptions).correction)[tests]
@@ -85,14 +94,10 @@ def differences(work: Workspace, notes: pd.DataFrame) -> pd.DataFrame:
 
 def _median_lengths(work: Workspace) -> np.ndarray:
     """Return each group's median length in words; NaN where it is not known, or is to be ignored."""
-    view, groups = work.texts, len(work.design.groups)
     if not work.settings.equal_lengths:
-        return np.full(groups, np.nan)
-    if len(view) > _MEASURED and view.written.any():
-        view = view.take(view.sampler.texts(_MEASURED))
-    lengths = pd.Series(work.features.whole_lengths(view))
-    medians = lengths.where(lengths > 0).groupby(work.design.codes[view.rows]).median()
-    return medians.reindex(range(groups)).to_numpy()
+        return np.full(len(work.design.groups), np.nan)
+    lengths = pd.Series(work.features.known_lengths)
+    return lengths.where(lengths > 0).groupby(work.design.codes).median().to_numpy()
 
 
 def _length_explains(tests: Columns, reference: np.ndarray, other: np.ndarray) -> np.ndarray:

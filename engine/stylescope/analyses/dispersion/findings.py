@@ -5,10 +5,11 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from stylescope.analyses.dispersion.differences import UNKNOWN_LENGTH
 from stylescope.corpus.design import ALL
 from stylescope.methods.spread import FEWEST_UNITS
 from stylescope.report import Study
-from stylescope.report.wording import count, measure, number, series, space_name, span
+from stylescope.report.wording import GIVE_LENGTHS, count, measure, number, series, space_name, span
 from stylescope.workspace.settings import FULL
 
 _MOST_PAIRS = 3
@@ -32,15 +33,17 @@ def findings(study: Study) -> list[str]:
         return [f"{_CANNOT} from UMAP alone, which distorts densities. Add full to spaces=[...]."]
     rows = compared(study, FULL)
     tested = rows[rows["p"].notna()]
+    remedy = [GIVE_LENGTHS] if (rows["note"] == UNKNOWN_LENGTH).any() else []
     if tested.empty:
-        return [f"{_CANNOT}: {_untested(rows)}."]
+        return [" ".join([f"{_CANNOT}: {_untested(rows)}.", *remedy])]
     sentences = [f"In the full space, {_differences(tested)}."]
-    if tested["sign"].any() and not study.run.get("dispersion_lengths_known", True):
-        sentences.append("Shorter texts scatter more, and that could not be allowed for in every group.")
+    if tested["sign"].any() and not study.run["config"]["equal_lengths"]:
+        sentences.append("With equal_lengths=false, that includes any effect of length.")
     if len(tested) < len(rows):
         sentences.append(
             f"No test is possible in {count(len(rows) - len(tested), 'comparison')}: {_untested(rows)}."
         )
+    sentences += remedy
     if study.projection and not study.mostly_empty(study.projection):
         sentences += _against_umap(rows, compared(study, study.projection), space_name(study.projection))
     return [" ".join(sentences)]

@@ -7,8 +7,10 @@ import pandas as pd
 
 from stylescope.analyses import Analysis, Skip, Tables
 from stylescope.analyses.purity.clustering import Problem, score
+from stylescope.analyses.purity.equal_lengths import scored_rows
 from stylescope.corpus.design import ALL
 from stylescope.corpus.limits import TEXTS
+from stylescope.corpus.sampling import hash_ids
 from stylescope.report import Subject
 from stylescope.runtime.options import setting
 from stylescope.workspace import Workspace
@@ -17,6 +19,7 @@ from stylescope.workspace.spaces import STRAYS, UNPROJECTED, Placement
 
 _SCORES = ["purity", "floor", "ari"]
 _TOO_MANY_PARTS = "UMAP has more unconnected clusters than there are classes"
+UNEQUAL = "length alone would separate the classes, and too few of their texts are alike in it"
 _NOT_IN_MEAN = "some of the models have no purity"
 _TEXTS_A_CLASS = 10  # the fewest that a sample may have
 _SAMPLED_CENTRES = 300  # in all the starts of one fit, beyond which starts are dropped
@@ -54,12 +57,14 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     """Return purity by model and space, over seeds and sets, and each projection's error against full."""
     (kind, classes), options, placements = _classes(work), work.options(PurityOptions), work.placements
     by_set = [np.unique(classes[rows], return_inverse=True)[1] for rows in work.sweep.sets]
-    notes = [_why_not(placed, by_set) for placed in placements]
+    scored = _scored(work, by_set)
+    unmatched = any(rows is not None and not len(rows) for rows in scored)
+    notes = [UNEQUAL if unmatched else _why_not(placed, by_set) for placed in placements]
     problems = [
-        Problem(points, own, standardize=placed.space == FULL)
+        Problem(points, own, standardize=placed.space == FULL, scored=rows)
         for placed, note in zip(placements, notes, strict=True)
         if not note
-        for own, points in zip(by_set, placed.points, strict=True)
+        for own, rows, points in zip(by_set, scored, placed.points, strict=True)
     ]
     sample = options.max_texts, _starts_in_a_sample(work, classes)
     with work.log.stage("Clustering", len(problems)) as advance:
@@ -71,7 +76,7 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     together = table.groupby("space", sort=False, as_index=False)[_SCORES].mean().assign(model=ALL)
     partial = together["space"].isin(table.loc[table["purity"].isna(), "space"])
     together.loc[partial, _SCORES] = np.nan
-    notes += [_NOT_IN_MEAN if lacking else "" for lacking in partial]
+    notes += [(UNEQUAL if unmatched else _NOT_IN_MEAN) if lacking else "" for lacking in partial]
     tables = {"purity": pd.concat([table, together], ignore_index=True).assign(classes=kind, note=notes)}
 
     by_space = table.pivot(index="model", columns="space", values="purity")[together["space"]]
@@ -80,6 +85,19 @@ def run(work: Workspace, earlier: Tables) -> Tables:
         summary = pd.DataFrame({"mean_error": errors.mean(), "max_error": errors.max()})
         tables["purity_error"] = summary.reset_index()
     return tables
+
+
+def _scored(work: Workspace, by_set: list[np.ndarray]) -> list[np.ndarray | None]:
+    """Return the `scored_rows` of each set, and record how many texts were picked for their lengths."""
+    sets = work.sweep.sets
+    if not work.settings.equal_lengths or not work.features.known_lengths.any():
+        return [None] * len(sets)
+    lengths, hashes = work.features.known_lengths, hash_ids(work.texts.table["id"], work.settings.corpus.seed)
+    scored = [scored_rows(lengths[rows], own, hashes[rows]) for rows, own in zip(sets, by_set, strict=True)]
+    if any(own is not None for own in scored):
+        kept = [rows if own is None else rows[own] for rows, own in zip(sets, scored, strict=True)]
+        work.record["purity_matched"] = len(np.unique(np.concatenate(kept)))
+    return scored
 
 
 def _why_not(placed: Placement, by_set: list[np.ndarray]) -> str:

@@ -22,19 +22,25 @@ _DEVICE_BATCH_NUMBERS = 1 << 25
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """One set of texts in one placement: their points (fits, texts, dims), and their classes from 0."""
+    """One set of texts in one placement: their points (fits, texts, dims), and their classes from 0.
+
+    All are clustered. The rows in `scored`, if it is given, alone are scored.
+    """
 
     points: AnyArray
     classes: np.ndarray
     standardize: bool
+    scored: np.ndarray | None = None
 
     @cached_property
     def clusters(self) -> int:
         return int(self.classes.max()) + 1
 
     def scores(self, clusters: np.ndarray) -> list[float]:
-        purities, aris = agreement(clusters, self.classes)
-        return [purities.mean(), np.bincount(self.classes).max() / len(self.classes), aris.mean()]
+        rows = slice(None) if self.scored is None else self.scored
+        classes = self.classes[rows]
+        purities, aris = agreement(clusters[:, rows], classes)
+        return [purities.mean(), np.bincount(classes).max() / len(classes), aris.mean()]
 
 
 def score(

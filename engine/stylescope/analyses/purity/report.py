@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from stylescope.analyses.purity import UNEQUAL
 from stylescope.corpus.design import ALL
 from stylescope.report import Section, Study
 from stylescope.report.dot_chart import dot_chart
@@ -37,15 +38,26 @@ def _ranked(study: Study) -> pd.DataFrame:
 
 def _findings(study: Study) -> list[str]:
     best = _ranked(study).iloc[0]
+    if best.get("note") == UNEQUAL:
+        return [
+            f"Whether clustering separates {_classes(study)} cannot be told: {UNEQUAL}. Use texts of one "
+            "length, or set chunk_words near the shorter length."
+        ]
     if pd.isna(best["purity"]):
         return []
+    matched = study.run.get("purity_matched")
+    lengths = (
+        f" Length alone would separate them, so only {matched:,} texts of like lengths were scored."
+        if matched
+        else ""
+    )
     degree = next(words for least, words in _DEGREES if best["ari"] >= least)
     model = f"{best['model']}, the model with the highest purity," if len(study.models) > 1 else best["model"]
     return [
         f"When texts are clustered without their labels in {space_name(best['space'])}, {model} {degree} "
         f"separates {_classes(study)}: purity is {number(best['purity'])}, where any clustering scores at "
         f"least {number(best['floor'])}, and the adjusted Rand index is {number(best['ari'])}, where chance "
-        "scores 0."
+        f"scores 0.{lengths}"
     ]
 
 

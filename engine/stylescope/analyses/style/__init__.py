@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from stylescope.analyses import Analysis, Skip, Tables
 from stylescope.analyses.style.baselines import LENGTH, count_vectors, length_vectors
 from stylescope.analyses.style.control import Control, find_control
-from stylescope.analyses.style.equal_lengths import Compared, equalise
+from stylescope.analyses.style.equal_lengths import Compared, compared_lengths, equalise
 from stylescope.analyses.style.probes import probe_features
 from stylescope.analyses.style.scores import BASELINE, score
 from stylescope.corpus.sampling import hash_ids
@@ -93,18 +93,21 @@ def _record(work: Workspace, compared: Compared) -> None:
         "generated": int((labels["generator"] != "").sum()),
         "without_work": int(((labels["work"] == "") & (labels["source"] == "")).sum()),
         "lengths": compared.treatment,
+        "unknown_lengths": int((compared_lengths(work, compared) == 0).sum()),
     }
 
 
 def _baselines(work: Workspace, compared: Compared) -> dict[str, np.ndarray]:
-    """Return the baselines' vectors, or none if any of these texts is withheld."""
+    """Return the baselines' vectors. Counts need all of these texts, and `length` all of their lengths."""
     control, view, rows = compared.control, compared.view, compared.places
+    words = compared_lengths(work, compared)
+    length = {LENGTH: length_vectors(words)} if words.all() else {}
     if not view.written[rows].all():
-        return {}
+        return length
     texts = view.table["text"].iloc[rows]
     counted = count_vectors(list(texts), work.language_of(texts), work.backend)
     centred = {name: control.centre(vectors) for name, vectors in counted.items()}
-    return centred | {LENGTH: length_vectors(view.lengths[rows])}
+    return centred | length
 
 
 ANALYSIS = Analysis("style", Subject.EMBEDDINGS, run, check, prepare, options={"style": StyleOptions})

@@ -8,11 +8,11 @@ import pandas as pd
 from stylescope.analyses.style import probes_report
 from stylescope.analyses.style.baselines import LENGTH
 from stylescope.analyses.style.control import REWRITES, THEMES, WORKS
-from stylescope.analyses.style.equal_lengths import CUT, MATCHED
+from stylescope.analyses.style.equal_lengths import CUT, LENGTH_SHOWS, MATCHED
 from stylescope.analyses.style.scores import BASELINE, MODEL
 from stylescope.report import Section, Study
 from stylescope.report.dot_chart import dot_chart
-from stylescope.report.wording import count, number, percent, series
+from stylescope.report.wording import GIVE_LENGTHS, count, number, percent, series
 
 CHANCE = 0.5
 _CONTENTS = {REWRITES: "source", THEMES: "theme", WORKS: "work"}
@@ -38,8 +38,21 @@ def _setting(study: Study, control: str) -> str:
     return f"On texts with the same {number_of} themes"
 
 
-def _leader(models: pd.DataFrame, content: str) -> str:
-    """Return which model is first, no more firmly than the paired intervals allow."""
+def _doubt(study: Study, first: pd.Series, baselines: pd.DataFrame) -> str:
+    """Return why length could be all that the first model goes by, or ""."""
+    unknown = study.run["style"].get("unknown_lengths")
+    if unknown and study.run["config"]["equal_lengths"]:
+        return f"the length of {count(unknown, 'text')} is not known. {GIVE_LENGTHS}"
+    for row in baselines[baselines["model"] == LENGTH].itertuples():
+        shows = row.auc >= LENGTH_SHOWS and (row.ci_low > CHANCE or row.auc >= first["auc"])
+        # Vectors that hold nothing but length can score somewhat higher than this baseline.
+        if shows and first["ci_low"] - CHANCE <= 2 * (row.auc - CHANCE):
+            return f"length alone scores {number(row.auc)}."
+    return ""
+
+
+def _leader(models: pd.DataFrame, content: str, doubt: str) -> str:
+    """Return which model is first, no more firmly than the paired intervals and any `doubt` allow."""
     first, others = models.iloc[0], models.iloc[1:]
     name, score = first["model"], _score(first)
     highest = f"{name} scores highest of {len(models)} models" if len(others) else f"{name} is the only model"
@@ -49,9 +62,12 @@ def _leader(models: pd.DataFrame, content: str) -> str:
         if len(others):
             return f"{highest}, but is not shown to tell styles apart ({score})."
         return f"{name} is not shown to tell styles apart ({score})."
+    close = others.loc[others["behind_low"] <= 0, "model"]
+    if doubt:
+        tied = f", but not reliably better than {series(close, 4, 'or')}" if len(close) else ""
+        return f"{highest} ({score}){tied}. Whether it goes by style or by length cannot be told: {doubt}"
     if others.empty:
         return f"{name} tells styles apart ({score})."
-    close = others.loc[others["behind_low"] <= 0, "model"]
     if len(close):
         return f"{name} tells styles apart ({score}), but not reliably better than {series(close, 4, 'or')}."
     second = others.iloc[0]
@@ -62,7 +78,7 @@ def _leader(models: pd.DataFrame, content: str) -> str:
 
 
 def _against_baselines(first: pd.Series, baselines: pd.DataFrame) -> list[str]:
-    """Return how the first model fares against the best counts, and against length if that does as well."""
+    """Return how the first model fares against the best counts."""
     sentences = []
     counts = baselines[baselines["model"] != LENGTH]
     if len(counts):
@@ -76,9 +92,6 @@ def _against_baselines(first: pd.Series, baselines: pd.DataFrame) -> list[str]:
             sentences.append(f"{plain} score {number(best['auc'])}, which it does not reliably beat.")
         else:
             sentences.append(f"{plain} score {number(best['auc'])}.")
-    for row in baselines[baselines["model"] == LENGTH].itertuples():
-        if row.auc >= first["auc"] > CHANCE or (row.ci_low > CHANCE and row.behind_low <= 0):
-            sentences.append(f"Length alone scores {number(row.auc)}, so the models may be measuring length.")
     return sentences
 
 
@@ -103,9 +116,12 @@ def _against_subject(models: pd.DataFrame) -> str:
 
 def _finding(study: Study, control: str) -> str:
     models, baselines = study.rows("style", kind=MODEL), study.rows("style", kind=BASELINE)
-    leader = f"{_setting(study, control)}, {_leader(models, _CONTENTS[control])}"
+    doubt = _doubt(study, models.iloc[0], baselines)
+    leader = f"{_setting(study, control)}, {_leader(models, _CONTENTS[control], doubt)}"
     against = _against_baselines(models.iloc[0], baselines)
     subject = _uncontrolled(study) if control == WORKS else _against_subject(models)
+    if doubt and (models["over_content_low"] > CHANCE).any():
+        subject = ""  # What beats subject may be length.
     lengths = _LENGTHS.get(study.run["style"].get("lengths"), "")
     return " ".join(filter(None, [leader, *against, subject, lengths]))
 
