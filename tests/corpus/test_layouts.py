@@ -48,6 +48,10 @@ def ebook(author):
         ("Sc1_A_1, Sc1_A_2, Sc1_B_1", "A A B"),
         ("Ames_Notes, Bell_Gemini, Cole_Bell, Mistral_Mireio", "Ames Bell Cole Mistral"),
         ("Ames_The_Mill, Ames_The_Sea, Ames_Lady_Susan, Bell_The_End", "Ames Ames Ames Bell"),
+        ("Ames_One, Bell_One, Page_One", "Ames Bell Page"),
+        ("author1_text1, author2_text2", "author1 author2"),
+        ("Ames/A_Tale, Ames/On_Time, Bell/A_Song, Bell/On_Love", "Ames Ames Bell Bell"),
+        ("Ames/Sea/1, French/Sky/1", "Ames French"),
         ("Ames_One, anon_Two, Bell_One", "Ames Bell anon"),
         ("Толстой_Война, Чехов_Степь, 鲁迅_故乡", "Толстой Чехов 鲁迅"),
         ("Ames/Lady_Susan, Ames/Mansfield_Park, Bell/Silas_Marner", "Ames Ames Bell"),
@@ -77,7 +81,8 @@ def test_a_layout_with_one_meaning_is_read_so(write, names, expected):
     "layout", ["{}_One", "corpus/{}_One", "books/{}_One", "Thesis/{}_One", "{}/One", "all/{}/One", "{} - One"]
 )
 @pytest.mark.parametrize(
-    "strays", ["notes", "plan, Notes 2024, reading_list, README_1", "Untitled, Method.md, notes/may"]
+    "strays",
+    ["notes", "ideas, odd_things, Notes 2024, reading_list, README_1", "Untitled, Method.md, notes/may"],
 )
 def test_a_stray_neither_is_an_author_nor_merges_the_others(write, layout, strays):
     authors = ["Ames", "Bell", "Cole"][: 2 if strays == "notes" else 3]
@@ -90,7 +95,7 @@ def test_a_stray_neither_is_an_author_nor_merges_the_others(write, layout, stray
     "beside",
     [
         STYLO_OUTPUTS,
-        "Paper_Draft, Cole",
+        "Paper_Draft, Cole, old/Ames_One",
         "wordlist, old/Ames_One, work_CA_100_MFWs_Culled_0__Classic Delta_001.pdf",
         f"primary_set/Ames_One, secondary_set/Cole_One, {STYLO_OUTPUTS}",
         "out/run.json, out/report.html, out/tables/mine",
@@ -113,8 +118,12 @@ def test_a_working_folder_without_a_corpus_gives_its_sets(write):
 
 
 def test_an_llm_s_folder_is_not_a_person_s(write):
-    table = load_corpus(write(files("gpt-4/1, gpt-4/the_sea, human/1"))).table
-    assert table[["author", "generator"]].to_numpy().tolist() == [["", "gpt-4"], ["", "gpt-4"], ["human", ""]]
+    table = load_corpus(write(files("claude/1, gpt-4/the_sea, human/1"))).table
+    assert table[["author", "generator"]].to_numpy().tolist() == [
+        ["", "claude"],
+        ["", "gpt-4"],
+        ["human", ""],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -142,6 +151,11 @@ def test_an_llm_s_folder_is_not_a_person_s(write):
         ("FRA001_Ames, FRA002_Bell", "Ames Bell"),
         ("Elm - Ames, Owl - Ames, Sea - Bell, Sky - Bell", "Ames Ames Bell Bell"),
         ("Jo_Ames_Sea, Jo_Ames_Sky, Jo_Bell_Elm", "Ames Ames Bell"),
+        ("Mary_Ames_Sea, Mary_Bell_Sky", "Ames Bell"),
+        ("GPT_Ames_1, human_Ames_1", "Ames_GPT Ames"),
+        ("Ames_One, Ames_imitation_1", "Ames Ames_imitation"),
+        ("Cole_Elm, Thesis/Ames_Sea, Thesis/Bell_Sky", "Cole Ames Bell"),
+        ("Cole_Elm, Thesis/Ames/1, Thesis/Bell/1", "Cole Ames Bell"),
         ("Ames-Sea, Ames-Sky, Bell-Elm", "Ames Ames Bell"),
         ("Ames_One, Bell_One, Cole", "Ames Bell Cole"),
         ("ames, bell", "ames bell"),

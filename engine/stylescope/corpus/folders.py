@@ -56,22 +56,26 @@ class Folder:
         self.source, self.skipped = source, skipping.Skipped()
         self.paths: dict[str, list[Path]] = {}
         self._root, self._inputs = source if source.is_dir() else source.parent, inputs
-        self._outputs: list[str] = []
+        self._named_otherwise: dict[str, Kind] = {}  # by id: a README and the like
         self._unreadable: list[UnreadableError] = []
         self._count = 0
         for path in self._walk(source, {source.resolve()}, 0) if source.is_dir() else [_checked(source)]:
-            self.paths.setdefault(path_text(path.relative_to(self._root).with_suffix("")), []).append(path)
+            self.paths.setdefault(self._id(path), []).append(path)
 
     def keep_texts(self, listed: Collection[str], *, questioned: bool, by_path: bool) -> None:
         """Skip what only lies beside the texts, unless metadata has `listed` it.
 
         `by_path` says that the user's pattern names folders, so that none of them is beside the corpus.
         """
+        for text_id, kind in self._named_otherwise.items():
+            if text_id not in listed:
+                self.skip([text_id], kind)
+        outputs = [text_id for text_id, kind in self._named_otherwise.items() if kind is Kind.OUTPUT]
         for text_id, kind in skipping.other_side(list(self.paths), questioned=questioned).items():
             if text_id not in listed:
                 self.skip([text_id], kind)
         if not (questioned or by_path):
-            self.skip(skipping.beside_the_corpus(list(self.paths), self._outputs).difference(listed))
+            self.skip(skipping.beside_the_corpus(list(self.paths), outputs).difference(listed))
         if not questioned:
             self.skip(skipping.notes_among(list(self.paths)).difference(listed))
 
@@ -145,6 +149,9 @@ class Folder:
                     [text_id for text_id in ids if ranks[text_id] > min(ranks.values())], Kind.SECOND_FORMAT
                 )
 
+    def _id(self, path: Path) -> str:
+        return path_text(path.relative_to(self._root).with_suffix(""))
+
     def _set_aside(self, paths: Iterable[Path], kind: Kind) -> None:
         self.skipped.add(kind, [path_text(path.relative_to(self._root)) for path in paths])
 
@@ -169,14 +176,15 @@ class Folder:
             kind = skipping.kind_by_name(path, names, is_folder=is_folder)
             if kind is None and is_file:
                 yield path
+            elif kind in (Kind.ABOUT, Kind.OUTPUT) and is_file and path.suffix.lower() in DOCUMENT_SUFFIXES:
+                self._named_otherwise[self._id(path)] = kind
+                yield path
             elif kind is None and is_folder:
                 if path.resolve() not in seen:
                     seen.add(path.resolve())
                     yield from self._walk(path, seen, depth + 1)
             else:
                 self._set_aside([path], kind or Kind.OTHER_FORMAT)
-                if kind is Kind.OUTPUT and is_file and "run.json" not in names:
-                    self._outputs.append(path_text(path.relative_to(self._root)))
 
 
 def _preference(path: Path) -> int:

@@ -122,7 +122,7 @@ def other_side(ids: Sequence[str], *, questioned: bool) -> dict[str, Kind]:
 def beside_the_corpus(ids: Sequence[str], outputs: Iterable[str]) -> set[str]:
     """Return the ids that lie outside a folder that is plainly the corpus, such as stylo's `corpus`.
 
-    `outputs` are the paths of the files that stylo wrote.
+    `outputs` are the ids of the files that stylo or stylescope wrote.
     """
     children = defaultdict(set)  # the folders in each folder
     for folder in {PurePosixPath(text_id).parent for text_id in ids}:
@@ -132,8 +132,12 @@ def beside_the_corpus(ids: Sequence[str], outputs: Iterable[str]) -> set[str]:
     kept = {}  # for each folder, those within it that hold the texts
     for folder, names in children.items():
         corpus, sets = {name for name in names if name.casefold() == "corpus"}, names & vocabulary.STYLO_SETS
-        if corpus or sets:
-            kept[folder] = (corpus or sets) if sets or folder in used_by_stylo else names
+        if sets or (corpus and folder in used_by_stylo):
+            kept[folder] = corpus or sets
+        elif corpus:  # `generated`, `gpt` and `corpus2` may be more of it.
+            kept[folder] = {
+                name for name in names if vocabulary.is_category(name) or vocabulary.may_be_llm(name)
+            }
     if not kept:
         return set()
 

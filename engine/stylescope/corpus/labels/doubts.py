@@ -83,12 +83,15 @@ def _codes(files: Sequence[File]) -> list[File]:
     named = _under(Rule.PREFIX, files)
     prefixes = {file.prefix for file in named}
     serial = len(prefixes) == len(named) and all(re.search(r"\d", prefix) for prefix in prefixes)
-    if serial and (len(named) < len(files) or len({file.title for file in named}) > 1):
+    titles = {file.title for file in named if len(file.title) > 1 and not is_generic(file.title)}
+    if serial and (len(named) < len(files) or len(titles) > 1 or not any(map(words_of, prefixes))):
         return named
     if all(map(vocabulary.is_year, prefixes)):
         return named
-    words = {name for name in prefixes if is_particle(name) or (words_of(name) and is_generic(name))}
-    return [file for file in named if file.prefix in words]
+    common = [file for file in named if words_of(file.prefix) and is_generic(file.prefix)]
+    if 2 * len(common) < len(named):  # Page and Story are surnames too.
+        common = [file for file in common if file.prefix.islower()]
+    return common + [file for file in named if is_particle(file.prefix)]
 
 
 def _titles_first(files: Sequence[File]) -> list[File]:
@@ -108,7 +111,7 @@ def _longer_names(files: Sequence[File]) -> list[File]:
         if not all("_" in file.title for file in alike) or not all(map(_is_name, seconds)):
             continue
         with_works = any(_has_several_works(file.title for file in same) for same in seconds.values())
-        if len(seconds) > 1 and (with_works or is_category(prefix)):
+        if len(seconds) > 1 and (with_works or is_category(prefix) or vocabulary.is_given_name(prefix)):
             doubted += alike
     return doubted
 
@@ -123,18 +126,19 @@ def _names_against_folders(files: Sequence[File]) -> list[File]:
             homes[file.prefix].add(file.author)
     doubted = []
     for folder, within in folders.items():
-        named = [file for file in within if file.prefix and _is_name(file.prefix)]
+        named = [file for file in within if len(file.prefix) > 1 and _is_name(file.prefix)]
         foreign = [file for file in named if not names_author(file.prefix, folder)]
         if not foreign or 5 * len(named) < 4 * len(within):
             continue
         prefixes = _by(named, lambda file: file.prefix)
         titled = [file for file in foreign if not is_generic(file.title)]
-        shared = any(len(file.prefix) > 1 and len(homes[file.prefix]) > 1 for file in titled)
+        shared = any(len(homes[file.prefix]) > 1 for file in titled)
         series = [same for same in prefixes.values() if _has_several_works(file.title for file in same)]
         recurring = len(prefixes) > 1 and 2 * sum(map(len, series)) > len(named)
         proper = any(is_capitalised(file.prefix) for file in foreign)
         unnamed = folder.islower() and bool(titled) and (proper or len(within) == len(files))
-        if shared or recurring or unnamed or (is_category(folder) and (proper or series)):
+        wraps = len(folders) == 1 and len(files) > len(within) > len(files) / 2 and len(prefixes) > 1
+        if shared or recurring or unnamed or wraps or (is_category(folder) and (proper or series)):
             doubted += within
     return doubted
 
@@ -151,14 +155,18 @@ def _folders_above_authors(files: Sequence[File]) -> list[File]:
     )
     all_titled = len(deep) == len(in_folders) and not numbered
 
+    tops = {file.author for file in in_folders}
+    wraps = len(tops) == 1 and len(files) > len(deep) > len(files) / 2 and len(homes) > 1
+    by_category = 2 * sum(map(is_category, tops)) > len(tops)
+
     def is_author(file: File) -> bool:
-        if is_category(file.author):
+        if is_category(file.author) and (by_category or not is_capitalised(file.author)):
             return True
         if is_generic(file.work) or vocabulary.is_chapter(file.stem):
             return False
         in_name = file.prefix == file.work and not is_generic(file.title)
         proper = file.author.islower() and is_capitalised(file.work)
-        return all_titled or in_name or proper or (file.work in shared and len(file.work) > 1)
+        return all_titled or wraps or in_name or proper or (file.work in shared and len(file.work) > 1)
 
     return list(filter(is_author, deep))
 
@@ -179,9 +187,7 @@ def _rival_names(files: Sequence[File]) -> list[File]:
     """A header's "Mary Shelley" beside Shelley_LastMan. TEI's headers are trusted among themselves."""
     by_author = _by(files, lambda file: file.author)
     names = {author: frozenset(words_of(author)) for author in by_author if " & " not in author}
-    edited = {
-        file.author for file in files if file.rule is Rule.HEADER and file.document.kind in ("tei", "play")
-    }
+    edited = {file.author for file in files if file.rule is Rule.HEADER and file.document.kind == "tei"}
     headed = {file.author for file in _under(Rule.HEADER, files)}
     with_word = defaultdict(set)
     for author in headed & names.keys():

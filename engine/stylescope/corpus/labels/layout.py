@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from itertools import takewhile
 
 from stylescope.corpus.labels import vocabulary
 from stylescope.corpus.labels.vocabulary import is_capitalised, is_category, is_generic, words_of
@@ -61,6 +62,7 @@ def read_layout(documents: Mapping[str, Document], kept: Collection[str]) -> lis
     prefixes = {file.prefix for file in files if not file.document.author}
     for file in files:
         _label(file, prefixes)
+    _find_generators(files)
     _prefer_paths(files)
     return files
 
@@ -107,29 +109,36 @@ def _unwrap(files: list[File], kept: Collection[str]) -> list[File]:
 def _strays(files: list[File]) -> list[File]:
     """Return the few loose files that are not named as the texts are, such as `plan` beside `Ames_One`."""
     texts = [file for file in files if file.levels or file.prefix or file.document.author]
-    authors = Counter(file.prefix for file in texts)
-    capitals = sum(
-        any(map(is_capitalised, [*file.folders, file.prefix, file.document.author])) for file in texts
-    )
+    uses = Counter((file.folders[0] if file.levels else file.prefix).casefold() for file in texts)
+    capitals = sum(any(map(is_capitalised, [*file.parts, file.document.author])) for file in texts)
     in_capitals = 2 * capitals > len(texts)
     plain = [file for file in texts if file.document.kind != "formatted"]
     separators = {file.separator for file in plain if not file.levels} - {""} or {"_"}
-    in_folders = any(file.levels for file in texts)
+    depth = _depth_of_corpus(texts)
 
     def is_stray(file: File) -> bool:
-        if file.levels or file.document.author or file.document.kind in ("tei", "play", "gutenberg"):
+        if file.levels or file.document.author or file.document.kind in ("tei", "gutenberg"):
             return False
         among_plain = file.document.kind == "formatted" and 2 * len(plain) > len(texts)
         if among_plain and (file.separator not in separators or is_category(file.prefix)):
             return True  # a paper or a draft
         if file.prefix:
-            odd = in_capitals and not is_capitalised(file.prefix) and authors[file.prefix] == 1
-            return odd and (in_folders or (is_generic(file.prefix) and file.prefix.islower()))
-        may_be_author = is_capitalised(file.stem) or (file.stem[:1].isalpha() and not in_capitals)
-        return is_generic(file.stem) or vocabulary.is_note(file.stem) or not may_be_author
+            lone = uses[file.prefix.casefold()] == 1 and not vocabulary.may_be_llm(file.prefix)
+            return lone and in_capitals and len(texts) > 2 and file.stem.islower()
+        if len(file.parts) <= depth or is_generic(file.stem) or vocabulary.is_note(file.stem):
+            return True
+        return not (is_capitalised(file.stem) or (file.stem[:1].isalpha() and not in_capitals))
 
     strays = list(filter(is_stray, files))
     return strays if 2 * len(strays) < len(files) else []
+
+
+def _depth_of_corpus(texts: list[File]) -> int:
+    """Return how many folders hold all of these texts, if they seem to have several authors; or else 0."""
+    levels = zip(*(file.parts[:-1] for file in texts), strict=False)
+    depth = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
+    authors = {file.parts[depth] if len(file.parts) > depth + 1 else file.prefix for file in texts}
+    return depth if len(authors) > 1 else 0
 
 
 def _is_one_author(folder: str, files: list[File]) -> bool:
@@ -171,7 +180,7 @@ def _label(file: File, prefixes: set[str]) -> None:
         or names_author(file.prefix, document.author)
         or (document.kind == "formatted" and is_capitalised(file.prefix) and not is_generic(file.title))
     )
-    if document.author and (document.kind in ("tei", "play") or not (folders or named)):
+    if document.author and (document.kind == "tei" or not (folders or named)):
         file.rule, file.author, file.work = Rule.HEADER, document.author, document.title or file.stem
     elif folders:
         file.rule, file.author, file.work = Rule.FOLDER, folders[0], [*folders, file.stem][1]
@@ -180,8 +189,16 @@ def _label(file: File, prefixes: set[str]) -> None:
     else:
         file.rule, file.author, file.work = Rule.NAME, file.stem, file.stem
     file.author, file.work = file.author.strip(), file.work.strip()
-    if file.rule is not Rule.HEADER and vocabulary.is_llm(file.author):
-        file.author, file.generator = "", file.author
+
+
+def _find_generators(files: list[File]) -> None:
+    """Take an LLM's name for a generator. Claude and Mistral are LLMs beside `human` or another LLM."""
+    names = {file.author for file in files if file.rule is not Rule.HEADER}
+    is_study = any(vocabulary.is_llm(name) or name.casefold() in ("human", "humans") for name in names)
+    generators = set(filter(vocabulary.may_be_llm, names)) if is_study else set()
+    for file in files:
+        if file.author in generators:
+            file.author, file.generator = "", file.author
 
 
 def _prefer_paths(files: list[File]) -> None:

@@ -62,7 +62,7 @@ def llm_and_author(file: File, authors: Collection[str]) -> tuple[int | None, in
     def is_generator(place: int) -> bool:
         name = pieces[place]
         if not vocabulary.may_be_llm(name):
-            return False
+            return start < place and vocabulary.marks_imitation(name) and file.author in authors
         others = [pieces[other] for other in places if other != place]
         numbered = place < last and len(others) > 1 and pieces[last].isdigit()
         if not vocabulary.is_llm(name):  # Claude_Shelley_1, but not Mistral_Mireio
@@ -167,6 +167,8 @@ def _with_generators(files: Sequence[File], imitations: dict[str, tuple[int | No
             if file.levels and is_category(file.author):  # human/Shelley/1 or human/Shelley_1
                 by_name = _by_name(file) if is_capitalised(file.prefix) else ""
                 return _by_folder(file, 1) or by_name or _by_folder(file, 0)
+            if not file.levels and is_category(file.prefix) and "_" in file.title:  # human_Shelley_1
+                return _by_name(file).replace("author_work", "*_author_work")
             return _by_folder(file, 0) or _by_name(file)
         llm, author = imitations[file.id]
         fields = {llm: generator, author: "author"}

@@ -19,26 +19,36 @@ _PIECES = _CHAPTERS | _set(
     """text texte texto doc document file sample item entry page section chunk excerpt draft copy final
     untitled new version book work novel story essay letter poem play paper article post review speech email
     diary report task prompt topic theme response answer one two three four five six first second third
-    ii iii iv vi vii viii ix текст глава"""
+    ode sonnet intro introduction preface prologue epilogue end ii iii iv vi vii viii ix текст глава"""
 )
 # What texts are sorted by, other than their author
 _CATEGORIES = _set(
     """fiction nonfiction prose poetry verse drama theatre theater news blog stories tweet genre gothic
     romance crime detective mystery fantasy horror scifi realism realist modernism modernist romantic
     victorian comedy comedies tragedy tragedies history science sport politics academic romans lyrik prosa
-    male female men women early late old century set batch group class fold folder project collection
+    male female men women early late century set batch group class fold folder project collection
     human real original generated synthetic fake imitation translated translation
     american british english french german spanish italian dutch greek russian polish portuguese latin
     chinese japanese en fr de es it nl el ru pl pt zh ja eng fra deu spa ita rus"""
 )
 _NOTES = _set(
     """note notes notizen notas todo info about list description bibliography references sources credits
-    contents index log metadata manifest stopwords stoplist results output config settings"""
+    contents index log metadata manifest stopwords stoplist results output config settings plan summary
+    counts frequencies analysis methods methodology"""
 )
-_OTHER_NOTE_WORDS = _set("my old reading research corpus project file word stop to do of and")
-_NOTE_FOLDERS = _set("notes docs documentation results figures plots bibliography backup")
+_OTHER_NOTE_WORDS = _set("my old reading research corpus project file word stop to do of and on for the")
+_NOTE_FOLDERS = _set(
+    "notes docs documentation results figures plots bibliography backup misc tmp temp unused excluded"
+)
 # With these a name is a title, or a surname that goes on.
-_PARTICLES = _set("the an le la les der die das el il los las de du van von my")
+_PARTICLES = _set("the an le la les der die das el il los las de du van von my our on in of to")
+_GIVEN_NAMES = _set(
+    """alexander alexandre ann anna anne anthony arthur charles charlotte daniel david edward elizabeth emily
+    frances francis friedrich george heinrich henri henry jacques james jane jean johann john jonathan jose
+    joseph juan jules karl louis margaret maria marie mark mary michael paul peter pierre richard robert
+    samuel sarah thomas victor virginia walter wilhelm william"""
+)
+_IMITATED = _set("imitation pastiche generated synthetic fake")
 _LLM = re.compile(
     r"(chat)?gpt([\W\d].*|j|neo)?|llms?|openai|(gemini|llama|grok|qwen|deepseek|mixtral|copilot)([\W\d].*)?"
     r"|(claude|mistral|gemma|phi|falcon)[ -]?(\d.*|sonnet.*|opus.*|haiku.*|large.*|small.*|medium.*)"
@@ -90,6 +100,14 @@ def is_category(name: str) -> bool:
 
 def is_particle(name: str) -> bool:
     return name.casefold() in _PARTICLES
+
+
+def is_given_name(name: str) -> bool:
+    return " ".join(words_of(name)) in _GIVEN_NAMES
+
+
+def marks_imitation(name: str) -> bool:
+    return _is_in(name, _IMITATED)
 
 
 def is_note(stem: str) -> bool:
