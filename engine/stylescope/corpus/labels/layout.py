@@ -124,7 +124,7 @@ def _strays(files: list[File]) -> list[File]:
             return True  # a paper or a draft
         if file.prefix:
             lone = uses[file.prefix.casefold()] == 1 and not vocabulary.may_be_llm(file.prefix)
-            return lone and in_capitals and len(texts) > 2 and file.stem.islower()
+            return lone and in_capitals and len(texts) > 2 and file.prefix.islower() and file.stem.islower()
         if len(file.parts) <= depth or is_generic(file.stem) or vocabulary.is_note(file.stem):
             return True
         return not (is_capitalised(file.stem) or (file.stem[:1].isalpha() and not in_capitals))
