@@ -7,7 +7,7 @@ import pandas as pd
 
 from stylescope.analyses import Analysis, Skip, Tables
 from stylescope.analyses.purity.clustering import Problem, score
-from stylescope.analyses.purity.equal_lengths import scored_rows
+from stylescope.analyses.purity.equal_lengths import rows_alike
 from stylescope.corpus.design import ALL
 from stylescope.corpus.limits import TEXTS
 from stylescope.corpus.sampling import hash_ids
@@ -21,6 +21,7 @@ _SCORES = ["purity", "floor", "ari"]
 _TOO_MANY_PARTS = "UMAP has more unconnected clusters than there are classes"
 UNEQUAL = "length alone would separate the classes, and too few of their texts are alike in it"
 _NOT_IN_MEAN = "some of the models have no purity"
+_OWED_TO_LENGTH = 0.05  # the fall in the adjusted Rand index from which only like lengths are scored
 _TEXTS_A_CLASS = 10  # the fewest that a sample may have
 _SAMPLED_CENTRES = 300  # in all the starts of one fit, beyond which starts are dropped
 
@@ -57,20 +58,20 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     """Return purity by model and space, over seeds and sets, and each projection's error against full."""
     (kind, classes), options, placements = _classes(work), work.options(PurityOptions), work.placements
     by_set = [np.unique(classes[rows], return_inverse=True)[1] for rows in work.sweep.sets]
-    scored = _scored(work, by_set)
-    unmatched = any(rows is not None and not len(rows) for rows in scored)
+    matched = _matched(work, by_set)
+    unmatched = any(rows is not None and not len(rows) for rows in matched)
     notes = [UNEQUAL if unmatched else _why_not(placed, by_set) for placed in placements]
     problems = [
-        Problem(points, own, standardize=placed.space == FULL, scored=rows)
+        Problem(points, own, standardize=placed.space == FULL, matched=rows)
         for placed, note in zip(placements, notes, strict=True)
         if not note
-        for own, rows, points in zip(by_set, scored, placed.points, strict=True)
+        for own, rows, points in zip(by_set, matched, placed.points, strict=True)
     ]
     sample = options.max_texts, _starts_in_a_sample(work, classes)
     with work.log.stage("Clustering", len(problems)) as advance:
         scores = score(problems, options.starts, sample, work.backend, advance)
     means = np.full((len(placements), len(_SCORES)), np.nan)
-    means[np.equal(notes, "")] = np.reshape(scores, (-1, len(by_set), len(_SCORES))).mean(axis=1)
+    means[np.equal(notes, "")] = _means(work, scores, matched)
     rows = [[placed.model, placed.space, *own] for placed, own in zip(placements, means, strict=True)]
     table = pd.DataFrame(rows, columns=["model", "space", *_SCORES])
     together = table.groupby("space", sort=False, as_index=False)[_SCORES].mean().assign(model=ALL)
@@ -87,17 +88,23 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     return tables
 
 
-def _scored(work: Workspace, by_set: list[np.ndarray]) -> list[np.ndarray | None]:
-    """Return the `scored_rows` of each set, and record how many texts were picked for their lengths."""
+def _matched(work: Workspace, by_set: list[np.ndarray]) -> list[np.ndarray | None]:
+    """Return the `rows_alike` of each set."""
     sets = work.sweep.sets
     if not work.settings.equal_lengths or not work.features.known_lengths.any():
         return [None] * len(sets)
     lengths, hashes = work.features.known_lengths, hash_ids(work.texts.table["id"], work.settings.corpus.seed)
-    scored = [scored_rows(lengths[rows], own, hashes[rows]) for rows, own in zip(sets, by_set, strict=True)]
-    if any(own is not None for own in scored):
-        kept = [rows if own is None else rows[own] for rows, own in zip(sets, scored, strict=True)]
-        work.record["purity_matched"] = len(np.unique(np.concatenate(kept)))
-    return scored
+    return [rows_alike(lengths[rows], own, hashes[rows]) for rows, own in zip(sets, by_set, strict=True)]
+
+
+def _means(work: Workspace, scores: list[list[float]], matched: list[np.ndarray | None]) -> np.ndarray:
+    """Return the mean scores over sets: of all texts, unless some placement owes its score to length."""
+    of_all, of_matched = np.reshape(scores, (-1, len(matched), 2, len(_SCORES))).mean(axis=1).swapaxes(0, 1)
+    if not ((of_all - of_matched)[:, _SCORES.index("ari")] >= _OWED_TO_LENGTH).any():
+        return of_all
+    kept = [rows if own is None else rows[own] for rows, own in zip(work.sweep.sets, matched, strict=True)]
+    work.record["purity_matched"] = len(np.unique(np.concatenate(kept)))
+    return of_matched
 
 
 def _why_not(placed: Placement, by_set: list[np.ndarray]) -> str:

@@ -24,23 +24,28 @@ _DEVICE_BATCH_NUMBERS = 1 << 25
 class Problem:
     """One set of texts in one placement: their points (fits, texts, dims), and their classes from 0.
 
-    All are clustered. The rows in `scored`, if it is given, alone are scored.
+    All are clustered and scored. The rows in `matched`, if it is given, are also scored alone.
     """
 
     points: AnyArray
     classes: np.ndarray
     standardize: bool
-    scored: np.ndarray | None = None
+    matched: np.ndarray | None = None
 
     @cached_property
     def clusters(self) -> int:
         return int(self.classes.max()) + 1
 
     def scores(self, clusters: np.ndarray) -> list[float]:
-        rows = slice(None) if self.scored is None else self.scored
-        classes = self.classes[rows]
-        purities, aris = agreement(clusters[:, rows], classes)
-        return [purities.mean(), np.bincount(classes).max() / len(classes), aris.mean()]
+        of_all = _scores(clusters, self.classes)
+        if self.matched is None:
+            return of_all + of_all
+        return of_all + _scores(clusters[:, self.matched], self.classes[self.matched])
+
+
+def _scores(clusters: np.ndarray, classes: np.ndarray) -> list[float]:
+    purities, aris = agreement(clusters, classes)
+    return [purities.mean(), np.bincount(classes).max() / len(classes), aris.mean()]
 
 
 def score(
@@ -48,6 +53,7 @@ def score(
 ) -> list[list[float]]:
     """Return each problem's purity, its floor and the adjusted Rand index, as means over the fits.
 
+    Those of all its texts come first, then those of its matched ones.
     `sample` gives the most texts that k-means reads, and its starts in a problem that has more.
     """
     scores: dict[Problem, list[float]] = {}

@@ -10,8 +10,8 @@ _LEAST_ARI = 0.1  # from which a finding speaks of separation
 _LEAST_RATIO = 1.1  # of two classes' median lengths. Chunks of one size stay under it.
 
 
-def scored_rows(lengths: np.ndarray, classes: np.ndarray, hashes: np.ndarray) -> np.ndarray | None:
-    """Return the texts to score: None for all, or those of like lengths, which may be none.
+def rows_alike(lengths: np.ndarray, classes: np.ndarray, hashes: np.ndarray) -> np.ndarray | None:
+    """Return the texts of like lengths, which may be none; or None if length cannot pass for a class.
 
     A length of 0 is not known. `hashes` choose among texts of one length.
     """

@@ -47,7 +47,7 @@ def _findings(study: Study) -> list[str]:
         return []
     matched = study.run.get("purity_matched")
     lengths = (
-        f" Length alone would separate them, so only {matched:,} texts of like lengths were scored."
+        f" Clusters also follow length, so only {matched:,} texts of like lengths were scored."
         if matched
         else ""
     )
