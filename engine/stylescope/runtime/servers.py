@@ -81,7 +81,7 @@ def connect(endpoint: Endpoint, timeout: float) -> openai.OpenAI:
     if not endpoint.is_openai:
         custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
         names = {"OpenAI-Organization", "OpenAI-Project", *(line.split(":")[0].strip() for line in custom)}
-        headers = {name: openai.omit for name in names if name and name.lower() != "authorization"}
+        headers = {name: openai.omit for name in names if name}
         headers["Authorization"] = f"Bearer {key}"
     return openai.OpenAI(
         api_key=key,
