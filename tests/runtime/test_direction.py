@@ -16,6 +16,7 @@ def shown(text, names=None):
         ("לוי, רות, علي (0.45)", ["לוי, רות", "לוי", "علي"], "[לוי, רות], [علي] (0.45)"),
         ("בלוי אחר, ועוד", ["לוי"], "בלוי אחר, ועוד"),
         ("Cannot read 'O'Ann\u202e.txt': gone.", None, "Cannot read '[O'Ann\u202e.txt\u202c]': gone."),
+        ("Ann\u202e's texts are in 'x'.", ["Ann\u202e"], "[Ann\u202e\u202c]'s texts are in 'x'."),
         ("Ann\u202eBo has 2 texts.", None, "AnnBo has 2 texts."),
         ("רות לוי, علي: 2 texts", None, "[רות לוי], [علي]: 2 texts"),
         ("'Καβάφης\x1b[8m' and 鲁迅", None, "'Καβάφης[8m' and 鲁迅"),

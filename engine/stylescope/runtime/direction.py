@@ -12,7 +12,7 @@ CONTROL = re.compile("[\u200f\u202a-\u202e\u2066-\u2069]")
 _DIRECTED = re.compile(f"{RIGHT_TO_LEFT.pattern}|{CONTROL.pattern}")
 # A name's own isolates could end ours. The rest start a terminal's escape sequences, or cannot be written.
 _DROPPED = re.compile(r"[\u2066-\u2069\x1b\x9b\ud800-\udc7f\udd00-\udfff]")
-_QUOTED = r"(?<!\w)(?P<opening>['“]|&#39;)(?P<quoted>[^\n<]{1,300}?)(?P<closing>['”]|&#39;)(?!\w)"
+_QUOTED = r"(?<!\w)(?P<opening>['“]|&#39;)(?!s )(?P<quoted>[^\n<]{1,300}?)(?P<closing>['”]|&#39;)(?!\w)"
 _WORDS = f"[{_LETTERS}]+(?:[ _.'\u200c\u200d-]{{1,2}}[{_LETTERS}]+)*"
 
 

@@ -158,7 +158,7 @@ def _draw_components(axes: Axes, points: pd.DataFrame, poles: Sequence[Sequence[
         axes.plot(rows["pc1"], rows["pc2"], ms=size, alpha=0.8, rasterized=many, **looks[group])
     for number, axis in enumerate((axes.xaxis, axes.yaxis), 1):
         down, up = (textwrap.shorten(words, 24, placeholder="").rstrip(",") for words in poles[number - 1])
-        ends = " | ".join(filter(None, (down and f"← {down}", up and f"{up} →")))
+        ends = " | ".join(filter(None, (down and f"← {shorten(down)}", up and f"{shorten(up)} →")))
         share = points[f"pc{number}_share"].iloc[0]
         axis.set_label_text(f"PC{number} ({share:.1%} of the variance)\n{ends}", size=FONT_SIZE - 1)
         axis.set_major_locator(MaxNLocator(4))
