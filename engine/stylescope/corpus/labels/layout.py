@@ -57,7 +57,6 @@ class File:
 def read_layout(documents: Mapping[str, Document], kept: Collection[str]) -> list[File]:
     """Return the files with the labels that they suggest. Strays are left out, but for those to be `kept`."""
     files = _unwrap([_parse(text_id, document) for text_id, document in documents.items()], kept)
-    _drop_series(files)
     _split_numbered(files)
     prefixes = {file.prefix for file in files if not file.document.author}
     for file in files:
@@ -150,16 +149,6 @@ def _is_one_author(folder: str, files: list[File]) -> bool:
     prefixes = [file.prefix for file in files if is_capitalised(file.prefix) and not is_generic(file.prefix)]
     are_titles = any(map(vocabulary.is_particle, prefixes))
     return are_titles or len(set(prefixes)) < 2 or 2 * len(prefixes) <= len(files)
-
-
-def _drop_series(files: list[File]) -> None:
-    """Pass over a code that every name starts with, such as Sc1 in Sc1_A_1 and Sc1_B_1."""
-    code = files[0].prefix
-    if not re.search(r"\d", code) or vocabulary.is_llm(code) or vocabulary.is_year(code):
-        return
-    if all(file.prefix == code and not file.levels and re.match("[^_]+_.", file.title) for file in files):
-        for file in files:
-            file.prefix, _, file.title = file.title.partition("_")
 
 
 def _split_numbered(files: list[File]) -> None:
