@@ -167,8 +167,6 @@ def _column(page: list[Line], place: int) -> tuple[float, float]:
 
 def _between(line: Line, following: Line, body: Measures, is_short: bool, is_indented: bool) -> str:
     last, first = line.text[-1], following.text[0]
-    if len(line.text.lstrip("“‘\"'«")) == 1 and last.isalpha() and line.size > 1.8 * following.size:
-        return ""  # a large initial
     if last in "-\u2010" and line.text[-2:-1].isalpha():
         return "\n"
     is_apart = following.y - line.y > 1.25 * body.leading * max(line.size / body.size, 1)

@@ -8,13 +8,16 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from statistics import median
 
+import regex
+
 from stylescope.corpus.readers.pdf_lines import Line
 
-_PAGE_NUMBER = re.compile(
-    r"\W{0,3}(?:(?:[^\W\d]{1,8}\.? ?)?\d{1,5}(?: ?(?:/|[^\W\d]{1,4}) ?\d{1,5})?|[ivxlc]{1,8})\W{0,3}"
-)
 _BARE_NUMBER = re.compile(r"[-–—\[( ]*(?:(?:Page|p\.) )?\d{1,5}(?: ?(?:/|of) ?\d{1,5})?[-–—\]) ]*")
+_NUMBER_AT_AN_END = re.compile(r"^\W{0,3}\d|\d\W{0,3}$")
 _NOTE_LABEL = re.compile(r"[\[(]?(\d{1,4}(?!\d)|[ivx]{1,6}(?![a-z])|[*†‡§]{1,4})")
+_SET_AGAINST_A_WORD = regex.compile(r"\d{1,4}\p{Lu}\p{Ll}")  # as LibreOffice numbers a note
+_READING = regex.compile(r"[\p{Hiragana}\p{Katakana}ー ]+")  # in small type, beside Japanese words
+_NOTES_HEADING = re.compile("(end|foot)?notes?|notas|anmerkungen|примечания", re.IGNORECASE)
 _IN_CONTENTS = re.compile(r"(?:\. ?){5}\s*(?:\d{1,4}|[ivxlc]{1,8})$")
 _SMALL = 0.94  # of the body's size: notes are in smaller type than this
 _MOST_NOTE_LINES = 300
@@ -52,8 +55,13 @@ def body_lines(pages: list[list[Line]], body: Measures) -> list[list[Line]]:
     """Return the lines of each page that belong to the running text."""
     for from_top in (True, False):
         pages = _without_running_lines(pages, body, from_top)
-    pages = _without_notes(pages, body)
-    return [[line for line in page if not _IN_CONTENTS.search(line.text[-40:])] for page in pages]
+    pages = _without_listed_notes(_without_notes(pages, body), pages)
+    return [[line for line in page if not _is_aside(line, body)] for page in pages]
+
+
+def _is_aside(line: Line, body: Measures) -> bool:
+    is_reading = line.size < 0.7 * body.size and _READING.fullmatch(line.text)
+    return bool(is_reading or _IN_CONTENTS.search(line.text[-40:]))
 
 
 def _without_running_lines(pages: list[list[Line]], body: Measures, from_top: bool) -> list[list[Line]]:
@@ -65,6 +73,8 @@ def _without_running_lines(pages: list[list[Line]], body: Measures, from_top: bo
     for number, page in enumerate(ordered):
         others = signs[max(number - _NEARBY, 0) : number] + signs[number + 1 : number + 1 + _NEARBY]
         runs = any(signs[number] & other for other in others) or _is_in_margin(edges[number], len(pages))
+        if from_top and 0 < len(edges[number]) < len(page):  # It stands in the middle of a sentence.
+            runs |= page[len(edges[number])].text[0].islower() and not page[0].text[0].islower()
         if page:
             outermost.append((page[0].margin, runs))
     outermost.sort()
@@ -92,10 +102,20 @@ def _set_apart(page: list[Line], body: Measures, from_top: bool) -> list[Line]:
         if not is_near_edge or line.size > 1.25 * body.size or (is_prose and line.margin > _MARGIN):
             break
         gap = abs(page[count].y - line.y) if count < len(page) else float("inf")
-        is_distinct = line.size < 0.95 * body.size or line.margin < _MARGIN or _PAGE_NUMBER.search(line.text)
-        if gap > 1.3 * body.leading or (is_distinct and gap > 1.4 * line.size and count == 1):
+        # Where the body is widely spaced or nearly fills the page, the gap is no wider than others.
+        signs = (line.size < _SMALL * body.size, line.margin < _MARGIN, _NUMBER_AT_AN_END.search(line.text))
+        is_distinct = count == 1 and gap > 0.5 * line.size and any(signs)
+        if is_distinct and gap < body.leading * 1.3 < _next_gap(page):
+            continue  # the first of two lines
+        if gap > 1.3 * body.leading or is_distinct:
             return page[:count]
     return []
+
+
+def _next_gap(page: list[Line]) -> float:
+    """Return the gap after the second line from the edge, if that is in the margin and like the first."""
+    is_alike = len(page) > 2 and page[1].margin < _MARGIN + page[1].size and abs(page[0].size - page[1].size) < 0.1
+    return abs(page[2].y - page[1].y) if is_alike else 0
 
 
 def _signs(edge: list[Line], page_number: int) -> set[str | int]:
@@ -103,8 +123,8 @@ def _signs(edge: list[Line], page_number: int) -> set[str | int]:
     signs: set[str | int] = set()
     for line in edge[:2]:
         numbers = re.findall(r"(?<!\d)\d{1,5}(?!\d)", line.text)
-        signs.update(int(number) - page_number for number in numbers[:1] + numbers[-1:])
-        signs.add("" if _PAGE_NUMBER.fullmatch(line.text) and line.text.islower() else line.text)
+        signs.update(int(number) - page_number for number in numbers[:2] + numbers[-2:])
+        signs.add(re.sub(r"\d+|^[ivxlc]+$", "0", line.text))
     return signs
 
 
@@ -119,6 +139,7 @@ def _without_notes(pages: list[list[Line]], body: Measures) -> list[list[Line]]:
     kept = []
     called: set[str] = set()  # the marks so far
     before: set[Line] = set()  # the notes of the page before
+    in_endnotes = False
     for page in pages:
         called.update(mark.strip("[]()") for line in page for mark in line.marks)
         feet = list(_feet(page, body))
@@ -126,10 +147,35 @@ def _without_notes(pages: list[list[Line]], body: Measures) -> list[list[Line]]:
         # A long note runs on at the foot of the next column or page, and endnotes at its head.
         sizes = {round(line.size, 1) for line in notes | before if line.size < _SMALL * body.size}
         for foot, is_apart in feet:
-            if round(foot[0].size, 1) in sizes and (is_apart or (notes and len(foot) == len(page))):
+            heads_page = len(foot) == len(page) and (bool(notes) or in_endnotes)
+            if round(foot[0].size, 1) in sizes and (is_apart or heads_page):
                 notes.update(foot)
         kept.append([line for line in page if line not in notes])
-        before = notes
+        before, in_endnotes = notes, 2 * len(notes) > len(page)
+    return kept
+
+
+def _without_listed_notes(pages: list[list[Line]], with_notes: list[list[Line]]) -> list[list[Line]]:
+    """Remove endnotes in the body's type: a list, after the last mark, with an entry for each in turn."""
+    lines = [line for page in pages for line in page]
+    marks = [mark.strip("[]()") for line in lines for mark in line.marks]
+    if marks[:1] != ["1"] or len(lines) < sum(map(len, with_notes)):
+        return pages
+    last = max(place for place, line in enumerate(lines) if line.marks)
+    labels = [_NOTE_LABEL.match(line.label or line.text) for line in lines[last + 1 :]]
+    numbers = [label[1] if label else "" for label in labels]
+    remaining = iter(numbers)
+    if not all(mark in remaining for mark in marks):
+        return pages
+    start = last + 1 + numbers.index("1")
+    is_headed = bool(_NOTES_HEADING.fullmatch(lines[start - 1].text))
+    if not is_headed and len(marks) < 3:  # Any numbered list could answer so few.
+        return pages
+    kept = []
+    start -= is_headed
+    for page in pages:
+        kept.append(page[: max(start, 0)])
+        start -= len(page)
     return kept
 
 
@@ -137,7 +183,7 @@ def _feet(page: list[Line], body: Measures) -> Iterator[tuple[list[Line], bool]]
     """Yield each run of lines to the foot of a column that could be notes, and whether a gap is above it."""
     lines = sorted(page, key=lambda line: line.y)[-_MOST_NOTE_LINES:]
     for line in lines:
-        if line.label or line.size < _SMALL * body.size:
+        if line.label or line.size < _SMALL * body.size or _SET_AGAINST_A_WORD.match(line.text):
             column = [other for other in lines if other.left < line.right and line.left < other.right]
             above = [other for other in column if other.y < line.y]
             foot = [line, *(other for other in column if other.y > line.y)]

@@ -4,7 +4,7 @@ import ctypes
 import math
 import unicodedata
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from stylescope.corpus.readers.markup import NOTE_MARK
 _BROKEN_WORD = (0x2, 0xAD, 0xFFFE)  # what PDFium gives for a hyphen at the end of a line
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _ACCENTS = dict(zip("`´ˆ˜¨˚ˇ¸", "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", strict=True))
-_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_RIGHT_TO_LEFT = regex.compile(r"(?=\p{L})[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _RAISED_MARKS = regex.compile(r"[\[(]?(?:\d+(?:[,–-] ?\d+)*|[ivx]+|[*†‡§]+)[\])]?")
 
 
@@ -41,6 +41,7 @@ class _Glyph(NamedTuple):
     y: float
     size: float
     angle: float
+    width: float = 0  # It is measured only before a gap.
 
 
 def read_lines(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> list[Line]:
@@ -49,36 +50,79 @@ def read_lines(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> list[Lin
     rows: list[list[_Glyph]] = []
     main = None  # the largest glyph of the row so far
     for glyph in glyphs:
-        if glyph.text.isspace():
-            if rows:
-                rows[-1].append(glyph)
-        elif main is None or _starts_row(glyph, main):
+        if main is None or _starts_row(glyph, main):
             rows.append([glyph])
             main = glyph
         else:
             rows[-1].append(glyph)
             main = glyph if glyph.size > main.size else main
-    lines = (_line(_spaced(_in_order(row)), top, bottom) for row in rows)
+    rows = [_spaced(_in_order(row)) for row in _with_strays_in_place(rows)]
+    lines = (_line(row, top, bottom) for row in rows if row)
     return [line for line in lines if line.text]
 
 
 def _starts_row(glyph: _Glyph, main: _Glyph) -> bool:
-    step = abs(glyph.y - main.y)
-    follows_large_initial = main.size > 1.8 * glyph.size and step > 0.9 * glyph.size
-    return follows_large_initial or step > 0.7 * max(glyph.size, main.size)
+    smaller, larger = sorted((glyph.size, main.size))
+    is_large_initial = larger > max(2 * smaller, 20)
+    return is_large_initial or abs(glyph.y - main.y) > 0.7 * larger
+
+
+def _with_strays_in_place(rows: list[list[_Glyph]]) -> list[list[_Glyph]]:
+    """Return the rows with each large initial, and each note's mark that was drawn apart, in its line."""
+    kept = []
+    for place, row in enumerate(rows):
+        first = row[0]
+        near = rows[max(place - 50, 0) : place + 50] if len(row) < 4 else []
+        lines = [other for other in near if len(other) >= 4]
+        beside = [
+            line
+            for line in lines
+            if first.size > 2 * line[0].size
+            and -1 < first.y - line[0].y < first.size
+            and 0 < line[0].x - first.x < 1.5 * len(row) * first.size
+        ]
+        under = [
+            line
+            for line in lines
+            if first.size < 0.8 * line[0].size and 0 < line[0].y - first.y < 0.7 * line[0].size
+        ]
+        if beside:
+            line = min(beside, key=lambda line: line[0].y)
+            opening = line[0]._replace(text=line[0].text[-1])
+            line[:1] = [*(opening._replace(text=glyph.text[-1], x=glyph.x) for glyph in row), opening]
+        elif under:
+            under[0] += row
+        else:
+            kept.append(row)
+    return kept
 
 
 def _in_order(row: list[_Glyph]) -> list[_Glyph]:
-    """Return a row from left to right, if the glyphs of a second font were drawn after the others."""
-    goes_back = any(after.x < before.x - 2 * before.size for before, after in pairwise(row))
+    """Return a row as it is read, where that is not the order in which PDFium gives it."""
     text = "".join(glyph.text[-1] for glyph in row)
-    if not goes_back or " " not in text or _RIGHT_TO_LEFT.search(text):
-        return row
-    return sorted((glyph._replace(text=glyph.text[-1]) for glyph in row), key=lambda glyph: glyph.x)
+    if _RIGHT_TO_LEFT.search(text):  # It turns the letters of a ligature round with the rest.
+        ligatures = (list(letters) for _, letters in groupby(row, key=lambda glyph: glyph.x))
+        return [glyph for letters in ligatures for glyph in _turned_back(letters)]
+    if " " in text and any(after.x < before.x - before.size for before, after in pairwise(row)):
+        # The glyphs of a second font were drawn after the others.
+        row = sorted((glyph._replace(text=glyph.text[-1]) for glyph in row), key=lambda glyph: glyph.x)
+        for place, (before, glyph) in enumerate(pairwise(row), 1):
+            if before.width and glyph.x - before.x - before.width > 0.15 * glyph.size:
+                row[place] = glyph._replace(text=f" {glyph.text}")
+    return row
+
+
+def _turned_back(letters: list[_Glyph]) -> list[_Glyph]:
+    if not all(_RIGHT_TO_LEFT.match(glyph.text[-1]) for glyph in letters):
+        return letters
+    pairs = zip(letters, reversed(letters), strict=True)
+    return [glyph._replace(text=glyph.text[:-1] + other.text[-1]) for glyph, other in pairs]
 
 
 def _spaced(row: list[_Glyph]) -> list[_Glyph]:
     """Return a row with each space as part of the glyph that follows it."""
+    if len(row) > 1 and row[-1].text == " -" and row[-1].x - row[-2].x < row[-1].size:
+        row = [*row[:-1], row[-1]._replace(text="-")]  # A hyphen that was drawn apart.
     return [
         glyph._replace(text=f" {glyph.text[-1]}") if before and before.text.isspace() else glyph
         for before, glyph in pairwise([None, *row])
@@ -89,11 +133,14 @@ def _spaced(row: list[_Glyph]) -> list[_Glyph]:
 def _glyphs(text: pypdfium2.PdfTextPage) -> list[_Glyph]:
     glyphs: list[_Glyph] = []
     x, y, matrix, handle = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX(), text.raw
+    box = pdfium.FS_RECTF()
     space, size, angle = "", 1.0, 0.0
     for index in range(text.count_chars()):
         code = pdfium.FPDFText_GetUnicode(handle, index)
         letter = "-" if code in _BROKEN_WORD else chr(code) if code < 0x110000 else "\ufffd"
         if letter in "\r\n" or (letter == " " and pdfium.FPDFText_IsGenerated(handle, index)):
+            if glyphs and not space and pdfium.FPDFText_GetLooseCharBox(handle, index - 1, box):
+                glyphs[-1] = glyphs[-1]._replace(width=box.right - box.left)
             space = " "
             continue
         pdfium.FPDFText_GetCharOrigin(handle, index, x, y)
@@ -124,7 +171,9 @@ def _upright(glyphs: list[_Glyph], box: tuple[float, ...]) -> tuple[list[_Glyph]
         glyphs = [glyph for glyph in glyphs if math.cos(glyph.angle - angle) > 0.95]
     cos, sin = math.cos(angle), math.sin(angle)
     edges = [x * sin - y * cos for x in box[::2] for y in box[1::2]]
-    turned = [_Glyph(text, x * cos + y * sin, x * sin - y * cos, size, 0) for text, x, y, size, _ in glyphs]
+    turned = [
+        _Glyph(text, x * cos + y * sin, x * sin - y * cos, size, 0, width) for text, x, y, size, _, width in glyphs
+    ]
     return turned, (min(edges), max(edges))
 
 
