@@ -98,9 +98,13 @@ def pdf(pages, trailer="", packed=True):
         b"<</Type/Font/Subtype/Type1/BaseFont/Courier/Encoding/WinAnsiEncoding>>",
     ]
     for page in pages:
-        stream, coding = (zlib.compress(page.encode()), b"/Filter/FlateDecode") if packed else (page.encode(), b"")
+        stream, coding = (
+            (zlib.compress(page.encode()), b"/Filter/FlateDecode") if packed else (page.encode(), b"")
+        )
         contents = len(objects) + 2
-        objects.append(b"<</Type/Page/Parent 2 0 R/Resources<</Font<</F 3 0 R>>>>/Contents %d 0 R>>" % contents)
+        objects.append(
+            b"<</Type/Page/Parent 2 0 R/Resources<</Font<</F 3 0 R>>>>/Contents %d 0 R>>" % contents
+        )
         objects.append(b"<</Length %d%s>>\nstream\n%s\nendstream" % (len(stream), coding, stream))
     content, table = b"%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, body in enumerate(objects, 1):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
@@ -58,6 +58,7 @@ class Folder:
         self._root, self._inputs = source if source.is_dir() else source.parent, inputs
         self._named_otherwise: dict[str, Kind] = {}  # by id: a README and the like
         self._unreadable: list[UnreadableError] = []
+        self._unread: list[str] = []  # the ids of those files
         self._count = 0
         for path in self._walk(source, {source.resolve()}, 0) if source.is_dir() else [_checked(source)]:
             self.paths.setdefault(self._id(path), []).append(path)
@@ -111,6 +112,8 @@ class Folder:
             log.warn(f"Skipped a file. {error}")
         if len(self._unreadable) > _MOST_TOLD:
             log.warn(f"Skipped {len(self._unreadable) - _MOST_TOLD:,} more files that cannot be read.")
+        if self._unreadable and (lost := _lost(self._unread, documents)):
+            log.warn(f"No file of {listing(lost, 20)} could be read, so the corpus has none of their texts.")
         if not documents:
             found = f", only {listing(names, 10)}" if (names := self.skipped.names()) else ""
             raise InputError(f"'{self.source}' has no texts{found}. To read a table, give its own path.")
@@ -127,6 +130,7 @@ class Folder:
                 document = read_document(path, decoder)
             except UnreadableError as error:
                 self._unreadable.append(error.with_traceback(None))
+                self._unread.append(text_id)
                 continue
             if document:
                 self._set_aside(paths[place + 1 :], Kind.SECOND_FORMAT)
@@ -185,6 +189,18 @@ class Folder:
                     yield from self._walk(path, seen, depth + 1)
             else:
                 self._set_aside([path], kind or Kind.OTHER_FORMAT)
+
+
+def _lost(unread: Iterable[str], read: Iterable[str]) -> list[str]:
+    """Return the folders, and the first parts of names such as Ames_One, that have only unread files."""
+
+    def owners(ids: Iterable[str]) -> set[str]:
+        paths = [PurePosixPath(text_id) for text_id in ids]
+        named = {str(path.parent / path.name.partition("_")[0]) for path in paths if "_" in path.name[1:]}
+        return named | {str(folder) for path in paths for folder in path.parents[:-1]}
+
+    lost = owners(unread) - owners(read)
+    return sorted(owner for owner in lost if str(PurePosixPath(owner).parent) not in lost)
 
 
 def _preference(path: Path) -> int:

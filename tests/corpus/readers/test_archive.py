@@ -4,10 +4,10 @@ from zipfile import ZIP_BZIP2, ZIP_STORED, ZipInfo
 
 import pandas as pd
 import pytest
-from support.documents import docx, zipped
 
 from stylescope.corpus import limits, load_corpus, load_questioned
 from stylescope.runtime.errors import InputError
+from support.documents import docx, zipped
 
 FILES = {
     "Ames_One.txt": "Come here.",
@@ -34,7 +34,9 @@ def test_a_zip_is_the_folder_that_it_holds(write, save, inside, tmp_path, monkey
 
 
 def test_a_zip_of_one_table_is_that_table(save):
-    assert list(load_corpus(save(zipped({"a.csv": "author,text\nAmes,Go on.\n"}))).table["author"]) == ["Ames"]
+    assert list(load_corpus(save(zipped({"a.csv": "author,text\nAmes,Go on.\n"}))).table["author"]) == [
+        "Ames"
+    ]
 
 
 def test_messages_name_the_member(save):
@@ -44,7 +46,9 @@ def test_messages_name_the_member(save):
         load_questioned(path)
 
 
-@pytest.mark.parametrize(("author", "code_page"), [("Céline", "utf-8"), ("Brontë", "cp437"), ("Чехов", "cp866")])
+@pytest.mark.parametrize(
+    ("author", "code_page"), [("Céline", "utf-8"), ("Brontë", "cp437"), ("Чехов", "cp866")]
+)
 def test_names_that_are_not_marked_as_utf8(save, author, code_page):
     written = author.encode(code_page)
     content = zipped({"#" * len(written) + "_One.txt": "Go on."}).replace(b"#" * len(written), written)

@@ -3,10 +3,10 @@
 from textwrap import wrap
 
 import pytest
-from support.documents import SCAN, docx, epub, line, lines, odt, pdf, run, tei, zipped
 
 from stylescope.corpus import limits, load_corpus, load_questioned
 from stylescope.runtime.errors import InputError
+from support.documents import SCAN, docx, epub, line, lines, odt, pdf, run, tei, zipped
 
 PARAGRAPHS = [
     "The boat came back late, and there was nobody on the quay. Rain had put out the lamp at the café, "
@@ -51,7 +51,9 @@ def test_markup_saved_under_another_suffix_gives_its_text(read, name, content):
     assert read(name, content) == TEXT
 
 
-@pytest.mark.parametrize("text", ["<script>alert(1)</script> he wrote.", "End each <p> with </p>.", "<3 a > b"])
+@pytest.mark.parametrize(
+    "text", ["<script>alert(1)</script> he wrote.", "End each <p> with </p>.", "<3 a > b"]
+)
 def test_prose_that_mentions_a_tag_stays_as_it_is(read, text):
     assert read("a.txt", text) == text
 
@@ -94,13 +96,21 @@ def test_an_unreadable_file_is_named_with_the_cause(write, name):
             load(source)
 
 
-def test_an_author_with_no_readable_file_does_not_vanish(write):
-    folder = write({"Ames/1.pdf": pdf([SCAN]), "Bell/1.txt": TEXT, "Cole/1.txt": "Go there."})
-    with pytest.raises(InputError, match=r"1\.pdf' has no text layer.*'Ames' has no other text"):
-        load_corpus(folder)
+@pytest.mark.parametrize("joint", "/_")
+def test_an_author_with_no_readable_file_is_named(write, joint):
+    files = {
+        "Ames_One.pdf": pdf([SCAN]),
+        "Bell_One.pdf": b"?",
+        "Bell_Two.txt": TEXT,
+        "Cole_One.txt": "Go on.",
+    }
+    corpus = load_corpus(write({name.replace("_", joint): content for name, content in files.items()}))
+    assert any(warning.startswith("No file of 'Ames' could be read") for warning in corpus.warnings)
 
 
-@pytest.mark.parametrize(("suffix", "save"), [("docx", docx), ("odt", odt), ("epub", lambda x: epub({"a": x}))])
+@pytest.mark.parametrize(
+    ("suffix", "save"), [("docx", docx), ("odt", odt), ("epub", lambda x: epub({"a": x}))]
+)
 def test_the_limit_on_a_text_covers_what_it_unpacks_to(read, monkeypatch, suffix, save):
     monkeypatch.setattr(limits, "DOCUMENT_BYTES", 1_000_000)
     with pytest.raises(InputError, match=f"a.{suffix}' unpacks to over 1 MB"):
@@ -108,7 +118,9 @@ def test_the_limit_on_a_text_covers_what_it_unpacks_to(read, monkeypatch, suffix
 
 
 def field(instruction, shown):
-    begin, separate, end = (f'<w:r><w:fldChar w:fldCharType="{k}"/></w:r>' for k in ("begin", "separate", "end"))
+    begin, separate, end = (
+        f'<w:r><w:fldChar w:fldCharType="{k}"/></w:r>' for k in ("begin", "separate", "end")
+    )
     return f"{begin}<w:r><w:instrText> {instruction} </w:instrText></w:r>{separate}{shown}{end}"
 
 
@@ -149,7 +161,10 @@ def test_opendocument_gives_the_body_alone(read):
         (r"\uc0\u-10179\u-8704  a\~b", "😀 a\u00a0b"),
         (r"{\header Head}{\footer 1}Go{\super\chftn{\footnote No.}} on{\*\annotation No}.", "Go on."),
         (r"The {\deleted ship}{\revised boat}\v no\v0  went", "The boat went"),
-        (r'{\field{\*\fldinst{HYPERLINK "a"}}{\fldrslt{one}}} or {\field{\*\fldinst{TOC}}{\fldrslt 3}}', "one or"),
+        (
+            r'{\field{\*\fldinst{HYPERLINK "a"}}{\fldrslt{one}}} or {\field{\*\fldinst{TOC}}{\fldrslt 3}}',
+            "one or",
+        ),
         (r"{\listtext 1.\tab}a\cell b\cell\row c\line d{\pict\bin2 }{}" + "\\\ne", "a\n\nb\n\nc\nd\n\ne"),
         (r"{\field{\*\fldinst{EQ \\o\\ad(\\s\\up 9(}{reading}{),}{word}{)}}{\fldrslt}} on", "word on"),
     ],
@@ -175,7 +190,9 @@ def test_a_page_in_an_old_encoding(read):
 
 
 def test_markdown_gives_its_prose(read):
-    source = "---\ntitle: A tale\n---\n# One {#one}\n\nThe **boat**[^a] came [back](http://a.b).![A boat](b.png)"
+    source = (
+        "---\ntitle: A tale\n---\n# One {#one}\n\nThe **boat**[^a] came [back](http://a.b).![A boat](b.png)"
+    )
     source += "\n\n    It rained.\n\n```python\ngo()\n```\n\n> So it goes.\n\n[^a]: A note.\n"
     assert read("a.md", source) == "One\n\nThe boat came back.\n\nIt rained.\n\nSo it goes."
 
@@ -198,4 +215,8 @@ def test_an_epub_gives_its_chapters_in_order_and_its_author(write):
     guide = '<reference type="cover" href="text/cover%20.xhtml"/><reference type="toc" href="text/one%20.xhtml#a"/>'
     fonts = {"META-INF/encryption.xml": '<encryption><CipherReference URI="book/font.otf"/></encryption>'}
     row = load_corpus(write({"123.epub": epub(pages, metadata, guide, fonts)})).table.iloc[0]
-    assert row[["text", "author", "work"]].tolist() == ["I\n\nThe boat came.\n\nIt went again.", "Jo Ames", "A tale"]
+    assert row[["text", "author", "work"]].tolist() == [
+        "I\n\nThe boat came.\n\nIt went again.",
+        "Jo Ames",
+        "A tale",
+    ]

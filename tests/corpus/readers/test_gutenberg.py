@@ -1,8 +1,7 @@
 import pytest
 
-from support.documents import epub
-
 from stylescope.corpus import load_corpus
+from support.documents import epub
 
 EBOOK = """The Project Gutenberg eBook of Agnes Grey
 

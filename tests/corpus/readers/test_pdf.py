@@ -1,11 +1,12 @@
+from itertools import zip_longest
 from textwrap import wrap
 
 import numpy as np
 import pytest
-from support.documents import SCAN, line, lines, pdf
 
 from stylescope.corpus import limits, load_corpus
 from stylescope.runtime.errors import InputError
+from support.documents import SCAN, line, lines, pdf
 
 
 def paragraph(seed, words=150):
@@ -28,23 +29,25 @@ def set_in_blocks(width=64, rows=20):
     [
         lambda page: "",
         lambda page: line("A TALE", 75) + line(f"- {page + 7} -", 700, 300),
-        lambda page: line(["Jo Ames", "The Quay", "Jo Ames", "The Road", "Jo Ames"][page], 75),
+        lambda page: line(f"The {'ABCDEF'[page]}" if page % 2 else "Jo Ames", 75),
         lambda page: line(f"{page + 1}   {['Out', 'Home', 'Rain', 'Dark', 'Late'][page]}", 75, size=10),
         lambda page: line("The Review", 36) + line("Spring", 50) + line(f"Page {page + 1} of 5", 760),
         lambda page: line(["i", "ii", "iii", "iv", "v"][page], 720, 300),
-        lambda page: "BT /F 60 Tf .7 .7 -.7 .7 200 300 Tm (DRAFT) Tj ET",
+        lambda page: "BT /F 60 Tf .7 .7 -.7 .7 200 300 Tm (DRAFT) Tj ET ",
     ],
     ids=["none", "repeated", "alternating", "numbered", "two lines", "roman", "watermark"],
 )
 def test_paragraphs_run_on_past_running_heads_and_page_numbers(read, around):
-    pages = [around(page) + lines(block) for page, block in enumerate(set_in_blocks(rows=24))]
-    assert len(pages) == 5
+    pages = [around(page) + lines(block) for page, block in enumerate(set_in_blocks(rows=20))]
     assert read("a.pdf", pdf(pages)) == TEXT
 
 
 def test_columns_are_read_in_turn(read):
     blocks = set_in_blocks(width=30, rows=40)
-    pages = [lines(left) + lines(right, x=320) for left, right in zip(blocks[::2], blocks[1::2], strict=True)]
+    pages = [
+        lines(left) + lines(right, x=320)
+        for left, right in zip_longest(blocks[::2], blocks[1::2], fillvalue=[])
+    ]
     assert read("a.pdf", pdf(pages)) == TEXT
 
 
@@ -53,8 +56,10 @@ def test_a_turned_page(read):
 
 
 def test_lines_that_recur_in_the_body_are_no_running_heads(read):
-    pages = [line(f"Chapter {page}", 80, size=18) + lines(["Yes.", "", "No."], y=130) for page in range(4)]
-    assert read("a.pdf", pdf(pages)) == "\n\n".join(f"Chapter {page}\n\nYes.\n\nNo." for page in range(4))
+    body = lines(["Yes.", "", *wrap(PARAGRAPHS[0], 64)], y=130)
+    pages = [line(f"Chapter {page}", 80, size=18) + body for page in range(4)]
+    chapters = [f"Chapter {page}\n\nYes.\n\n{PARAGRAPHS[0]}" for page in range(4)]
+    assert read("a.pdf", pdf(pages)) == "\n\n".join(chapters)
 
 
 def test_footnotes_and_their_marks_are_left_out_and_a_quotation_is_not(read):
@@ -68,7 +73,15 @@ def test_footnotes_and_their_marks_are_left_out_and_a_quotation_is_not(read):
 
 
 def test_contents_and_endnotes_are_left_out(read):
-    rows = ["One . . . . . . . . 1", "", "It was the 1^st^ of May,^1^ and late.^2^", "", "Notes", "1. So.", "2. No."]
+    rows = [
+        "One . . . . . . . . 1",
+        "",
+        "It was the 1^st^ of May,^1^ and late.^2^",
+        "",
+        "Notes",
+        "1. So.",
+        "2. No.",
+    ]
     assert read("a.pdf", pdf([lines(rows)])) == "It was the 1st of May, and late."
 
 
@@ -102,7 +115,9 @@ def test_a_garbled_text_layer_is_refused(read):
         read("a.pdf", pdf([lines([codes] * 5)]))
 
 
-@pytest.mark.parametrize(("limit", "value"), [("PDF_PAGES", 1), ("PDF_CHARACTERS", 9), ("PDF_STREAM_BYTES", 60)])
+@pytest.mark.parametrize(
+    ("limit", "value"), [("PDF_PAGES", 1), ("PDF_CHARACTERS", 9), ("PDF_STREAM_BYTES", 60)]
+)
 def test_the_limits_cover_pages_letters_and_streams(read, monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(InputError, match=r"a\.pdf' .*over .*the limit"):

@@ -1,8 +1,8 @@
 import pytest
-from support.documents import tei
 
 from stylescope.corpus import load_corpus
 from stylescope.runtime.errors import InputError
+from support.documents import tei
 
 
 def eltec(body, doctype=""):
@@ -133,7 +133,7 @@ def test_greek_in_beta_code_is_refused(read):
         read("a.xml", tei("<l>to\\ ploi=on h)=lqen o)ye/</l>" * 4))
 
 
-RUSSIAN = '<persName><forename>Ана</forename><surname>Бель</surname></persName>'
+RUSSIAN = "<persName><forename>Ана</forename><surname>Бель</surname></persName>"
 ENGLISH = '<persName xml:lang="en"><forename>Ana</forename><surname>Bell</surname></persName>'
 
 

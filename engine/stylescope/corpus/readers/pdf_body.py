@@ -114,7 +114,9 @@ def _set_apart(page: list[Line], body: Measures, from_top: bool) -> list[Line]:
 
 def _next_gap(page: list[Line]) -> float:
     """Return the gap after the second line from the edge, if that is in the margin and like the first."""
-    is_alike = len(page) > 2 and page[1].margin < _MARGIN + page[1].size and abs(page[0].size - page[1].size) < 0.1
+    is_alike = (
+        len(page) > 2 and page[1].margin < _MARGIN + page[1].size and abs(page[0].size - page[1].size) < 0.1
+    )
     return abs(page[2].y - page[1].y) if is_alike else 0
 
 

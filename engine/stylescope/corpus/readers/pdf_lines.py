@@ -144,7 +144,8 @@ def _glyphs(text: pypdfium2.PdfTextPage) -> list[_Glyph]:
             space = " "
             continue
         pdfium.FPDFText_GetCharOrigin(handle, index, x, y)
-        if not glyphs or space or y.value != glyphs[-1].y or not letter.isalpha():
+        in_word = glyphs and not space and glyphs[-1].text[-1].islower() and letter.islower()
+        if not in_word or y.value != glyphs[-1].y:  # Measuring every letter would be slow.
             pdfium.FPDFText_GetMatrix(handle, index, matrix)
             size = abs(pdfium.FPDFText_GetFontSize(handle, index)) * math.hypot(matrix.c, matrix.d)
             angle = math.atan2(matrix.b, matrix.a)
@@ -172,7 +173,8 @@ def _upright(glyphs: list[_Glyph], box: tuple[float, ...]) -> tuple[list[_Glyph]
     cos, sin = math.cos(angle), math.sin(angle)
     edges = [x * sin - y * cos for x in box[::2] for y in box[1::2]]
     turned = [
-        _Glyph(text, x * cos + y * sin, x * sin - y * cos, size, 0, width) for text, x, y, size, _, width in glyphs
+        _Glyph(text, x * cos + y * sin, x * sin - y * cos, size, 0, width)
+        for text, x, y, size, _, width in glyphs
     ]
     return turned, (min(edges), max(edges))
 

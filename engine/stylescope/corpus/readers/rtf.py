@@ -12,6 +12,7 @@ from stylescope.corpus.readers.markup import LINE, lay_out
 _TOKEN = re.compile(r"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|\\'[0-9a-fA-F]{2}|\\.|[{}]|[^\\{}\r\n]+", re.DOTALL)
 _LEFT_OUT = {"listtext", "fldinst", "pict", "fonttbl", "tc", "xe"}  # groups
 _CONTENTS = re.compile(r"\s*(TOC|INDEX|NOTEREF|PAGE)\b")
+_RUBY = re.compile(r"\s*EQ [^(]*\([^(]*up[^(]*\([^)]*\)[,;](.*)\)\s*$")  # a Japanese word, under its reading
 _PARAGRAPH = r"\par\par "
 _REPLACED = {"par": _PARAGRAPH, "cell": _PARAGRAPH, "nestcell": _PARAGRAPH, "field": "", "-": "", "_": "-"}
 _REPLACED |= {"\n": _PARAGRAPH, "\r": _PARAGRAPH}  # as macOS writes the end of a paragraph
@@ -39,7 +40,7 @@ def _shown(source: str) -> Iterator[str]:
     """Yield the tokens for striprtf, which would keep hidden and deleted text and the addresses of links."""
     stack: list[frozenset[str]] = []
     hidden: frozenset[str] = frozenset()  # the reasons not to show the text
-    is_contents = False  # whether the last field is a table of contents or the like
+    instruction = ""  # that of the last field
     position = 0
     while match := _TOKEN.search(source, position):
         token, word, number, position = match[0], match[1], match[2], match.end()
@@ -55,11 +56,13 @@ def _shown(source: str) -> Iterator[str]:
         elif word == "plain":
             hidden -= {"v", "deleted"}
         elif word == "field":
-            is_contents = False
-        elif word in _LEFT_OUT or (word == "fldrslt" and is_contents):
+            instruction = ""
+        elif word == "fldrslt" and (ruby := _RUBY.match(instruction)):
+            yield "" if hidden else ruby[1]
+        elif word in _LEFT_OUT or (word == "fldrslt" and _CONTENTS.match(instruction)):
             hidden |= {word}
-        elif "fldinst" in hidden and not word:
-            is_contents = is_contents or bool(_CONTENTS.match(token))
+        elif "fldinst" in hidden and word in (None, "u") and token != r"\*" and len(instruction) < 1000:
+            instruction += token
         if token in ("{", "}"):
             yield token
         elif not hidden:

@@ -25,21 +25,13 @@ def author_of(root: Element) -> str:
         for author in root.iterfind("{*}teiHeader/{*}fileDesc/{*}titleStmt/{*}author")
         if text_of(author) and not _OTHER_ROLE.match(author.get("role", ""))
     ] or root.findall("{*}teiHeader//{*}titleStmt/{*}author")[:1]
-    people: dict[object, list[Element]] = {}
-    for author in authors:
-        people.setdefault(author.get("ref") or author.get("key"), []).append(author)
-    names: list[str] = []
-    for identifier, entries in people.items():
-        kept = _in_one_language(entries, language)
-        for author in kept[:1] if identifier else kept:
-            forms = [child for child in author if name_of(child) in ("persName", "name")]
-            if len(forms) < 2:
-                forms = [author]
-            elif any(form.get("type") for form in forms):  # a pen name beside the real one, for instance
-                forms = _in_one_language([form for form in forms if not form.get("type")] or forms, language)
-                forms = forms[:1]
-            names += map(_name, _in_one_language(forms, language))
-    return joint_author(names)
+    in_one_language = set(_in_one_language(authors, language))
+    people: dict[object, Element] = {}
+    for author in sorted(authors, key=lambda author: author not in in_one_language):
+        identifier = author.get("ref") or author.get("key")
+        if identifier or author in in_one_language:
+            people.setdefault(identifier or author, author)
+    return joint_author(_name(form) for author in people.values() for form in _forms(author, language))
 
 
 def title_of(root: Element) -> str:
@@ -53,6 +45,16 @@ def title_of(root: Element) -> str:
     return title.strip() if colon and "ELTeC" in edition else text_of(main[0])
 
 
+def _forms(author: Element, language: str) -> list[Element]:
+    """Return one name for each person in an <author>."""
+    forms = [child for child in author if name_of(child) in ("persName", "name")]
+    if len(forms) < 2:
+        return [author]
+    if any(form.get("type") for form in forms):  # a pen name beside the real one, for instance
+        return _in_one_language([form for form in forms if not form.get("type")] or forms, language)[:1]
+    return _in_one_language(forms, language)
+
+
 def _language(root: Element) -> str:
     text = root.find("{*}text")
     return root.get(_LANGUAGE) or ("" if text is None else text.get(_LANGUAGE, ""))
@@ -61,7 +63,7 @@ def _language(root: Element) -> str:
 def _in_one_language(names: Sequence[Element], language: str) -> list[Element]:
     """Return the names that are in the text's language, or else those in the language of the first."""
     tags = [name.get(_LANGUAGE) or name.get("lang") or language for name in names]
-    chosen = language if language in tags else tags[0]
+    chosen = language if language in tags else next(iter(tags), "")
     return [name for name, tag in zip(names, tags, strict=True) if tag == chosen]
 
 
