@@ -86,7 +86,7 @@ def lines(texts, y=110, x=72, size=12):
     return "".join(line(text, y + 1.2 * size * row, x, size) for row, text in enumerate(texts))
 
 
-SCAN = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q\n"
+SCAN = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID EE> EI Q\n"
 
 
 def pdf(pages, trailer="", packed=True):

@@ -246,7 +246,9 @@ def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
                 frame = Table.from_batches([batch]).flatten().to_pandas(integer_object_nulls=True)
                 yield with_index(frame.set_axis(index[: len(frame)]) if len(index) else frame)
                 index = index[len(frame) :]
-    except (ArrowException, OSError) as error:
+    except InputError:
+        raise
+    except (ArrowException, OSError, ValueError, LookupError, TypeError) as error:  # also of pandas's notes
         raise InputError(f"'{path}' is not a readable Parquet file ({error}). Write it again.") from None
 
 

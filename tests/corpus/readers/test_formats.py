@@ -125,7 +125,8 @@ def field(instruction, shown):
 
 
 def test_word_text_stands_with_its_tracked_changes_accepted(read):
-    body = f"""<w:p>{run("The ")}<w:del><w:r><w:delText>ship</w:delText></w:r></w:del><w:ins>{run("boat")}</w:ins>
+    body = f"""<w:p>{run("The ")}<w:del><w:r><w:delText>ship</w:delText></w:r></w:del>
+        <w:ins>{run("boat")}</w:ins>
         <w:moveFrom>{run(" late")}</w:moveFrom></w:p>
         <w:p><w:pPr><w:rPr><w:del/></w:rPr></w:pPr>{run("It ca")}</w:p>
         <w:p>{run("me")}<w:moveTo>{run(" late")}</w:moveTo><w:ins><w:del>{run(" again")}</w:del></w:ins></w:p>
@@ -158,6 +159,7 @@ def test_opendocument_gives_the_body_alone(read):
         (r"\ansicpg1251 \'e4\'e0 \u1085?\u1077?\u1090?", "да нет"),
         (r"{\fonttbl{\f0 Arial;}{\f1\fnil\fcharset161 Greek;}}\f0 \'e9 {\f1 \'e1}", "é α"),
         ("\\ansicpg932 \\'91\n\\'44", "船"),
+        (r"\deff1{\fonttbl{\f1\fcharset204 A;}}\plain \'e4\'e0", "да"),
         (r"\uc0\u-10179\u-8704  a\~b", "😀 a\u00a0b"),
         (r"{\header Head}{\footer 1}Go{\super\chftn{\footnote No.}} on{\*\annotation No}.", "Go on."),
         (r"The {\deleted ship}{\revised boat}\v no\v0  went", "The boat went"),
@@ -176,11 +178,13 @@ def test_rtf_gives_the_body_in_its_code_pages(read, source, text):
 def test_a_web_page_gives_the_body_alone(read):
     page = """<html><head><title>Site</title><style>p {}</style></head><body class="sidebar">
         <header><h1>Site</h1></header><nav>Home</nav><ul><li><a href="a">Next</a></li></ul>
-        <div class="menu">Log in</div><h2>One</h2><p>The <i>b</i>oat <del>sank</del> came&nbsp;<a href="b">back</a>
+        <div class="menu">Log in</div>
+        <h2>One</h2><p>The <i>b</i>oat <del>sank</del> came<sup>2</sup>&nbsp;<a href="b">back</a>
         late<sup><a id="r" href="#n">1</a></sup>.<script>go()</script><p>Sing,<br>sing<br><br>again<!-- no -->
         <span hidden>no</span><aside>Buy</aside><pre>row,\nrow</pre></body><p>The end of a long night.</p>
         <p id="n"><a href="#r">1</a> A note.</p><footer>Rights</footer></html>"""
-    text = "One\n\nThe boat came\u00a0back late.\n\nSing,\nsing\n\nagain\n\nrow,\nrow\n\nThe end of a long night."
+    text = "One\n\nThe boat came\u00a0back late.\n\nSing,\nsing\n\nagain\n\nrow,\nrow"
+    text += "\n\nThe end of a long night."
     assert read("a.html", page) == text
 
 
@@ -211,8 +215,10 @@ def test_an_epub_gives_its_chapters_in_order_and_its_author(write):
         "notes": '<body><p id="n"><a href="two.xhtml#r">2</a> A note.</p></body>',
         "last": '<body><section epub:type="colophon">Set by hand.</section></body>',
     }
-    metadata = '<dc:title>A tale</dc:title><dc:creator>Jo Ames</dc:creator><dc:creator opf:role="trl">Al</dc:creator>'
-    guide = '<reference type="cover" href="text/cover%20.xhtml"/><reference type="toc" href="text/one%20.xhtml#a"/>'
+    metadata = "<dc:title>A tale</dc:title><dc:creator>Jo Ames</dc:creator>"
+    metadata += '<dc:creator opf:role="trl">Al</dc:creator>'
+    guide = '<reference type="cover" href="text/cover%20.xhtml"/>'
+    guide += '<reference type="toc" href="text/one%20.xhtml#a"/>'
     fonts = {"META-INF/encryption.xml": '<encryption><CipherReference URI="book/font.otf"/></encryption>'}
     row = load_corpus(write({"123.epub": epub(pages, metadata, guide, fonts)})).table.iloc[0]
     assert row[["text", "author", "work"]].tolist() == [

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from stylescope.corpus import limits, load_corpus
+from stylescope.corpus.decoding import Decoder
+from stylescope.corpus.readers import read_document
 from stylescope.runtime.errors import InputError
 from support.documents import SCAN, line, lines, pdf
 
@@ -91,9 +93,10 @@ def test_a_large_initial_and_an_accent_drawn_apart_belong_to_their_words(read):
     assert read("a.pdf", pdf([page + line("T", 124.4, size=36)])) == "The boat came to the café and stayed."
 
 
-def test_a_word_broken_between_pages_is_one_word(read):
+def test_a_word_broken_between_pages_is_left_ready_to_be_rejoined(write):
     pages = [lines(["That morning was like any other morn-"]) + line("1", 750), lines(["ing, and wet."])]
-    assert read("a.pdf", pdf(pages)) == "That morning was like any other morning, and wet."
+    document = read_document(write({"a.pdf": pdf(pages)}) / "a.pdf", Decoder(None))
+    assert document.text == "That morning was like any other morn-\ning, and wet."
 
 
 @pytest.mark.parametrize("scanned", [SCAN, SCAN + line("Digitised by a library", 770)])
@@ -103,7 +106,12 @@ def test_a_partly_scanned_file_does_not_pass_for_whole(read, scanned):
 
 
 def test_a_cover_is_no_scan_and_nor_is_a_page_that_went_through_ocr(write):
-    pages = [SCAN, *map(lines, set_in_blocks(rows=10)), f"{SCAN}3 Tr {lines(['The end.'])}", ""]
+    pages = [
+        SCAN.replace("EE>", "20>"),
+        *map(lines, set_in_blocks()),
+        f"{SCAN}3 Tr {lines(['The end.'])}",
+        "",
+    ]
     corpus = load_corpus(write({"A_a.pdf": pdf(pages)}))
     assert corpus.table["text"][0] == f"{TEXT}\n\nThe end."
     assert "only a picture on page 1." in corpus.warnings[0]

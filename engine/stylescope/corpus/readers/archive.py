@@ -57,7 +57,8 @@ def unpacked(source: Any, log: Log) -> Iterator[Unpacked]:
             _unpack(source, folder, log)
             yield Unpacked(_contents(folder), opened.folder, opened.archive)
         except InputError as error:
-            raise InputError(opened.named(str(error))) from None
+            error.args = (opened.named(str(error)),)
+            raise
 
 
 def _unpack(path: Path, folder: Path, log: Log) -> None:

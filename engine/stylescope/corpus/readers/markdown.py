@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 from markdown_it import MarkdownIt
-from mdit_py_plugins.footnote import footnote_plugin
 
 from stylescope.corpus.readers.web import html_text
 
@@ -13,14 +12,19 @@ _FRONT_MATTER = re.compile(
     r"\A(---|\+\+\+) *\n(?:#.*\n)*[\w-]+ *[:=].*\n(?:.*\n){0,200}?(?:\1|\.\.\.) *$", re.M
 )
 _ATTRIBUTES = re.compile(r"\{[#.][\w-][^{}\n]{0,200}\}|^:{3,}.*$", re.MULTILINE)  # pandoc's
+_FOOTNOTES = re.compile(
+    r"^\[\^[^\[\]\s]+\]:.*(?:\n(?!\[\^|#).+|\n\n++(?: {4}|\t).*)*+"  # a note, with its further paragraphs
+    r"|\[\^[^\[\]\s]+\]|\^\[[^\[\]]*\]",  # its mark; a note that stands in the line
+    re.MULTILINE,
+)
 
 
 def markdown_text(source: str, path: Path) -> str:
     """Return the text without its front matter, markup, footnotes, and code in a named language."""
+    for unwanted in (_FRONT_MATTER, _ATTRIBUTES, _FOOTNOTES):
+        source = unwanted.sub("", source)
     # Indented paragraphs are prose far more often than code.
-    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"]).disable("code")
-    parser.use(footnote_plugin)
-    notes: dict[str, object] = {}
-    tokens = parser.parse(_ATTRIBUTES.sub("", _FRONT_MATTER.sub("", source)), notes)
+    parser = MarkdownIt("commonmark", {"maxNesting": 40}).enable(["table", "strikethrough"]).disable("code")
+    tokens = parser.parse(source)
     prose = [token for token in tokens if token.type != "fence" or token.info.strip() in ("", "text")]
-    return html_text(parser.renderer.render(prose, parser.options, notes), path)
+    return html_text(parser.renderer.render(prose, parser.options, {}), path)

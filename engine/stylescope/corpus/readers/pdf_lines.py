@@ -18,6 +18,7 @@ _BROKEN_WORD = (0x2, 0xAD, 0xFFFE)  # what PDFium gives for a hyphen at the end 
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _ACCENTS = dict(zip("`´ˆ˜¨˚ˇ¸", "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", strict=True))
 _RIGHT_TO_LEFT = regex.compile(r"(?=\p{L})[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_BULLET = regex.compile(r"^[\p{Co}•](?: |$)")
 _RAISED_MARKS = regex.compile(r"[\[(]?(?:\d+(?:[,–-] ?\d+)*|[ivx]+|[*†‡§]+)[\])]?")
 
 
@@ -202,7 +203,8 @@ def _line(row: list[_Glyph], top: float, bottom: float) -> Line:
     if len(_RIGHT_TO_LEFT.findall(text)) > len(text) / 2:
         left, right = -right, -left
     margin = min(y - top, bottom - y)
-    return Line(text.translate(_LIGATURES).strip(), y - top, left, right, size, margin, label, tuple(marks))
+    text = _BULLET.sub("", text.translate(_LIGATURES).strip())
+    return Line(text, y - top, left, right, size, margin, label, tuple(marks))
 
 
 def _with_accents(row: list[_Glyph]) -> list[_Glyph]:

@@ -11,6 +11,7 @@ from stylescope.corpus.readers.markup import LINE, lay_out
 
 _TOKEN = re.compile(r"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|\\'[0-9a-fA-F]{2}|\\.|[{}]|[^\\{}\r\n]+", re.DOTALL)
 _LEFT_OUT = {"listtext", "fldinst", "pict", "fonttbl", "tc", "xe"}  # groups
+_HIDING = {"v", "deleted", "mvf"}  # switches for text that is hidden, deleted or moved away
 _CONTENTS = re.compile(r"\s*(TOC|INDEX|NOTEREF|PAGE)\b")
 _RUBY = re.compile(r"\s*EQ [^(]*\([^(]*up[^(]*\([^)]*\)[,;](.*)\)\s*$")  # a Japanese word, under its reading
 _PARAGRAPH = r"\par\par "
@@ -36,38 +37,49 @@ def rtf_text(source: bytes | str, path: Path) -> str:
     return lay_out([re.sub("[\x00-\x08]", "", text).replace("\n", LINE)])
 
 
+def _tokens(source: str) -> Iterator[re.Match[str]]:
+    """Yield the control words, braces and runs of text to the end of the document, without binary data."""
+    position = depth = 0
+    while token := _TOKEN.search(source, position):
+        position = token.end()
+        if token[1] == "bin":
+            position += max(int(token[2] or 0), 0)
+            continue
+        yield token
+        depth += (token[0] == "{") - (token[0] == "}")
+        if depth <= 0:
+            return
+    raise ValueError("it ends too soon")
+
+
 def _shown(source: str) -> Iterator[str]:
-    """Yield the tokens for striprtf, which would keep hidden and deleted text and the addresses of links."""
+    """Yield the source for striprtf, which would keep hidden and deleted text and the addresses of links."""
     stack: list[frozenset[str]] = []
     hidden: frozenset[str] = frozenset()  # the reasons not to show the text
     instruction = ""  # that of the last field
-    position = 0
-    while match := _TOKEN.search(source, position):
-        token, word, number, position = match[0], match[1], match[2], match.end()
+    replaced = dict(_REPLACED)
+    for match in _tokens(source):
+        token, word, number = match[0], match[1], match[2] or ""
         if token == "{":
             stack.append(hidden)
         elif token == "}":
             hidden = stack.pop()
-        elif word == "bin":
-            position += max(int(number or 0), 0)
-            continue
-        elif word in ("v", "deleted"):
+        elif word in _HIDING:
             hidden = hidden - {word} if number == "0" else hidden | {word}
         elif word == "plain":
-            hidden -= {"v", "deleted"}
+            hidden -= _HIDING
+        elif word == "deff":  # striprtf never takes up the default font, and so misses its code page.
+            replaced["deff"] = replaced["plain"] = rf"\f{number} "
         elif word == "field":
             instruction = ""
-        elif word == "fldrslt" and (ruby := _RUBY.match(instruction)):
-            yield "" if hidden else ruby[1]
+        elif word == "fldrslt" and not hidden and (ruby := _RUBY.match(instruction)):
+            yield ruby[1]
         elif word in _LEFT_OUT or (word == "fldrslt" and _CONTENTS.match(instruction)):
             hidden |= {word}
-        elif "fldinst" in hidden and word in (None, "u") and token != r"\*" and len(instruction) < 1000:
-            instruction += token
+        elif "fldinst" in hidden and word in (None, "u") and token != r"\*":
+            instruction = (instruction + token)[:300]
         if token in ("{", "}"):
             yield token
         elif not hidden:
             symbol = word or (token[1:] if token.startswith("\\") else "")
-            yield _REPLACED.get(symbol, rf"\{word}{number or ''} " if word else token)
-        if not stack:
-            return
-    raise ValueError("it ends too soon")
+            yield replaced.get(symbol, rf"\{word}{number} " if word else token)

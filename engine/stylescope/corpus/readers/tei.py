@@ -112,9 +112,13 @@ def _is_left_out(element: Element, notes: set[str]) -> bool:
     if name == "ref":
         is_anchor = element.get("target") in notes or "note" in element.get("type", "").lower()
         return is_anchor and bool(NOTE_MARK.fullmatch(text_of(element)))
+    if name == "hi":  # a note's number
+        return "sup" in element.get("rend", element.get("rendition", "")) and text_of(element).isdecimal()
     if name == "reg":  # Perseus puts a gazetteer's entry beside the name of a place.
         parent = element.getparent()
-        return name_of(parent) in ("name", "placeName", "persName") and text_of(parent) != text_of(element)
+        has_neighbour = element.getnext() is not None or element.getprevious() is not None
+        is_beside = has_neighbour or bool(f"{parent.text or ''}{element.tail or ''}".strip())
+        return is_beside and name_of(parent) in ("name", "placeName", "persName")
     return name in _LEFT_OUT
 
 

@@ -62,7 +62,7 @@ _ROLES_LEFT_OUT = {
 # Classes and ids, as Project Gutenberg, pandoc, Word, LibreOffice and MediaWiki write them.
 _NOTES = re.compile(
     r"(sd)?(foot|end)notes?(\d*|-ref|anc)|fnanchor|noteref|(ftn|edn)\d+|msocomanchor|msocomtxt|msodel"
-    r"|page-?num(ber)?|pageno|linenum|sidenote|transnote|mw-editsection|references?|msotoc\d"
+    r"|page-?num(ber)?|pageno|linenum|sidenote|transnote|mw-editsection|msotoc\d"
 )
 # Pages also give these names to what wraps their text, so the larger part of a page is never taken for one.
 _AROUND_THE_TEXT = re.compile(
@@ -97,10 +97,14 @@ def _names(element: Element) -> list[str]:
 def _is_never_text(element: Element) -> bool:
     if element.tag in _NEVER_TEXT:
         return True
+    if element.tag == "sup" and text_of(element).strip("[]()").isdecimal() and element.find("a") is None:
+        return True
     if not element.attrib:
         return False
     roles = f"{element.get('role', '')} {element.get('epub:type', '')}".replace("doc-", "").split()
     if _ROLES_LEFT_OUT.intersection(roles):
+        return True
+    if element.tag == "ol" and "references" in _names(element):
         return True
     is_hidden = "hidden" in element.attrib or _HIDDEN.search(element.get("style", ""))
     return element.tag != "body" and bool(is_hidden or any(map(_NOTES.fullmatch, _names(element))))
@@ -108,17 +112,18 @@ def _is_never_text(element: Element) -> bool:
 
 def _remove_notes(root: Element) -> None:
     """Remove the notes that only their links give away: a mark in the text, and a note that links back."""
-    unwanted = set()
+    unwanted, seen = set(), set()
     passed: set[str | None] = set()  # the anchors of the marks so far
     for link in root.iter("a"):
         page, _, target = link.get("href", "").partition("#")
         if not target or "//" in page or not NOTE_MARK.fullmatch(mark := text_of(link)):
             continue
         block = next(link.iterancestors(*_BLOCKS), root)
-        opens_block = next((text for text in block.itertext() if text.strip(" \n\t[(")), "").strip() == mark
+        opens_block = block not in seen and _first_text(block) == mark
+        seen.add(block)
         if opens_block and block.tag in ("p", "li", "dd") and (page or target in passed):
             unwanted.add(block)
-        elif link.getparent().tag == "sup" and len(link.getparent()) == 1:
+        elif link.getparent().tag == "sup":
             unwanted.add(link.getparent())
         elif not mark.isalnum() or link.find(".//sup") is not None or (mark.isdigit() and link.get("id")):
             unwanted.add(link)
@@ -126,6 +131,10 @@ def _remove_notes(root: Element) -> None:
         if not opens_block:
             passed.update(near.get(key) for near in nearby if near is not None for key in ("id", "name"))
     prune(root, unwanted.__contains__)
+
+
+def _first_text(block: Element) -> str:
+    return next((text for text in block.itertext() if text.strip(" \n\t[(")), "").strip()
 
 
 def _sizes(root: Element) -> dict[Element, tuple[int, int]]:

@@ -80,7 +80,9 @@ def _is_left_out(element: Element, styles: set[str]) -> bool:
     name = name_of(element)
     if name == "r":
         is_hidden = _is_on(element.find("{*}rPr/{*}vanish"))
-        return is_hidden or _attribute(element.find("{*}rPr/{*}rStyle"), "val") in styles
+        is_raised = _attribute(element.find("{*}rPr/{*}vertAlign"), "val") == "superscript"
+        is_mark = is_raised and element.findtext("{*}t", "").isdecimal()  # a note's, typed by hand
+        return is_hidden or is_mark or _attribute(element.find("{*}rPr/{*}rStyle"), "val") in styles
     if name == "tr":
         return element.find("{*}trPr/{*}del") is not None
     if name == "sdt":
@@ -90,7 +92,7 @@ def _is_left_out(element: Element, styles: set[str]) -> bool:
         return bool(_FIELDS_LEFT_OUT.match(_attribute(element, "instr")))
     if name == "t":  # Only the text of such a paragraph goes, since a field may begin or end in it.
         paragraph = next(element.iterancestors("{*}p"), element)
-        properties = paragraph[0] if len(paragraph) else paragraph
+        properties = next(iter(paragraph), paragraph)
         return _attribute(properties.find("{*}pStyle"), "val") in styles
     return name in _LEFT_OUT and name_of(element.getparent()) != "rPr"
 
