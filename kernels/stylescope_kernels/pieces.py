@@ -8,6 +8,7 @@ from stylescope_kernels.backend import Array, twin
 # of it. TEXT is the last text that had the piece, and CELL is where that text's count of it is kept.
 _KEY, _HASH, _START, _LENGTH, _NUMBER, _TEXT, _CELL, _WIDTH = range(8)
 _RUN = 1024  # pieces that are cut at a time
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @twin
@@ -60,21 +61,21 @@ def _cut(data: Array, at: int, end: int, run: Array) -> tuple[int, int]:
     Every byte writes a row and only a piece's end moves on to the next, so there is no branch to mispredict.
     """
     pieces = 0
-    key = code = length = np.int64(0)
+    key = length = np.int64(0)
     while at < end and pieces < len(run):
         byte = np.int64(data[np.uint64(at)])
         row = np.uint64(pieces)
-        run[row, _KEY], run[row, _HASH], run[row, _START], run[row, _LENGTH] = (
-            key,
-            code ^ code >> 15,
-            at - length,
-            length,
-        )
+        run[row, _KEY], run[row, _START], run[row, _LENGTH] = key, at - length, length
         inside = -np.int64(byte != 32)
         pieces += int((length > 0) & (byte == 32))
         key, length = (key << 8 | byte) & inside, (length + 1) & inside
-        code = (code ^ byte) * 2654435761 & 0x7FFFFFFF & inside
         at += 1
+    # Hashing byte by byte would make each wait for the last one's product.
+    for piece in range(pieces):
+        code, start = np.uint64(run[piece, _KEY]) * _MIXER, run[piece, _START]
+        for before_key in range(start, start + run[piece, _LENGTH] - 8):
+            code = (code ^ data[np.uint64(before_key)]) * _MIXER
+        run[piece, _HASH] = (code ^ code >> np.uint64(32)) * _MIXER >> np.uint64(33)
     return at, pieces
 
 

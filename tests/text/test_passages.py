@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from stylescope.text.passages import cut, excerpt, first_words, written_length
+from stylescope.text.passages import cut, excerpt, first_words, word_count
 from support.voices import write
 
 
@@ -26,6 +26,6 @@ def test_unspaced_scripts_are_cut_by_characters():
     [(" One,  two\n\nthree four. ", 4, "two\n\nthree"), ("東京、へ行く。", 5, "京、へ"), ("a b c", 3, "b c")],
 )
 def test_an_excerpt_keeps_its_words_as_they_were_written(text, length, middle):
-    assert written_length(text) == length
+    assert word_count(text) == length
     assert excerpt(text, 1, 2) == middle
     assert excerpt(text, 0, length) == text.strip()

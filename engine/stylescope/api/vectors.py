@@ -18,6 +18,7 @@ from stylescope.embedding import default_models, embed_texts
 from stylescope.pipeline.config import STUDY_SETTINGS
 from stylescope.runtime.errors import InputError, check_range, listing
 from stylescope.runtime.log import Log
+from stylescope.text.cleaning import clean
 from stylescope.text.language import detect_language
 from stylescope.text.lazy import Texts
 from stylescope.text.normalising import as_written
@@ -100,7 +101,7 @@ def _plain_texts(given: Any) -> Texts:
         given = [given]
     for place, text in enumerate(given):
         check_type(f"The text at position {place}", text, str, "a string")
-    return Texts(given, clean=as_written)
+    return Texts(given, clean=lambda text: clean(as_written(text)).text)
 
 
 @public

@@ -10,6 +10,7 @@ from stylescope.corpus.schema import COLUMNS
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
 from stylescope.text.lazy import each, first_copies
+from stylescope.text.words import word_count
 
 
 def complete(table: pd.DataFrame, origin: str, log: Log, *, questioned: bool) -> pd.DataFrame:
@@ -86,10 +87,14 @@ def check_sources(table: pd.DataFrame, log: Log) -> pd.DataFrame:
     return table.assign(source=table["source"].mask(table["source"] == table["id"], ""))
 
 
+def _is_one_word(text: str) -> bool:
+    return len(text[:200].split(maxsplit=1)) <= 1 and word_count(text) == 1
+
+
 def warn_of_odd_texts(table: pd.DataFrame, log: Log) -> None:
     if (table["text"] == "").all():
         return
-    lone = [len(text.split(maxsplit=1)) == 1 for text in each(table["text"])]
+    lone = [_is_one_word(text) for text in each(table["text"])]
     if len(single := table["id"][lone]):
         log.warn(
             f"Kept {listing(single, 10)}, though one word says little about style. Consider removing it."

@@ -40,6 +40,8 @@ class Decoder:
     def decode(self, content: bytes, path: Path) -> str:
         """Return the text of these bytes, which are from the file at `path`."""
         encoding = self._encoding_of(content, path)
+        if encoding == "cp1252" and content.isascii():
+            encoding = "ascii"  # The same letters, ten times as fast.
         with self._explained(path, encoding):
             return self._checked(content.decode(encoding), encoding, path).removeprefix("\ufeff")
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from stylescope.corpus import checks, columns, in_memory, numeric
 from stylescope.corpus.chunking import check_chunk_words, chunk_corpus
+from stylescope.corpus.cleaning import clean_texts
 from stylescope.corpus.decoding import Decoder, path_text
 from stylescope.corpus.folders import Folder, own_metadata
 from stylescope.corpus.generated import Manifest, read_manifest
@@ -100,7 +101,9 @@ def load_questioned(source: Source, options: ReadingOptions | Mapping[str, Any] 
     `source` can also be one text, a list or Series of texts, or {id: text}.
     """
     checked = in_memory.as_options(options, _QuestionedOptions.section)
-    reader = _Reader(_QuestionedOptions(checked.columns, checked.pattern, checked.encoding))
+    reader = _Reader(
+        _QuestionedOptions(checked.columns, checked.pattern, checked.encoding, checked.clean_text)
+    )
     with _explained(source):
         if in_memory.is_text(source) or not isinstance(source, (*PATHS, pd.DataFrame)):
             source = in_memory.questioned_table(source, checked)
@@ -188,6 +191,8 @@ class _Reader:
         if metadata:
             table = self._with_labels(table, labels, metadata)
         completed = checks.complete(table, self.origin, self.log, questioned=self.questioned)
+        if self.options.clean_text:
+            completed = clean_texts(completed, self.options.section, self.log)
         if self.questioned and not corpus.authors_inferred:  # A group is a class, and claims no author.
             named = table["author"].fillna("") != "" if "author" in table else False
             completed["author"] = completed["author"].where(pd.Series(named, completed.index), "")

@@ -107,6 +107,7 @@ class ReadingOptions:
     columns: Columns = field(default_factory=Columns)
     pattern: str | None = setting(None, "takes labels from paths or ids, as in generator_author_*")
     encoding: str | None = setting(None, "that of files not in Unicode, as in cp1251; by default detected")
+    clean_text: bool = setting(True, "rejoins words broken at line ends, and removes editors' marks")
 
 
 @dataclass

@@ -12,6 +12,7 @@ from stylescope.corpus.columns import places
 from stylescope.corpus.overlaps import overlapping
 from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
+from stylescope.text.normalising import lower_case
 from stylescope.text.words import split_tokens
 
 _SHINGLE = 12  # words: a run this long is seldom shared by chance
@@ -125,6 +126,6 @@ def find_copies(texts: Sequence[str], originals: Iterable[str]) -> np.ndarray:
 
 
 def _shingles(text: str, step: int) -> Iterator[int]:
-    words, _ = split_tokens(text.lower(), language="")
+    words, _ = split_tokens(lower_case(text), language="")
     for start in range(0, len(words) - _SHINGLE + 1, step):
         yield hash(tuple(words[start : start + _SHINGLE]))

@@ -91,6 +91,9 @@ def batches(texts: Iterable[str]) -> Iterator[Batch]:
 
 def _pieces(text: str) -> Iterator[str]:
     """Yield whole sentences, up to a piece's length. A longer sentence is cut at spaces, if it has any."""
+    if len(text) < PIECE_CHARACTERS:
+        yield text.replace("\n", " ")
+        return
     piece = ""
     for sentence in split_sentences(text):
         if piece and len(piece) + len(sentence) >= PIECE_CHARACTERS:

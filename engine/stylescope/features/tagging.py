@@ -14,7 +14,7 @@ import numpy as np
 
 from stylescope.features.annotations import Counts
 from stylescope.features.measures import families_of
-from stylescope.features.parsing import COUNTERS, SYNTAX, components, parse
+from stylescope.features.parsing import COUNTERS, PIECE_CHARACTERS, SYNTAX, components, parse
 from stylescope.features.pipelines import PipelineUnavailable, pipeline_folder
 from stylescope.runtime.cache import Cache, digest
 from stylescope.runtime.errors import InputError
@@ -22,8 +22,8 @@ from stylescope.runtime.resources import Resources
 from stylescope.runtime.scratch import temporary_space
 from stylescope.text.lazy import Texts, batched
 
-# Raise this with any change to what is counted, or to how texts are cut into pieces.
-_FORMAT_VERSION = 2
+# Raise the first with any change to what is counted, and the second with one to where sentences end.
+_FORMAT_VERSION, _SENTENCES_VERSION = 2, 1
 _CACHE_KIND = "parses"
 TEXTS_PER_LOOKUP = 2000
 _SAVE_EVERY_SECONDS = 1.0
@@ -82,7 +82,7 @@ class _Parses:
     def __init__(self, texts: Sequence[str], pipeline: Path, cache: Cache) -> None:
         self._texts, self._pipeline, self._cache = texts, pipeline, cache
         recipe = (_FORMAT_VERSION, version("spacy"), pipeline.name)
-        self._keys = np.fromiter((bytes.fromhex(digest(*recipe, text)) for text in texts), "V32", len(texts))
+        self._keys = np.fromiter((_key(recipe, text) for text in texts), "V32", len(texts))
 
     def fill(self, families: set[str], resources: Resources) -> None:
         """Parse the texts that lack any of `families`, and store their counts."""
@@ -125,6 +125,13 @@ class _Parses:
             found = self._cache.get(_CACHE_KIND, [_entry(key, family) for key in some for family in families])
             for key in some:
                 yield {family: entry for family in families if (entry := found.get(_entry(key, family)))}
+
+
+def _key(recipe: tuple[int, str, str], text: str) -> bytes:
+    """Return the key of a text's counts. A short text goes to spaCy whole, wherever its sentences end."""
+    # Entries without a version of the sentences were counted with a space put after each 。
+    is_whole = len(text) < PIECE_CHARACTERS and "。" not in text
+    return bytes.fromhex(digest(*recipe, text) if is_whole else digest(*recipe, _SENTENCES_VERSION, text))
 
 
 def _entry(key: np.void, family: str) -> str:

@@ -7,7 +7,7 @@ from typing import Protocol
 from stylescope.generation.plan import Call
 from stylescope.generation.sources import middle
 from stylescope.runtime.errors import InputError
-from stylescope.text.words import count_spaced_words
+from stylescope.text.words import word_count
 
 SHORTEST_EXCERPT = 10
 
@@ -66,7 +66,7 @@ def fit_request(call: Call, chat: Chat) -> Request:
         bare = chat.count_tokens(call.prompt(""))
         room = chat.context - call.max_tokens - bare
         # Aiming 2% low, since tokens are not spread evenly over the words.
-        words = count_spaced_words(excerpt) * room * 98 // (100 * max(tokens - bare, 1))
+        words = word_count(excerpt) * room * 98 // (100 * max(tokens - bare, 1))
         if words < SHORTEST_EXCERPT:
             subject = f" for '{call.source['id']}'" if call.source else ""
             raise InputError(

@@ -15,7 +15,7 @@ from stylescope.generation.settings import GenerateConfig
 from stylescope.runtime.cache import digest
 from stylescope.runtime.errors import file_errors, listing
 from stylescope.runtime.log import Log
-from stylescope.text.words import count_spaced_words
+from stylescope.text.words import word_count
 
 _NAME_LETTERS = 40
 
@@ -126,7 +126,7 @@ class Job:
             finish_reason=reply.finish,
             faults=faults,
             max_tokens=call.max_tokens,
-            excerpt_words=count_spaced_words(request.excerpt()),
+            excerpt_words=word_count(request.excerpt()),
             prompt_tokens=reply.prompt_tokens,
             reply_tokens=reply.reply_tokens,
             parameters=reply.sent,

@@ -14,7 +14,7 @@ from stylescope.generation.sources import choose_excerpt, own_texts
 from stylescope.generation.templates import Template, language_name
 from stylescope.runtime.cache import digest
 from stylescope.runtime.errors import InputError
-from stylescope.text.words import count_spaced_words
+from stylescope.text.words import word_count
 
 STORY_WORDS = 2000
 _MOST_CALLS = 100_000
@@ -50,7 +50,7 @@ class Group:
 
     @cached_property
     def excerpt_words(self) -> int:
-        return count_spaced_words(self.excerpt)
+        return word_count(self.excerpt)
 
     @cached_property
     def recipe(self) -> str:
@@ -105,7 +105,7 @@ def plan_calls(inputs: Inputs, templates: Sequence[Template], config: GenerateCo
                 )
             group = _group(inputs.table, author, name, template, config)
             for turn, (repeat, theme, source) in enumerate(product(range(config.repeats), themes, sources)):
-                words = config.words or (count_spaced_words(source["text"]) if source else STORY_WORDS)
+                words = config.words or (word_count(source["text"]) if source else STORY_WORDS)
                 most = config.generator.max_tokens or _TOKENS_PER_WORD * words + _SPARE_TOKENS
                 calls.append((turn, Call(group, theme, source, repeat + 1, words, most, spoken)))
     return [call for _, call in sorted(calls, key=lambda entry: entry[0])]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from stylescope.text.language import detect_language
 from stylescope.text.normalising import as_written
 from stylescope.text.sentences import sentence_starts
-from stylescope.text.words import count_spaced_words, split_words
+from stylescope.text.words import split_words, word_count
 
 FAULTS = {
     "refusal": "refused",
@@ -127,7 +127,7 @@ def screen(
         or _is_unchanged(text, source),
         "cut_off": cut_off,
         "empty": not any(map(str.isalpha, text)),
-        "language": count_spaced_words(text) >= _FEWEST_WORDS_FOR_LANGUAGE and not _is_in(text, language),
+        "language": word_count(text) >= _FEWEST_WORDS_FOR_LANGUAGE and not _is_in(text, language),
     }
     return text, [fault for fault, present in found.items() if present]
 

@@ -1,6 +1,5 @@
 """What a corpus gives to prompts: its language, the authors, the texts to rewrite, and excerpts."""
 
-import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -12,7 +11,7 @@ from stylescope.corpus.columns import label_text
 from stylescope.runtime.errors import InputError, check_choice, listing
 from stylescope.runtime.log import Log
 from stylescope.text.sentences import sentence_starts
-from stylescope.text.words import count_spaced_words, word_totals
+from stylescope.text.words import word_count, word_spans, word_totals
 
 _SLACK = 0.2  # The share of an excerpt that each end may lose to fall between sentences.
 
@@ -83,11 +82,11 @@ def choose_excerpt(texts: pd.DataFrame, words: int) -> str:
 
 def middle(text: str, words: int) -> str:
     """Return at most `words` words from the middle of a text, as whole sentences where that costs little."""
-    spare = count_spaced_words(text) - words
+    spare = word_count(text) - words
     if spare <= 0:
         return text
-    starts = islice(re.finditer(r"\S+", text), spare // 2, None, words)
-    low, high = next(starts).start(), next(starts).start()
+    starts = islice(word_spans(text), spare // 2, None, words)
+    low, high = next(starts)[0], next(starts)[0]
     reach = int((high - low) * _SLACK)
     start = min(sentence_starts(text, low, low + reach), default=low)
     return text[start : max(sentence_starts(text, high - reach, high), default=high)].strip()

@@ -1,12 +1,13 @@
 """Count matrices: how often each text uses each word, or each character n-gram.
 
-Words are R stylo's, the runs of letters of `words.split_words`. For speed, a compiled scan first cuts the
-bytes at every ASCII character that is not a letter. Only each distinct piece then meets the Unicode rules.
+Words are those of `words.split_words`. For speed, a compiled scan first cuts the bytes at every ASCII
+character that cannot be part of one. Only each distinct piece then meets the Unicode rules.
 """
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -14,7 +15,8 @@ import pandas as pd
 import regex
 from scipy.sparse import coo_array, csr_array, vstack
 
-from stylescope.text.words import split_words
+from stylescope.text.normalising import lower_case
+from stylescope.text.words import WordRule, in_pieces, words_in_piece
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.pieces import count_pieces
 from stylescope_kernels.rapids import rapids_ngrams
@@ -22,8 +24,8 @@ from stylescope_kernels.rapids import rapids_ngrams
 BATCH_CHARACTERS = 1 << 22  # for one thread at a time
 BLOCK_CHARACTERS = 1 << 25  # held at once while pooling
 _MARKS = regex.compile(r"\p{M}")
-# For bytes.translate: every ASCII character that is not a letter becomes a space.
-_LETTERS_ONLY = bytes(byte if byte > 127 or chr(byte).isalpha() else 32 for byte in range(256))
+# What a rule must see of ASCII besides the letters. In stylo, a digit or _ after don't keeps it apart.
+_SIGNS = {"letters": "", "stylo": "'^-_0123456789"}
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,19 @@ class Counts:
         return self.matrix[:, columns].astype(np.float32).toarray() / totals[:, None]
 
 
-def count_words(texts: Iterable[str], backend: Backend | None = None, *, keep_case: bool = False) -> Counts:
+def count_words(
+    texts: Iterable[str],
+    backend: Backend | None = None,
+    *,
+    keep_case: bool = False,
+    rule: WordRule = "letters",
+) -> Counts:
     """Return the counts of every word, the most frequent first."""
-    fold = _LETTERS_ONLY if keep_case else _LETTERS_ONLY.lower()
+    return _count_pieces((in_pieces(text, keep_case) for text in texts), backend, keep_case, rule)
+
+
+def _count_pieces(texts: Iterable[str], backend: Backend | None, keep_case: bool, rule: WordRule) -> Counts:
+    fold = _folding(_SIGNS[rule], keep_case)
     batches = list(_batches(texts, BATCH_CHARACTERS))
     scanned = (backend or Backend()).map(lambda batch: _scan(batch, fold), batches)
     spellings = b"".join(spellings for spellings, _ in scanned).decode().split(" ")[:-1]
@@ -79,13 +91,17 @@ def count_words(texts: Iterable[str], backend: Backend | None = None, *, keep_ca
         first += block.shape[1]
     by_piece = vstack(blocks, "csr")
 
-    found: list[str] = []
+    # Nearly every piece is one word as it stands.
+    parts = {
+        number: words_in_piece(piece, keep_case, rule)
+        for number, piece in enumerate(pieces.tolist())
+        if not (piece.isascii() and piece.isalpha())
+    }
     lengths = np.ones(len(pieces), np.int32)
-    for number, piece in enumerate(pieces):
-        parts = [piece] if piece.isascii() else split_words(piece, keep_case)
-        found += parts
-        lengths[number] = len(parts)
-    codes, words = pd.factorize(np.array(found, dtype=object))
+    lengths[list(parts)] = [len(words) for words in parts.values()]
+    found = pieces.repeat(lengths)
+    found[np.isin(np.arange(len(pieces)), list(parts)).repeat(lengths)] = list(chain(*parts.values()))
+    codes, words = pd.factorize(found)
     words_in_pieces = csr_array(
         (np.ones(len(codes), np.int64), codes, np.append(0, lengths.cumsum())),
         shape=(len(pieces), len(words)),
@@ -94,14 +110,16 @@ def count_words(texts: Iterable[str], backend: Backend | None = None, *, keep_ca
     return Counts.of_all_terms(by_piece @ words_in_pieces[:, order], words[order])
 
 
-def count_pooled(texts: Iterable[str], codes: np.ndarray, backend: Backend, *, keep_case: bool) -> Counts:
+def count_pooled(
+    texts: Iterable[str], codes: np.ndarray, backend: Backend, *, keep_case: bool, rule: WordRule = "letters"
+) -> Counts:
     """Return what `count_words(texts).pool(codes)` does, while holding only a block of the texts."""
     columns: dict[str, int] = {}
     total, start = csr_array((codes.max() + 1, 0), dtype=np.int64), 0
-    for block in _batches(texts, BLOCK_CHARACTERS):
+    for block in _batches((in_pieces(text, keep_case) for text in texts), BLOCK_CHARACTERS):
         joined = pd.Series(block, dtype=object).groupby(codes[start : start + len(block)]).agg("\n".join)
         start += len(block)
-        counted = count_words(joined.tolist(), backend, keep_case=keep_case)
+        counted = _count_pieces(joined.tolist(), backend, keep_case, rule)
         places = np.array([columns.setdefault(word, len(columns)) for word in counted.terms], int)
         cells = counted.matrix.tocoo()
         total.resize((total.shape[0], len(columns)))
@@ -109,6 +127,19 @@ def count_pooled(texts: Iterable[str], codes: np.ndarray, backend: Backend, *, k
     words = np.array(list(columns), object)
     order = _ranked(words, total.sum(axis=0), keep_case)
     return Counts.of_all_terms(total[:, order], words[order])
+
+
+def count_compounds(text: str) -> tuple[dict[str, int], dict[str, int]]:
+    """Return how often one text has each word in lower case: those without a hyphen, and those with one."""
+    spellings, counts = _scan([text], _folding("-", keep_case=False))
+    pieces = dict(zip(spellings.decode().split(" "), counts.data.tolist(), strict=False))
+    if not text.isascii():
+        for piece in [piece for piece in pieces if not piece.isascii()]:
+            count = pieces.pop(piece)
+            for word in words_in_piece(piece, False, "stylo"):
+                pieces[word] = pieces.get(word, 0) + count
+    compounds = {piece: pieces.pop(piece) for piece in [piece for piece in pieces if "-" in piece]}
+    return pieces, compounds
 
 
 def count_tokens(texts: Sequence[Sequence[str]]) -> tuple[Counts, Counts]:
@@ -130,7 +161,7 @@ def count_tokens(texts: Sequence[Sequence[str]]) -> tuple[Counts, Counts]:
 
 def _ranked(words: np.ndarray, totals: np.ndarray, keep_case: bool) -> np.ndarray:
     """Return the words' places by falling frequency. As in stylo, equals are in alphabetical order."""
-    keys = [word if word.isascii() and not keep_case else _alphabetical(word) for word in words]
+    keys = [word if word.isascii() and not keep_case else _alphabetical(word) for word in words.tolist()]
     order = np.array(sorted(range(len(keys)), key=keys.__getitem__), int)
     return order[np.argsort(-totals[order], kind="stable")]
 
@@ -152,6 +183,15 @@ def _batches(texts: Iterable[str], characters: int) -> Iterator[list[str]]:
     yield batch
 
 
+@cache
+def _folding(signs: str, keep_case: bool) -> bytes:
+    """Return the table for bytes.translate that makes a space of all ASCII but letters and these signs."""
+    kept = bytes(
+        byte if byte > 127 or chr(byte).isalpha() or chr(byte) in signs else 32 for byte in range(256)
+    )
+    return kept if keep_case else kept.lower()
+
+
 def _scan(texts: list[str], fold: bytes) -> tuple[bytes, csr_array]:
     """Return the distinct pieces, each followed by a space, and their counts (texts, pieces)."""
     folded = [text.encode(errors="replace").translate(fold) for text in texts]
@@ -165,7 +205,7 @@ def count_ngrams(
 ) -> dict[int, Counts]:
     """Return the n-grams of each size, in lower case and with single spaces (scikit-learn's `char`)."""
     # On the host for every back end: cuDF knows less of cases and spaces, and takes no lone surrogate.
-    texts = [" ".join(text.lower().split()).encode(errors="replace").decode() for text in texts]
+    texts = [" ".join(lower_case(text).split()).encode(errors="replace").decode() for text in texts]
     if backend and backend.name == "rapids":
         return {size: Counts.of_all_terms(*rapids_ngrams(texts, size, backend)) for size in sorted(sizes)}
     joined, lengths = "".join(texts), [len(text) for text in texts]

@@ -2,10 +2,16 @@
 
 import html
 import unicodedata
+from collections.abc import Callable
+from functools import partial
 
 import regex
 
-_APOSTROPHES = regex.compile("[’‘‚‛ʼ´′`]")
+from stylescope.text.normalising import case_rule, with_whole_words
+from stylescope.text.unspaced import is_unspaced, unwrapped
+
+_APOSTROPHES = regex.compile("[’‘‚‛ʼ´′`׳]")
+_SOFT_BREAK = regex.compile(r"\u00ad\s+")
 
 # In order. Quotes go altogether, since no rule tells 'single' from "double" ones or from a dialogue dash.
 _RULES = [
@@ -17,9 +23,8 @@ _RULES = [
         (r"</?[A-Za-z][A-Za-z0-9]*(?:\s[^<>=]{0,40}=[^<>]{0,200})?/?>", ""),
         (r"\[(?:\^?\d+|Illustration[^\]]{0,200})\]|(?<=\])\([^()\s]{1,300}\)", ""),
         (r"^[^\S\n]*+[#>•]++", ""),
-        (r"\u00ad\s+", ""),
-        (r"[*_~\[\]\p{Cf}]|={2,}", ""),
-        (r'["“”„‟«»‹›「」『』]', ""),
+        (r"(?V1)[*_~\[\][\p{Cf}--[\u200c\u200d]]]|={2,}", ""),
+        (r'["“”„‟«»‹›「」『』](?<!\p{Hebrew}"(?=\p{Hebrew}))', ""),
         (r"[-‐](?<=\p{L}.) *+\n *+(?=\p{L})", "-"),
         (r"\s{2,}+|[^\S ]", " "),
         # An apostrophe stays only inside a word. A French quote may have parted it from the next one.
@@ -39,19 +44,23 @@ _RULES = [
 ]
 _CAPITALS = regex.compile(r"\b\p{Lu}{2,}+(?:'\p{Lu}++)?\b")
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?] )")
-_LIGATURES = str.maketrans({"œ": "oe", "Œ": "Oe"})
+_SPELLINGS = {"œ": "oe", "Œ": "Oe", "״": '"', "־": "-", "֊": "-"}
 
 
 def level(text: str) -> str:
     """Return the words and their punctuation on one line, the same however the text was typeset."""
-    text = unicodedata.normalize("NFKC", _APOSTROPHES.sub("'", html.unescape(text)))
-    text = "\n".join(text.translate(_LIGATURES).splitlines())
+    text = "\n".join(with_whole_words(_SOFT_BREAK.sub("", html.unescape(text))).splitlines())
+    if is_unspaced(text):
+        text = unwrapped(text)
+    text = unicodedata.normalize("NFKC", _APOSTROPHES.sub("'", text))
+    for variant, plain in _SPELLINGS.items():
+        text = text.replace(variant, plain)
     for pattern, replacement in _RULES:
         text = pattern.sub(replacement, text)
-    return _CAPITALS.sub(_uncapitalised, " ".join(text.split()))
+    return _CAPITALS.sub(partial(_uncapitalised, case_rule(text)), " ".join(text.split()))
 
 
-def _uncapitalised(word: regex.Match[str]) -> str:
+def _uncapitalised(lower: Callable[[str], str], word: regex.Match[str]) -> str:
     """Return a word in its usual case. Plain-text editions set italics and opening words in capitals."""
     opens = _SENTENCE_START.match(word.string, 0, word.start())
-    return word.group().capitalize() if opens else word.group().lower()
+    return word.group()[0] + lower(word.group())[1:] if opens else lower(word.group())

@@ -13,7 +13,7 @@ from stylescope.text.counts import Counts, count_words
 from stylescope.text.fitness import is_unsegmented
 from stylescope.text.lazy import each
 from stylescope.text.normalising import normalise
-from stylescope.text.passages import written_length
+from stylescope.text.words import word_count
 
 
 class View:
@@ -80,7 +80,7 @@ class View:
     @cached_property
     def lengths(self) -> np.ndarray:
         """Each text's length in words; 0 if it is withheld."""
-        return np.fromiter(map(written_length, each(self.table["text"])), np.int64, len(self))
+        return np.fromiter(map(word_count, each(self.table["text"])), np.int64, len(self))
 
     @cached_property
     def units(self) -> np.ndarray:

@@ -20,6 +20,7 @@ from stylescope.runtime.log import Log
 from stylescope.text.counts import Counts, count_pooled, count_words
 from stylescope.text.fitness import UNSEGMENTED
 from stylescope.text.lazy import each
+from stylescope.text.words import WordRule
 from stylescope.workspace import View, Workspace
 
 
@@ -105,11 +106,17 @@ def _counts(work: Workspace, view: View, log: Log) -> Counts:
     if options.frequencies:
         counts = stylo.read_frequencies(options.frequencies, list(view.table["id"]), encoding, log)
         counts = with_lengths(counts, options.table, view, options.frequencies, log)
-    elif options.keep_case:
-        counts = count_words(each(view.table["text"]), keep_case=True)
+    elif (rule := _word_rule(work)) != "letters" or options.keep_case:
+        counts = count_words(each(view.table["text"]), keep_case=options.keep_case, rule=rule)
     else:
         counts = view.counts
     return stylo.apply_wordlist(options.wordlist, counts, encoding, log) if options.wordlist else counts
+
+
+def _word_rule(work: Workspace) -> WordRule:
+    """Return the rule by which Delta counts. Only a word list can call for stylo's."""
+    name = work.options(DeltaOptions).wordlist
+    return stylo.word_rule(stylo.read_wordlist(name, work.settings.corpus.encoding) if name else [])
 
 
 def _pool(work: Workspace, table: pd.DataFrame) -> Counted:
@@ -126,7 +133,9 @@ def _pool(work: Workspace, table: pd.DataFrame) -> Counted:
     pools = labels.groupby(["group", "work"], sort=False)
     with work.log.stage("Counting words"):
         codes = pools.ngroup().to_numpy()
-        counts = count_pooled(each(table["text"]), codes, work.backend, keep_case=options.keep_case)
+        counts = count_pooled(
+            each(table["text"]), codes, work.backend, keep_case=options.keep_case, rule=_word_rule(work)
+        )
     if options.wordlist:  # The user has heard of the list's faults already.
         counts = stylo.apply_wordlist(options.wordlist, counts, work.settings.corpus.encoding, Log())
     sizes = pools.size().reset_index(name="texts")

@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from stylescope.analyses.delta.stylo import word_rule
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
-from stylescope.text.counts import Counts
+from stylescope.text.counts import Counts, count_words
+from stylescope.text.lazy import each
 from stylescope.workspace import View
 
 _COMPARED_WORDS = 20
@@ -25,14 +27,16 @@ def with_lengths(table: Counts, kind: str, texts: View, name: str, log: Log) -> 
     if kind == "complete_counts":
         lengths, origin = sums, "the sum of its counts"
     else:
-        if len(others := np.flatnonzero(~_counted_from(table, texts.counts))):
+        rule = word_rule(table.terms)
+        counted = texts.counts if rule == "letters" else count_words(each(texts.table["text"]), rule=rule)
+        if len(others := np.flatnonzero(~_counted_from(table, counted))):
             raise InputError(
                 f"'{name}' holds whole numbers, which look like counts, but not those of the corpus's text "
                 f"{listing(texts.table['id'].iloc[others], 3)}, so the lengths are unknown. Give the texts, "
                 "or divide each count by its text's length. If the table counts every word of each text, set "
                 "delta.table=complete_counts; if it holds rounded frequencies, set delta.table=relative."
             )
-        lengths, origin = texts.counts.totals, "the length of that text in the corpus"
+        lengths, origin = counted.totals, "the length of that text in the corpus"
     log.note(f"'{Path(name).name}' holds counts. Each text's are divided by {origin}.")
     return Counts(table.matrix, table.terms, lengths)
 

@@ -2,8 +2,9 @@
 
 import csv
 import io
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -18,7 +19,10 @@ from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.log import Log
 from stylescope.runtime.options import InMemory
 from stylescope.text.counts import Counts
-from stylescope.text.normalising import as_written
+from stylescope.text.normalising import as_written, lower_case, normalise
+from stylescope.text.words import WordRule
+
+_JOINED = re.compile(r"\w(?:[-^]\w|['’](?:[tsdm]|ll|ve|em|im|re)$)", re.IGNORECASE)
 
 
 def _read(key: str, name: str, encoding: str | None) -> str:
@@ -120,25 +124,37 @@ def _places(ids: list[str], names: list[str]) -> list[int | None]:
     ]
 
 
+def word_rule(words: Iterable[str]) -> WordRule:
+    """Return the rule that finds these words: stylo's own, if any is a contraction or a compound."""
+    return "stylo" if any(map(_JOINED.search, words)) else "letters"
+
+
+def read_wordlist(name: str, encoding: str | None) -> list[str]:
+    """Return the words of a list, in order."""
+    lines = (line.strip() for line in _read("delta.wordlist", name, encoding).split("\n"))
+    return [line for line in lines if line and not line.startswith("#")]
+
+
 def apply_wordlist(name: str, counts: Counts, encoding: str | None, log: Log) -> Counts:
     """Return the counts of the listed words alone, in the list's order."""
-    lines = (line.strip() for line in _read("delta.wordlist", name, encoding).split("\n"))
     places = {word: place for place, word in enumerate(counts.terms)}
-    listed = dict.fromkeys(
-        line if line in places else line.lower() for line in lines if line and not line.startswith("#")
-    )
+    listed = dict.fromkeys(_spelling(word, places) for word in read_wordlist(name, encoding))
     words = [word for word in listed if word in places]
     if len(words) < 2:
         raise InputError(
             f"Fewer than two words of delta.wordlist={name} occur in the texts. It needs one word to a line."
         )
     if absent := [word[:40] for word in listed if word not in places]:
-        log.warn(
-            f"Delta leaves out {listing(absent)} of '{Path(name).name}', which no text has. "
-            "A word is a run of letters, so an apostrophe or a hyphen ends it."
-        )
+        log.warn(f"Delta leaves out {listing(absent)} of '{Path(name).name}', which no text has as a word.")
     log.note(f"Delta takes its words from '{Path(name).name}', in that order.")
     return Counts(counts.matrix[:, [places[word] for word in words]], np.array(words, object), counts.totals)
+
+
+def _spelling(word: str, counted: Container[str]) -> str:
+    """Return a listed word as it was counted: perhaps in lower case, or with stylo's ^ for an apostrophe."""
+    forms = word, lower_case(word), normalise(word), normalise(lower_case(word))
+    spellings = (spelling for form in forms for spelling in (form, form.replace("'", "^")))
+    return next((spelling for spelling in spellings if spelling in counted), lower_case(word))
 
 
 def write_frequencies(table: pd.DataFrame, path: Path) -> None:

@@ -15,7 +15,7 @@ from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
 from stylescope.text.fitness import UNSEGMENTED
 from stylescope.text.lazy import each
-from stylescope.text.normalising import normalise
+from stylescope.text.normalising import case_rule, normalise
 from stylescope.text.sentences import sentence_tokens
 from stylescope.workspace import Workspace
 
@@ -113,7 +113,8 @@ def _measure(text: str, language: str, vocabulary: set[str]) -> dict[str | int, 
     if not tokens:
         return {}
     numbers: dict[str, int] = {}
-    spellings = {word: numbers.setdefault(word.lower(), len(numbers)) for word in set(words)}
+    lower = case_rule(text, language)
+    spellings = {word: numbers.setdefault(lower(word), len(numbers)) for word in set(words)}
     vocabulary.update(numbers)
     row: dict[str | int, float] = {
         "tokens": tokens,

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from stylescope.text.normalising import normalise
+from stylescope.text.normalising import lower_case, normalise
+from stylescope.text.unspaced import is_unspaced
 from stylescope.text.words import tokens_in_order
 
 # Stands for a wildcard. It is a letter that no normalised text has, so the tokeniser keeps it in its word.
@@ -21,23 +22,26 @@ class Matcher:
         self._language = language
         self._weights: dict[Term, dict[str, float]] = {}
         for term, weights in terms.items():
-            self._weights.setdefault(self._split_term(term), {}).update(weights)
+            # A Chinese or Japanese term is one word in a text that has spaces, and else a phrase.
+            for unspaced in {False, is_unspaced(term)}:
+                self._weights.setdefault(self._split_term(term, unspaced), {}).update(weights)
         self._openings = {term[: end + 1] for term in self._weights for end in range(len(term))}
         self._patterns = {pattern for term in self._weights for pattern in term}
         self._longest = max(map(len, self._patterns), default=0)
         self._irregular = sorted(pattern for pattern in self._patterns if _ANY in pattern[:-1])
         self._fitting: dict[str, list[str]] = {}
 
-    def _tokens(self, text: str) -> list[str]:
+    def _tokens(self, text: str, unspaced: bool = False) -> list[str]:
         # The apostrophe of l' ends a word in a text, but stands apart in a term that stops there.
-        return [token.rstrip("'") or token for token in tokens_in_order(text.lower(), self._language)]
+        tokens = tokens_in_order(lower_case(text, self._language), self._language, unspaced)
+        return [token.rstrip("'") or token for token in tokens]
 
-    def _split_term(self, term: str) -> Term:
+    def _split_term(self, term: str, unspaced: bool) -> Term:
         patterns = []
         # In a term without letters, such as :*, an asterisk is itself.
         wild = any(map(str.isalnum, term))
         for part in normalise(term).split():
-            tokens = self._tokens(part.replace("*", _ANY) if wild else part)
+            tokens = self._tokens(part.replace("*", _ANY) if wild else part, unspaced)
             # A wildcard after a mark or a Chinese character has no word to complete.
             if len(tokens) > 1 and tokens[-1] == _ANY:
                 tokens.pop()
@@ -58,9 +62,9 @@ class Matcher:
     def count(self, text: str) -> tuple[dict[str, float], int]:
         """Return each category's weighted number of words in a normalised text, and the number of all."""
         found: Counter[Term] = Counter()
-        words = 0
+        words, unspaced = 0, is_unspaced(text)
         for paragraph in text.split("\n"):
-            tokens = self._tokens(paragraph)
+            tokens = self._tokens(paragraph, unspaced)
             words += sum(token[0].isalnum() for token in tokens)
             self._fitting |= {token: self._fits(token) for token in set(tokens) if token not in self._fitting}
             fitting = [self._fitting[token] for token in tokens]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stylescope.text.normalising import case_rule
 from stylescope.text.sentences import sentence_tokens
 
 
@@ -36,13 +37,15 @@ def read_prose(text: str, language: str) -> Prose:
     places: dict[str, int] = {}
     words: list[int] = []
     starts = []
-    marks = 0
+    marks, lower = 0, case_rule(text, language)
     for found, punctuation in sentence_tokens(text, language):
         starts.append(len(words))
-        words += [places.setdefault(word.lower(), len(places)) for word in found]
+        words += [places.setdefault(lower(word), len(places)) for word in found]
         marks += len(punctuation)
     running = np.array(words, dtype=np.int64)
-    letters = np.array([len(word) - sum(map(word.count, "'-.,")) for word in places], dtype=np.int64)
+    letters = np.array(
+        [len(word) - sum(map(word.count, "'-.,\u200c\u200d")) for word in places], dtype=np.int64
+    )
     return Prose(text, list(places), running, letters[running], np.array(starts, dtype=np.intp), marks)
 
 
