@@ -28,7 +28,7 @@ def detect(
     config_name: ConfigName = None,
     cfg: Cfg = None,
 ) -> None:
-    """Judge whether each questioned text is its author's or an imitation, and explain why."""
+    """Weigh who wrote each questioned text: the author, another person, or an LLM."""
     from stylescope.cli.run import summary
     from stylescope.cli.terminal import TerminalLog, print_table
     from stylescope.pipeline.config import DETECT_SETTINGS
@@ -54,5 +54,6 @@ def detect(
         table = results.tables["detection"]
         if len(table) <= _MOST_LISTED:
             print()
-            print_table(table[["id", "author", "score", "verdict"]].assign(score=table["score"].map(number)))
+            shown = table[["id", "author", "log10_lr", "verdict", "nearest", "runner_up"]]
+            print_table(shown.assign(log10_lr=table["log10_lr"].map(lambda ratio: number(ratio, 1))))
         print(summary(findings, folder))

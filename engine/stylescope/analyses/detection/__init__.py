@@ -1,98 +1,132 @@
-"""Whether each questioned text is its author's or an imitation: passages, claims, measures and verdicts."""
+"""Who wrote each questioned text: the author, another person, or an LLM?"""
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from stylescope.analyses import Analysis, Tables
+from stylescope.analyses.detection.authorship import weigh_authors
+from stylescope.analyses.detection.authorship.known import LEAST_WORDS, Known, read_known
+from stylescope.analyses.detection.authorship.markers import Markers
+from stylescope.analyses.detection.claims import claims
+from stylescope.analyses.detection.copies import find_holders
 from stylescope.analyses.detection.llm import weigh_signs
-from stylescope.analyses.detection.llm.evidence import Evidence as Evidence
-from stylescope.analyses.detection.llm.known import LEAST_PASSAGES as LEAST_PASSAGES
-from stylescope.analyses.detection.llm.known import known_passages as known_passages
-from stylescope.analyses.detection.llm.known import usable_passages as usable_passages
-from stylescope.analyses.detection.llm.language_model import LanguageModel as LanguageModel
-from stylescope.analyses.detection.llm.measures import measure as measure
-from stylescope.analyses.detection.questioned import describe
+from stylescope.analyses.detection.questioned import foreign, unfit
 from stylescope.analyses.detection.settings import DetectConfig
-from stylescope.analyses.detection.verdicts import UNDECIDED
-from stylescope.analyses.detection.wording import EVIDENCE
-from stylescope.corpus import Corpus
+from stylescope.analyses.detection.table import detection_table
+from stylescope.analyses.detection.verdicts import verdicts
 from stylescope.corpus.ties import overlap_numbers
 from stylescope.report import Subject
 from stylescope.runtime.errors import InputError, listing
+from stylescope.runtime.log import Log
+from stylescope.text.lazy import each
+from stylescope.text.levelling import level
+from stylescope.text.streams import Stream, token_stream
 from stylescope.workspace import Workspace
-
-_COLUMNS = "id author score verdict p threshold reason words passage_words claim nearest in_corpus flagged"
 
 
 @dataclass(frozen=True)
 class _Inputs:
-    """The questioned `texts`, and the corpus's `known` ones."""
+    """The questioned `texts` and their `stream` of tokens; the `corpus`, and what is `known` of it."""
 
     texts: pd.DataFrame
-    known: pd.DataFrame
+    stream: Stream
+    corpus: pd.DataFrame
+    known: Known
+    markers: Markers
 
 
 def prepare(work: Workspace) -> _Inputs:
     assert work.questioned
-    name, config, log = work.corpus.name, work.options(DetectConfig), work.log
-    view = work.texts
-    ties = {"unit": view.units, "overlap": overlap_numbers(view.table, view.overlaps)}
-    written = view.table.assign(**ties)[view.written]
-    genuine = written[written["generator"] == ""]
+    config, log, view = work.options(DetectConfig), work.log, work.texts
+    genuine = view.table[view.written & (view.table["generator"] == "")]
     if genuine.empty:
         raise InputError(
-            f"'{name}' has no genuine text to compare with. Add some by the author, with no generator."
+            f"'{work.corpus.name}' has no genuine text to compare with. Add some by the author, with no "
+            "generator."
         )
-    work.language_of(genuine["text"])  # The imitations have no say in the corpus's language.
-    texts = describe(work.questioned.table, genuine, config, log)
-    work.record["corpus"] |= {"authors": sorted(genuine["author"].unique())}
+    claimed = claims(work.questioned, sorted(genuine["author"].unique()), config.author, log)
+    language = work.language_of(genuine["text"])  # The imitations have no say in it.
+    with log.stage("Reading the authors' habits"):
+        corpus = view.table.assign(unit=view.units, overlap=overlap_numbers(view.table, view.overlaps))
+        known = read_known(corpus[view.written], language, config.seed)
+    if not known.authors:
+        raise InputError(
+            f"No author of '{work.corpus.name}' has {LEAST_WORDS} words of genuine text. Add texts, and "
+            "check with `stylescope inspect` that they are grouped by author."
+        )
+    corpus = corpus[view.written]
+    _note_volumes(corpus.assign(book=known.units[corpus["unit"]]), log)
+    corpus = corpus.assign(unit=known.units[corpus["unit"]])
+
+    markers, asked = Markers(known.stream), work.questioned.table.reset_index(drop=True)
+    texts = asked[["id", "work"]].join(claimed).assign(text=[level(text) for text in each(asked["text"])])
+    stream = token_stream(texts["text"], language)
+    has_letters = [any(map(str.isalpha, text)) for text in texts["text"]]
+    texts["words"] = np.where(has_letters, stream.lengths, 0)
+    texts["claim"] = np.where(texts["author"] == "", "nearest", "given")
+    texts["reason"] = unfit(texts, stream, known, config.lengths[-1])
+    long_enough = (texts["words"] >= config.lengths[-1]).to_numpy()
+    in_other_languages = foreign(
+        texts.loc[long_enough, "text"], stream.take(long_enough), genuine["text"], known, markers
+    )
+    texts.loc[in_other_languages.index, "reason"] = in_other_languages
+
+    work.record["corpus"] |= {"authors": known.authors}
     work.record["questioned"] = {"name": work.questioned.name, "texts": len(texts)}
-    return _Inputs(texts, written)
+    return _Inputs(texts, stream, corpus, known, markers)
+
+
+def _note_volumes(corpus: pd.DataFrame, log: Log) -> None:
+    """Tell the user which works were tied as volumes: those of one `book`, but of several units."""
+    volumes = corpus[corpus.groupby("book")["unit"].transform("nunique") > 1]
+    if len(volumes):
+        names = volumes["work"].where(volumes["work"] != "", volumes["id"]).unique()
+        log.note(
+            f"By their titles, or the people in them, {listing(names)} are volumes of a book or a series. "
+            "Such volumes count as one work."
+        )
 
 
 def run(work: Workspace, earlier: Tables) -> Tables:
     assert work.questioned
-    inputs = work.prepared["detection"]
-    judged = inputs.texts[inputs.texts["reason"] == ""].assign(held_out=lambda texts: [()] * len(texts))
-    tables = _gather(inputs.texts, weigh_signs(judged, inputs.known, work))
-    tables["detection"] = _with_extra_columns(tables["detection"], work.questioned)
-    _warn_of_limits(tables, work)
-    return tables
+    inputs: _Inputs = work.prepared["detection"]
+    judgeable = (inputs.texts["reason"] == "").to_numpy()
+    texts, tables = inputs.texts[judgeable], {}
+    if len(texts):
+        with work.log.stage("Comparing with the authors"):
+            texts = texts.join(find_holders(texts, inputs.corpus))
+            tables = _on_authors(
+                texts, inputs.stream.take(judgeable), inputs, work.options(DetectConfig).seed
+            )
+        texts = texts.drop(columns="author").join(tables["detection"])
+        tables |= weigh_signs(texts, inputs.corpus, work)
+        signs = tables["detection"]
+        texts = texts.join(signs[signs.columns.difference(texts.columns, sort=False)])
+        texts[["verdict", "reason"]] = verdicts(texts, inputs.known)
+        _warn_of_copies(texts, work.log)
+    return tables | {"detection": detection_table(texts, inputs.texts[~judgeable], work.questioned)}
 
 
-def _gather(texts: pd.DataFrame, tables: Tables) -> Tables:
-    """Return the tables with a row of `detection` for every text, whether judged or not."""
-    table = texts.drop(columns=["text", "work", "reason", "author", "passage_words"]).join(
-        tables["detection"]
-    )
-    table = table.fillna({"author": texts["author"], "nearest": "", "passage_words": 0}).astype(
-        {"passage_words": int}
-    )
-    table = table.fillna({"verdict": UNDECIDED, "reason": texts["reason"], "unused_words": ""})
-    return tables | {
-        "detection": table.reindex(columns=pd.Index(_COLUMNS.split()).union(table.columns, sort=False))
+def _on_authors(texts: pd.DataFrame, stream: Stream, inputs: _Inputs, seed: int) -> Tables:
+    """Return the evidence on who wrote the texts, of which there is none unless there is a choice."""
+    authors = inputs.known.authors
+    if len(authors) > 1:
+        return weigh_authors(texts, stream, inputs.known, inputs.markers, seed)
+    return {
+        "detection": pd.DataFrame(
+            {"author": authors[0], "nearest": authors[0], "log10_lr": np.nan}, texts.index
+        )
     }
 
 
-def _with_extra_columns(table: pd.DataFrame, questioned: Corpus) -> pd.DataFrame:
-    """Return the table with the user's columns last. One that is named like any of ours gets a suffix."""
-    ours, extras = {*table, *EVIDENCE, "llm_signs", "unused_words"}, {}
-    for column in questioned.extra_columns:
-        name = column
-        while name in ours or (name != column and name in questioned.extra_columns):
-            name += "_original"
-        extras[column] = name
-    return table.join(questioned.table[list(extras)].rename(columns=extras).set_axis(table.index))
-
-
-def _warn_of_limits(tables: Tables, work: Workspace) -> None:
-    table, log = tables["detection"], work.log
-    copied = table.loc[table["in_corpus"] > 0, "id"]
+def _warn_of_copies(texts: pd.DataFrame, log: Log) -> None:
+    copied = texts.loc[texts["in_corpus"] > 0, "id"]
     if len(copied):
         log.warn(
-            f"Some or all of {listing(copied)} also stands in the corpus. Those passages were judged with "
-            "the work that holds them left out. Words copied from an author will still read as the author's."
+            f"Some or all of {listing(copied)} also stands in the corpus, and was judged without the works "
+            "that hold it. Words copied from an author will still read as the author's."
         )
 
 

@@ -10,7 +10,7 @@ from stylescope.analyses.detection.wording import EVIDENCE, FEATURES
 from stylescope.report.drawing import BAND, GREY, INK, WIDTH, Chart, key, look, text_width
 from stylescope.report.wording import count, number, shorten
 
-_LOOKS = {"author": look(0), "imitation": look(1), "other": look(2), "undecided": (GREY, "D")}
+VERDICT_LOOKS = {"author": look(0), "imitation": look(1), "other": look(2), "undecided": (GREY, "D")}
 _OWN = "#c4c4c4"
 _SCORE = "Score: standard deviations above the author's held-out texts"
 _MOST_ROWS = 16
@@ -28,7 +28,9 @@ def _ranges(labels: list[str], verdicts: pd.Series, row_height: float) -> tuple[
     axes.tick_params(axis="y", length=0)
     axes.spines[["top", "right"]].set_visible(False)
     keys = {"the author's own": Patch(color=_OWN), "threshold": key(INK, "|")}
-    keys |= {verdict: key(*style) for verdict, style in _LOOKS.items() if verdict in verdicts.to_numpy()}
+    keys |= {
+        verdict: key(*style) for verdict, style in VERDICT_LOOKS.items() if verdict in verdicts.to_numpy()
+    }
     figure.legend(keys.values(), keys, loc="upper center", ncols=len(keys))
     return figure, axes
 
@@ -51,7 +53,7 @@ def texts_chart(texts: pd.DataFrame, held_out: pd.DataFrame) -> Chart:
     figure, axes = _ranges(labels, texts["verdict"], 0.38)
     for row, (score, verdict) in enumerate(texts[["score", "verdict"]].to_numpy()):
         _own_range(axes, row, texts.iloc[row], held_out)
-        colour, marker = _LOOKS[verdict]
+        colour, marker = VERDICT_LOOKS[verdict]
         axes.plot(score, row, marker, color=colour, ms=6, mec="white", mew=0.6)
     return figure
 
@@ -70,7 +72,7 @@ def crowd_chart(texts: pd.DataFrame, held_out: pd.DataFrame) -> Chart:
     for row, group in enumerate(groups):
         _own_range(axes, row, group.iloc[0], held_out)
         for verdict, scores in group.groupby("verdict")["score"]:
-            colour, marker = _LOOKS[str(verdict)]
+            colour, marker = VERDICT_LOOKS[str(verdict)]
             heights = row + jitter.uniform(-0.3, 0.3, len(scores))
             axes.plot(
                 scores, heights, marker, color=colour, ms=3, mew=0, alpha=0.8, rasterized=len(texts) > 500

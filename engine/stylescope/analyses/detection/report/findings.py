@@ -1,0 +1,130 @@
+"""The sentences that open the report on questioned texts. The first is the answer."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from stylescope.analyses.detection.report.stretches import stretches
+from stylescope.analyses.detection.verdicts import AUTHOR, IMITATION, OTHER, UNDECIDED
+from stylescope.methods.likelihood import strength
+from stylescope.report import Study
+from stylescope.report.wording import count, number, percent, series, shorten, span
+
+_MOST_NAMED = 3
+_TALLIES = {
+    AUTHOR: ("is the author's", "are the author's"),
+    OTHER: ("is another writer's", "are another writer's"),
+    IMITATION: ("reads as an LLM's", "read as an LLM's"),
+    UNDECIDED: ("is undecided", "are undecided"),
+}
+
+
+def findings(study: Study) -> list[str]:
+    table = study.tables["detection"]
+    ranked = (
+        table[(table["verdict"] != IMITATION) & table["margin"].notna()] if "margin" in table else table[:0]
+    )
+    if len(table) == 1:
+        text = table.iloc[0]
+        found = [f"The verdict on {_quoted(text['id'])} is {text['verdict']}: {text['reason']}."]
+        if len(ranked):
+            found.insert(int(text["claim"] == "given"), _nearest(ranked.iloc[0], study))
+    else:
+        found = [_tally(table)]
+        if len(ranked):
+            found.insert(int((table["claim"] == "given").all()), _nearest_of_many(ranked, len(table), study))
+    return [*found, *_changes(study), *_self_test(study), "A verdict is evidence, not proof."]
+
+
+def _nearest(text: pd.Series, study: Study) -> str:
+    authors, nearest = len(study.run["corpus"]["authors"]), text["nearest"]
+    found = (
+        f"Of the corpus's {count(authors, 'author')}, {_quoted(text['id'])} is nearest to {nearest}. The "
+        f"evidence for {nearest} over the runner-up, {text['runner_up']}, is {strength(text['margin'])} "
+        f"(log₁₀ LR {number(text['margin'], 1)})."
+    )
+    if text["claim"] == "nearest" and text["verdict"] == OTHER:
+        return f"{_quoted(text['id'])} is like none of the corpus's authors. The least unlike is {nearest}."
+    return found
+
+
+def _nearest_of_many(ranked: pd.DataFrame, texts: int, study: Study) -> str:
+    counts = ranked["nearest"].value_counts()
+    parts = [f"{n:,} to {author}" for author, n in counts.items()]
+    if len(parts) > _MOST_NAMED + 1:
+        parts[_MOST_NAMED:] = [f"{counts.iloc[_MOST_NAMED:].sum():,} to {len(counts) - _MOST_NAMED:,} others"]
+    first = counts.iloc[0]
+    parts[0] = f"{first:,} {'is' if first == 1 else 'are'} nearest to {counts.index[0]}"
+    opening = f"Of {count(texts, 'questioned text')}, {series(parts)}"
+    if first == texts:
+        opening = f"All {texts:,} questioned texts are nearest to {counts.index[0]}"
+    weakest, strongest = ranked["margin"].min(), ranked["margin"].max()
+    rivals = ranked["runner_up"].unique()
+    rival = rivals[0] if len(rivals) == 1 else "the runner-up"
+    return (
+        f"{opening}, among the corpus's {count(len(study.run['corpus']['authors']), 'author')}. The evidence "
+        f"over {rival} is {span(map(strength, (weakest, strongest)))} (log₁₀ LR "
+        f"{span(number(margin, 1) for margin in (weakest, strongest))})."
+    )
+
+
+def _tally(table: pd.DataFrame) -> str:
+    tally, claimed = table["verdict"].value_counts(), table.loc[table["claim"] == "given", "author"]
+    parts = [
+        f"{tally[name]:,} {said[int(tally[name] > 1)]}" for name, said in _TALLIES.items() if name in tally
+    ]
+    if "log10_lr" not in table:  # Results without ratios used the words in another sense.
+        parts = [f"{n:,} got the verdict {name}" for name, n in tally.items()]
+    opening = f"Of {count(len(table), 'text')}"
+    if len(claimed) == len(table):
+        opening += f" claimed for {series(claimed.unique(), _MOST_NAMED, 'or')}"
+    elif claimed.empty:
+        opening += ", each judged as its nearest author's"
+    return f"{opening}, {series(parts)}.{_why_undecided(table)}"
+
+
+def _why_undecided(table: pd.DataFrame) -> str:
+    """Return a sentence on the undecided texts, if most are like their author but not enough so."""
+    if "log10_lr" not in table:
+        return ""
+    undecided = table[table["verdict"] == UNDECIDED]
+    short = undecided["log10_lr"].between(0, undecided["author_from"]) & (undecided["llm"] == "no")
+    if 2 * short.sum() <= len(undecided):
+        return ""
+    return f" For {short.sum():,} of the undecided, a writer outside the corpus cannot be ruled out."
+
+
+def _changes(study: Study) -> list[str]:
+    found = stretches(study)
+    if found.empty:
+        return []
+    first, others = found.iloc[0], found["id"].nunique() - 1
+    also = f" Stretches stand out in {count(others, 'more text')}." if others else ""
+    return [
+        f"In {_quoted(first['id'])}, words {first['first_word']:,} to {first['last_word']:,} or so "
+        f"{first['finding']}.{also}"
+    ]
+
+
+def _self_test(study: Study) -> list[str]:
+    """Return how often the method was right at the length that most texts were judged at."""
+    tests, table = study.rows("detection_self_test"), study.tables["detection"]
+    if tests.empty:
+        return []
+    lengths = table.loc[table["calibrated_words"].isin(tests["calibrated_words"]), "calibrated_words"]
+    at_length = tests[tests["calibrated_words"] == lengths.mode().iloc[0]]
+    test: dict[Any, Any] = at_length.nlargest(1, "authors").to_dict("records")[0]
+    basis = "works" if test["held_out"] == "works" else "halves, lowered to allow for other books"
+    strangers = ""
+    if not math.isnan(test["stranger_author"]):
+        strangers = f" and {percent(test['stranger_author'])} of strangers' passages"
+    return [
+        f"On {test['calibrated_words']:,}-word passages of the corpus's own held-out {basis}, the nearest "
+        f"author was right {percent(test['nearest_right'])} of the time. The evidence upheld a claim for "
+        f"{percent(test['genuine_author'])} of genuine passages{strangers} (Cllr {number(test['cllr'])})."
+    ]
+
+
+def _quoted(name: str) -> str:
+    return f"“{shorten(name)}”"

@@ -1,0 +1,60 @@
+"""The stretches of long texts that seem to be by another hand than the rest."""
+
+import pandas as pd
+
+from stylescope.analyses.detection.verdicts import AUTHOR, IMITATION
+from stylescope.report import Study
+
+_COLUMNS = ["id", "first_word", "last_word", "finding"]
+_LEAST_SHARE = 0.05  # of a text; a long genuine one has shorter stretches by chance
+_LEAST_LEAD = 2.0  # in log10 LR, over the text's own author
+
+
+def stretches(study: Study) -> pd.DataFrame:
+    """Return each stretch, with a `finding` that completes "these words…". The longest come first."""
+    table = study.tables["detection"]
+    found = [part for part in (_like_an_llm(study, table), _like_another(study, table)) if len(part)]
+    if not found:
+        return pd.DataFrame(columns=_COLUMNS)
+    joined = pd.concat(found).merge(table[["id", "words"]])
+    joined["share"] = (joined["last_word"] - joined["first_word"] + 1) / joined["words"]
+    shown = joined[joined["share"].between(_LEAST_SHARE, 1 - _LEAST_SHARE)]
+    return shown.sort_values("share", ascending=False, kind="stable")[_COLUMNS]
+
+
+def _like_an_llm(study: Study, table: pd.DataFrame) -> pd.DataFrame:
+    passages = study.rows("detection_passages")
+    if passages.empty:
+        return passages
+    passages = passages.merge(table.loc[table["verdict"] != IMITATION, ["id", "threshold"]])
+    return _runs(passages.assign(finding="read as an LLM's"), passages["rolling"] > passages["threshold"])
+
+
+def _like_another(study: Study, table: pd.DataFrame) -> pd.DataFrame:
+    """Return where another author is shown and far ahead, or where a text's shown author is ruled out."""
+    windows = study.rows("detection_along")
+    if windows.empty:
+        return windows
+    windows = windows.merge(table.loc[table["verdict"] != IMITATION, ["id", "nearest", "verdict"]])
+    own = windows[windows["candidate"] == windows["nearest"]]
+    rivals = windows[windows["leads"] & windows["shown"]].drop(columns=["nearest", "verdict"])
+    both = own.merge(rivals, "left", on=["id", "first_word", "last_word"], suffixes=("", "_of_rival"))
+    ahead = both["log10_lr_of_rival"] - both["log10_lr"] >= _LEAST_LEAD
+    like = "are like " + both["candidate_of_rival"].fillna("") + " rather than " + both["nearest"]
+    both["finding"] = like.where(ahead, "are unlike " + both["nearest"])
+    return _runs(both, ahead | (both["ruled_out"] & (both["verdict"] == AUTHOR)))
+
+
+def _runs(windows: pd.DataFrame, marked: pd.Series) -> pd.DataFrame:
+    """Return the runs of marked windows that overlap or touch, each with the commonest of its findings."""
+    windows = windows[marked]
+    apart = (windows["id"] != windows["id"].shift()) | (
+        windows["first_word"] > windows["last_word"].shift() + 1
+    )
+    summary = {
+        "id": "first",
+        "first_word": "first",
+        "last_word": "last",
+        "finding": lambda said: said.mode()[0],
+    }
+    return windows.groupby(apart.cumsum()).agg(summary)
