@@ -37,16 +37,16 @@ def test_a_folder_of_files_gives_tables_figures_and_a_report(detect):
     Path("asked/Ann_letter.txt").write_text(write("llm", 900))
     Path("asked/mystery.txt").write_text(write("Bo", 200), encoding="utf-16")
     status, out, err = detect("corpus.csv", "asked")
-    assert status == 0 and "1 reads as an imitation" in out and "no genuine text by" not in err
+    assert status == 0 and "1 reads as an LLM" in out and "no genuine text by" not in err
     table, page = written()
-    assert table[["author", "verdict"]].to_numpy().tolist() == [["Ann", "imitation"], ["Bo", "author"]]
+    assert table["author"].tolist() == ["Ann", "Bo"] and table.at["Ann_letter", "verdict"] == "imitation"
     record = json.loads(Path("out/run.json").read_text())
     assert all(Path("out", name).stat().st_size for name in record["files"])
-    assert {f"figures/detection_{name}.png" for name in ("scores", "features", "rolling")} < {
+    assert {f"figures/detection_{name}.png" for name in ("candidates", "scores", "features", "rolling")} < {
         *record["files"]
     }
     assert "evidence, not proof" in page.get_element_by_id("findings").text_content()
-    assert "Word length" in page.find_class("card")[0].text_content()
+    assert "Word length" in page.get_element_by_id("signs").text_content()
     assert "known to fail" in page.get_element_by_id("limits").text_content()
 
 

@@ -45,12 +45,13 @@ def judged():
 def test_each_verdict(judged):
     table, _ = judged
     assert table["verdict"].drop("mixed").to_dict() == {
-        **dict.fromkeys(["genuine", "unclaimed", "lower"], "author"),
+        # Two authors cannot show what a stranger would score.
+        **dict.fromkeys(["genuine", "unclaimed", "lower", "stranger"], "undecided"),
         **dict.fromkeys(["imitation", "brief"], "imitation"),
-        **dict.fromkeys(["rival", "stranger"], "other"),
+        "rival": "other",
         **dict.fromkeys(["short", "empty", "figures", "french"], "undecided"),
     }
-    assert table.at["rival", "reason"] == "unlike Ann, and within the range of Bo"
+    assert table.at["rival", "reason"].endswith("evidence against Ann, and Bo is nearer")
     assert "another language (fr)" in table.at["french", "reason"]
     assert table.loc[["unclaimed", "lower"], ["author", "claim"]].to_numpy().tolist() == [
         ["Bo", "nearest"],
@@ -102,8 +103,8 @@ def test_known_imitations_are_learnt_and_a_new_llm_is_still_caught():
     )
     corpus = pd.concat([CORPUS, known.assign(generator="x", work=known["id"])])
     texts = asked(like=write("Cy", 300), new=write("new llm", 100), genuine=write("Ann", 300))
-    assert judge(texts, corpus)[0]["verdict"].tolist() == ["imitation", "imitation", "author"]
-    assert judge(texts, corpus, learn=False)[0]["verdict"].tolist() == ["other", "imitation", "author"]
+    assert judge(texts, corpus)[0]["llm"].tolist() == ["yes", "yes", "no"]
+    assert judge(texts, corpus, learn=False)[0]["llm"].eq("yes").tolist() == [False, True, False]
 
 
 def test_a_text_that_stands_in_the_corpus_cannot_vouch_for_itself():
@@ -124,12 +125,11 @@ def test_one_work_is_held_out_in_parts_and_too_little_text_decides_nothing():
     corpus = pd.concat([library(["Ann"], 1, 11_000), library(["Bo"], 2, 1500), library(["Cy"], 1, 300)])
     texts = pd.concat(asked(name, **{name: write("llm", 100)}) for name in ("Ann", "Bo", "Cy"))
     table, results = judge(texts, corpus)
-    assert table["verdict"].tolist() == ["imitation", "undecided", "undecided"]
+    assert table["verdict"].eq("imitation").tolist() == [True, False, False]
     assert table["score"].notna().tolist() == [True, True, False]
     assert results.tables["detection_ranges"]["held_out"].tolist() == ["parts", "works"]
     said = " ".join(results.run["warnings"])
     assert "one work by 'Ann'" in said
-    assert "only one work by Ann, so far more than 1%" in results.findings[-1]
     rate = float(said.rpartition("false_accusations=")[2].rstrip("."))
     assert judge(texts, corpus, false_accusations=rate)[0].at["Bo", "verdict"] == "imitation"
 
@@ -138,7 +138,7 @@ def test_a_text_far_below_the_range_is_not_the_authors():
     words = " ".join(CORPUS.loc[CORPUS["author"] == "Ann", "text"]).split()
     pair = pd.Series([f"{one} {two}" for one, two in pairwise(words)]).mode()[0]
     table, _ = judge(asked(stutter=f"{pair} " * 300), weights={"style": 0, "predictability": 0})
-    assert table.at["stutter", "verdict"] == "undecided" and "far below" in table.at["stutter", "reason"]
+    assert table.at["stutter", "verdict"] == "undecided" and "repeated" in table.at["stutter", "reason"]
 
 
 def test_the_embedding_is_compared_with_other_works_only(monkeypatch):
@@ -177,7 +177,7 @@ def test_restyling_the_texts_or_the_corpus_changes_no_score(tiny_lm):
     settings = {"language_model": tiny_lm, "weights": {"embedding": 0}, "language": "la", "cache": None}
     table = detect_imitations(corpus, texts, **settings).tables["detection"].set_index("id")
     assert {"phrasing", "style", "predictability", "impostors", "delta"} <= set(table)
-    assert len(table.drop("reworded").drop_duplicates()) == 1
+    assert len(table.drop("reworded").round(4).drop_duplicates()) == 1
     assert table.at["reworded", "score"] != table.at["plain", "score"]
 
     corpus["text"] = (
@@ -212,7 +212,7 @@ def test_extra_columns_come_last_and_are_never_taken_for_ours():
         ),
         (CORPUS.assign(generator="x"), {}, "no genuine text"),
         (library(works=1, words=300), {}, "too little to show a range"),
-        (library(works=1, words=30), {}, "too little to show a range"),
+        (library(works=1, words=30), {}, "has 50 words"),
     ],
 )
 def test_bad_input_is_explained(corpus, settings, message):

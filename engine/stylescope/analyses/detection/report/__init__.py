@@ -69,7 +69,7 @@ def _along(study: Study, ranked: pd.DataFrame) -> list[Section]:
         changes = long["id"].map(leaders.agg(lambda names: 1 - names.value_counts(normalize=True).max()))
         interest = long["id"].isin(found["id"]) + changes.where(long["verdict"] != IMITATION, -1)
         shown = long.loc[interest.nlargest(_MOST_FOLLOWED).index]
-        looks = author_charts.author_looks(ranked)
+        looks = author_charts.author_looks(ranked, study.tables["detection_candidates"])
         figures["detection_along"] = partial(
             author_charts.along_chart, shown, windows[windows["id"].isin(shown["id"])], looks
         )

@@ -16,14 +16,11 @@ _FAINT = ("#c4c4c4", "o")
 Looks = dict[str, tuple[str, str]]
 
 
-def author_looks(texts: pd.DataFrame) -> Looks:
-    """Return a colour and a marker for the authors who matter most: claimed, nearest, and then second."""
-    ranked = [
-        texts.loc[texts[column] != "", column].value_counts().index
-        for column in ("author", "nearest", "runner_up")
-    ]
-    names = dict.fromkeys(name for names in ranked for name in names)
-    return {name: look(place) for place, name in enumerate(list(names)[:_MOST_COLOURED])}
+def author_looks(texts: pd.DataFrame, candidates: pd.DataFrame) -> Looks:
+    """Return a colour and a marker for the authors who matter most: those judged, and then by their ranks."""
+    by_rank = candidates.sort_values("rank", kind="stable")["candidate"]
+    names = pd.unique(np.append(texts["author"].value_counts().index, by_rank))
+    return {name: look(place) for place, name in enumerate(names[:_MOST_COLOURED])}
 
 
 def _rows(labels: list[str], ratios: pd.Series, row_height: float, right: float) -> tuple[Chart, Axes]:
@@ -48,7 +45,7 @@ def _rows(labels: list[str], ratios: pd.Series, row_height: float, right: float)
 
 def one_text_chart(texts: pd.DataFrame, candidates: pd.DataFrame) -> Chart:
     """Return a chart with a bar for each candidate for the only text."""
-    text, looks = texts.iloc[0], author_looks(texts)
+    text, looks = texts.iloc[0], author_looks(texts, candidates)
     figure, axes = _rows(
         [shorten(name) for name in candidates["candidate"]], candidates["log10_lr"], 0.28, 0.1
     )
@@ -73,7 +70,7 @@ def one_text_chart(texts: pd.DataFrame, candidates: pd.DataFrame) -> Chart:
 
 def texts_chart(texts: pd.DataFrame, candidates: pd.DataFrame) -> Chart:
     """Return a chart with a row for each text, a mark for each of its candidates, and its verdict."""
-    shown, looks = candidates[candidates["id"].isin(texts["id"])], author_looks(texts)
+    shown, looks = candidates[candidates["id"].isin(texts["id"])], author_looks(texts, candidates)
     ratios = pd.concat([shown["log10_lr"], texts["author_from"]])
     figure, axes = _rows([shorten(name, 36) for name in texts["id"]], ratios, 0.24, 0.85)
     rows = pd.Index(texts["id"]).get_indexer(shown["id"])

@@ -27,7 +27,7 @@ def _chief(words: pd.DataFrame) -> list[dict[Any, Any]]:
 
 
 def _present(words: pd.DataFrame, sides: dict[str, str]) -> dict[str, str]:
-    """Return the sides of the words that tell by being used. Others tell by being rare, and are not marked."""
+    """Return the sides of the words that tell by being used, and not by being rare."""
     used = words["text_rate"] > (words["author_rate"] + words["others_rate"]) / 2
     return {word: sides[word] for word in words.loc[used, "word"]}
 

@@ -18,6 +18,10 @@ _TALLIES = {
     IMITATION: ("reads as an LLM's", "read as an LLM's"),
     UNDECIDED: ("is undecided", "are undecided"),
 }
+_UNCLAIMED = {
+    AUTHOR: ("is shown to be its nearest author's", "are shown to be their nearest author's"),
+    OTHER: ("is by none of the corpus's authors", "are by none of the corpus's authors"),
+}
 
 
 def findings(study: Study) -> list[str]:
@@ -71,28 +75,27 @@ def _nearest_of_many(ranked: pd.DataFrame, texts: int, study: Study) -> str:
 
 def _tally(table: pd.DataFrame) -> str:
     tally, claimed = table["verdict"].value_counts(), table.loc[table["claim"] == "given", "author"]
-    parts = [
-        f"{tally[name]:,} {said[int(tally[name] > 1)]}" for name, said in _TALLIES.items() if name in tally
-    ]
-    if "log10_lr" not in table:  # Results without ratios used the words in another sense.
-        parts = [f"{n:,} got the verdict {name}" for name, n in tally.items()]
-    opening = f"Of {count(len(table), 'text')}"
+    texts = count(len(table), "text")
     if len(claimed) == len(table):
-        opening += f" claimed for {series(claimed.unique(), _MOST_NAMED, 'or')}"
-    elif claimed.empty:
-        opening += ", each judged as its nearest author's"
-    return f"{opening}, {series(parts)}.{_why_undecided(table)}"
+        texts += f" claimed for {series(claimed.unique(), _MOST_NAMED, 'or')}"
+    if "log10_lr" not in table:  # Results without ratios used the verdicts in another sense.
+        return f"Of {texts}, {series(f'{n:,} got the verdict {name}' for name, n in tally.items())}."
+    wording = _TALLIES | _UNCLAIMED if claimed.empty else _TALLIES
+    said = {name: forms[int(tally[name] > 1)] for name, forms in wording.items() if name in tally}
+    if len(said) == 1:
+        return f"All {texts} {said[tally.index[0]]}.{_why_undecided(table)}"
+    parts = [f"{tally[name]:,} {words}" for name, words in said.items()]
+    return f"Of {texts}, {series(parts)}.{_why_undecided(table)}"
 
 
 def _why_undecided(table: pd.DataFrame) -> str:
     """Return a sentence on the undecided texts, if most are like their author but not enough so."""
-    if "log10_lr" not in table:
-        return ""
     undecided = table[table["verdict"] == UNDECIDED]
     short = undecided["log10_lr"].between(0, undecided["author_from"]) & (undecided["llm"] == "no")
     if 2 * short.sum() <= len(undecided):
         return ""
-    return f" For {short.sum():,} of the undecided, a writer outside the corpus cannot be ruled out."
+    which = "" if short.all() else f" For {short.sum():,} of the undecided, the"
+    return f"{which or ' The'} evidence does not rule out a writer who is not in the corpus."
 
 
 def _changes(study: Study) -> list[str]:
