@@ -7,7 +7,7 @@ from stylescope.methods.profiles import fit_space, means_by
 
 def fitted(blocks, authors):
     blocks = csr_array(blocks.astype(np.float32))
-    space = fit_space(blocks, authors, [np.arange(blocks.shape[1])], seed=0)
+    space = fit_space(blocks, authors, authors.max() + 1, [np.arange(blocks.shape[1])], seed=0)
     return space, space.place(means_by(authors, authors.max() + 1) @ blocks), np.bincount(authors)
 
 
@@ -19,7 +19,7 @@ def test_a_mood_that_every_author_has_is_shrunk_to_the_size_of_the_rest():
     spreads = np.linalg.svd(space.place(csr_array(blocks)) - profiles[authors], compute_uv=False)
     before = np.linalg.svd(blocks - blocks.mean(axis=0), compute_uv=False)
     assert before[0] > 5 * before[1] and spreads[0] < 1.3 * spreads[20]
-    assert space.noise == pytest.approx((spreads**2).sum() / (600 - 6), rel=0.05)
+    assert space.noise.mean() == pytest.approx((spreads**2).sum() / (600 - 6), rel=0.05)
 
 
 def test_with_no_difference_an_author_with_little_text_is_as_near_as_one_with_much():

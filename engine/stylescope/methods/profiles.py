@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 _DIRECTIONS, _SPARE_DIRECTIONS, _ITERATIONS = 20, 10, 3
 # A full z-score, at 0.5, would give rare columns as much say as common ones.
 _VARIANCE_POWER = 0.375
+_FULL_SAY = 100  # blocks; an author with fewer has less say in the scale
 _TINY = 1e-12
 
 
@@ -28,7 +29,7 @@ class Space:
     """The `columns` that are read, and what is done to them.
 
     `shrinkage` is the share that is taken from each of the `directions`. The centre is the mean of `authors`
-    profiles. `noise` is the squared distance of a usual block from its author, and `centre_noise` that of
+    profiles. `noise` has the squared distance of a usual block from each author, and `centre_noise` that of
     the centre from where endless text would put it.
     """
 
@@ -38,7 +39,7 @@ class Space:
     directions: np.ndarray
     shrinkage: np.ndarray
     authors: int
-    noise: float
+    noise: np.ndarray
     centre_noise: float
 
     def place(self, rows: csr_array) -> np.ndarray:
@@ -58,33 +59,36 @@ class Space:
         return products / np.maximum(norms, _TINY)
 
 
-def fit_space(blocks: csr_array, authors: np.ndarray, columns: list[np.ndarray], seed: int) -> Space:
-    """Return the space of these blocks. Each array of `columns` is a view, and all views weigh alike."""
-    authors, names = pd.factorize(authors)
-    chosen = np.concatenate(columns)
-    blocks, by_author = blocks[:, chosen], means_by(authors, len(names))
-    profiles = (by_author @ blocks).toarray()
-    squares = blocks.power(2)
-    centre = profiles.mean(axis=0)
-    variance = np.maximum(by_author.sum(axis=0) @ squares / len(names) - centre**2, _TINY)
+def fit_space(
+    blocks: csr_array, authors: np.ndarray, count: int, columns: list[np.ndarray], seed: int
+) -> Space:
+    """Return the space of blocks by some of `count` authors. Each of `columns` is a view; all weigh alike."""
+    authors, present = pd.factorize(authors)
+    chosen, sizes = np.concatenate(columns), np.bincount(authors)
+    blocks, by_author = blocks[:, chosen], means_by(authors, len(present))
+    profiles, squares = (by_author @ blocks).toarray(), by_author @ blocks.power(2)
+    say = np.minimum(sizes, _FULL_SAY).astype(np.float32)
+    say /= say.sum()
+    variance = np.maximum(say @ squares - (say @ profiles) ** 2, _TINY)
     scale = variance**-_VARIANCE_POWER
     for view in np.split(np.arange(len(chosen)), np.cumsum([len(view) for view in columns])[:-1]):
         scale[view] /= np.sqrt(max(variance[view] @ scale[view] ** 2, _TINY))
 
-    sizes = np.bincount(authors)
-    freedom = len(authors) - len(names)
-    if not freedom:  # With one block an author, nearly all that parts them is noise.
-        directions, shrinkage = np.empty((0, len(chosen)), np.float32), np.empty(0, np.float32)
-        noise = float(variance @ scale**2)
-    else:
-        directions, spreads = _own_directions(blocks, profiles, authors, scale, seed)
-        kept = min(_DIRECTIONS, freedom // 2, len(spreads) - 1)
-        directions, spreads, level = directions[:kept], spreads[:kept], spreads[kept]
-        shrinkage = 1 - level / np.maximum(spreads, _TINY)
-        within = (squares.sum(axis=0) - sizes @ profiles**2) @ scale**2
-        noise = max(float(within - (spreads**2 - level**2).sum()), 0) / freedom
-    centre_noise = noise * float((1 / sizes).sum()) / len(names) ** 2
-    return Space(chosen, centre, scale, directions, shrinkage, len(names), noise, centre_noise)
+    directions, spreads = _own_directions(blocks, profiles, authors, scale, seed)
+    kept = min(_DIRECTIONS, (len(authors) - len(present)) // 2, len(spreads) - 1)
+    directions, shrinkage = directions[:kept], 1 - spreads[kept] / np.maximum(spreads[:kept], _TINY)
+
+    # Each author's variance, less what the shrinking takes. One block shows none, so it gets everyone's.
+    along = blocks @ (directions * scale).T
+    taken = by_author @ (along - (by_author @ along)[authors]) ** 2 @ (1 - (1 - shrinkage) ** 2)
+    within = (squares @ scale**2 - profiles**2 @ scale**2 - taken) * sizes / np.maximum(sizes - 1, 1)
+    usual = within[sizes > 1].mean() if (sizes > 1).any() else variance @ scale**2
+    noise = np.full(count, usual)
+    noise[present[sizes > 1]] = within[sizes > 1]
+    centre_noise = float((noise[present] / sizes).sum()) / len(present) ** 2
+    return Space(
+        chosen, profiles.mean(axis=0), scale, directions, shrinkage, len(present), noise, centre_noise
+    )
 
 
 def _own_directions(

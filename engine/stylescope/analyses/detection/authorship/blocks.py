@@ -93,7 +93,7 @@ class KnownBlocks:
         if space is None:
             works = authors * FOLDS + np.where(self.known.one_work[authors], 0, self.folds[seen])
             columns = self.markers.choose(means_by(works, count * FOLDS) @ roots)
-            space = fit_space(roots, authors, columns, self._seed)
+            space = fit_space(roots, authors, count, columns, self._seed)
         profiles = space.place(means_by(authors, count) @ roots)
         return Model(space, profiles, np.bincount(authors, minlength=count))
 

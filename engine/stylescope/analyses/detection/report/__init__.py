@@ -61,7 +61,8 @@ def _words(study: Study, ranked: pd.DataFrame) -> list[Section]:
 
 
 def _along(study: Study, ranked: pd.DataFrame) -> list[Section]:
-    found, windows, figures = stretches(study), study.rows("detection_along"), {}
+    found, windows = stretches(study), study.rows("detection_along")
+    figures = rolling_figures(study, _MOST_FOLLOWED)
     if len(windows):
         long = ranked[ranked["id"].isin(windows["id"])]
         # First the texts that have a stretch to show, and then those whose leader changes most.
@@ -73,7 +74,6 @@ def _along(study: Study, ranked: pd.DataFrame) -> list[Section]:
         figures["detection_along"] = partial(
             author_charts.along_chart, shown, windows[windows["id"].isin(shown["id"])], looks
         )
-    figures |= rolling_figures(study, _MOST_FOLLOWED)
     if not figures:
         return []
     variables = {"stretches": found.head(_MOST_CHARTED).to_dict("records"), "most": _MOST_FOLLOWED}

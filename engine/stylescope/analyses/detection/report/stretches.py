@@ -39,10 +39,16 @@ def _like_another(study: Study, table: pd.DataFrame) -> pd.DataFrame:
     own = windows[windows["candidate"] == windows["nearest"]]
     rivals = windows[windows["leads"] & windows["shown"]].drop(columns=["nearest", "verdict"])
     both = own.merge(rivals, "left", on=["id", "first_word", "last_word"], suffixes=("", "_of_rival"))
-    ahead = both["log10_lr_of_rival"] - both["log10_lr"] >= _LEAST_LEAD
+    lead = both["log10_lr_of_rival"] - both["log10_lr"]
+    ahead = lead > 0
     like = "are like " + both["candidate_of_rival"].fillna("") + " rather than " + both["nearest"]
     both["finding"] = like.where(ahead, "are unlike " + both["nearest"])
-    return _runs(both, ahead | (both["ruled_out"] & (both["verdict"] == AUTHOR)))
+    # A run needs one clear window, and goes on for as long as the evidence leans that way.
+    clear = (lead >= _LEAST_LEAD) | (both["ruled_out"] & (both["verdict"] == AUTHOR))
+    leaning = clear | ahead | (both["log10_lr"] < 0)
+    runs = ((leaning != leaning.shift()) | (both["id"] != both["id"].shift())).cumsum()
+    both["finding"] = both["finding"].where(clear)
+    return _runs(both, clear.groupby(runs).transform("any"))
 
 
 def _runs(windows: pd.DataFrame, marked: pd.Series) -> pd.DataFrame:
