@@ -1,8 +1,7 @@
 import numpy as np
 
-from stylescope.text.passages import word_count
 from stylescope.text.streams import token_stream
-from stylescope.text.words import tokens_in_order
+from stylescope.text.words import tokens_in_order, word_count
 
 TEXTS = ["Well, l'an... (so) well.", "", "他来了。 Yes", "so so"]
 

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from stylescope.text.words import MAY_BE_UNSPACED, PASSAGE_WORD, tokens_in_order
+from stylescope.text.words import is_spaced, tokens_in_order, word_spans
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,13 @@ def token_stream(levelled: Iterable[str], language: str) -> Stream:
     """Return the tokens of levelled texts. Each distinct word, with its marks, is split only once."""
     numbers: dict[str, int] = {}
     by_text = [
-        np.array([numbers.setdefault(word, len(numbers)) for word in spaced_words(text)], np.int32)
+        np.array([numbers.setdefault(word, len(numbers)) for word in _words(text)], np.int32)
         for text in levelled
     ]
     lengths = np.array([len(words) for words in by_text], int)
     words = np.concatenate([np.empty(0, np.int32), *by_text])
 
-    split = [tokens_in_order(word, language) for word in numbers]
+    split = [tokens_in_order(word, language, unspaced=False) for word in numbers]
     codes, terms = pd.factorize(np.array(list(chain(*split)), object))
     sizes = np.array([len(tokens) for tokens in split], int)
     firsts = np.cumsum(sizes) - sizes
@@ -51,9 +51,11 @@ def token_stream(levelled: Iterable[str], language: str) -> Stream:
     return Stream(terms, tokens, texts[word_of_token], places_in_runs(lengths)[word_of_token], lengths)
 
 
-def spaced_words(levelled: str) -> list[str]:
+def _words(levelled: str) -> list[str]:
     """Return the words of a levelled text, each with the marks that touch it."""
-    return PASSAGE_WORD.findall(levelled) if MAY_BE_UNSPACED.search(levelled) else levelled.split()
+    return (
+        levelled.split() if is_spaced(levelled) else [levelled[slice(*span)] for span in word_spans(levelled)]
+    )
 
 
 def places_in_runs(lengths: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections import defaultdict
 import pandas as pd
 
 from stylescope.corpus import Corpus
+from stylescope.corpus.labels.spellings import name_key
 from stylescope.runtime.errors import InputError, listing, suggestion
 from stylescope.runtime.log import Log
 from stylescope.text.words import split_words
@@ -46,7 +47,7 @@ class _Matcher:
         self._by_spelling: defaultdict[str, set[str]] = defaultdict(set)
         self._by_word: defaultdict[str, set[str]] = defaultdict(set)
         for author in authors:
-            self._by_spelling[author.casefold()].add(author)
+            self._by_spelling[name_key(author)].add(author)
             for word in split_words(author):
                 self._by_word[word].add(author)
 
@@ -54,7 +55,7 @@ class _Matcher:
         """Return the author, or "" if there is none or there are several."""
         if name in self._authors:
             return name
-        found, words = self._by_spelling[name.casefold()], split_words(name)
+        found, words = self._by_spelling[name_key(name)], split_words(name)
         if len(found) != 1 and words and not any(map(str.isdigit, name)):
             found = set.intersection(*(self._by_word[word] for word in words))
         return min(found) if len(found) == 1 else ""
