@@ -23,8 +23,10 @@ def test_a_mood_that_every_author_has_is_shrunk_to_the_size_of_the_rest():
 
 
 def test_with_no_difference_an_author_with_little_text_is_as_near_as_one_with_much():
-    random, authors = np.random.default_rng(0), np.repeat([0, 1], [400, 4])
-    space, profiles, sizes = fitted(9 + random.normal(size=(404, 2000)), authors)
-    texts = space.place(csr_array(9 + random.normal(size=(200, 2000))))
-    assert (texts @ profiles.T).argmax(axis=1).mean() == 0  # Plain products always choose the first.
-    assert 0.25 < space.similarity(texts, profiles, sizes).argmax(axis=1).mean() < 0.75
+    random, authors, plain, corrected = np.random.default_rng(0), np.repeat([0, 1], [100, 4]), [], []
+    for _ in range(12):
+        space, profiles, sizes = fitted(9 + random.normal(size=(104, 1000)), authors)
+        texts = space.place(csr_array(9 + random.normal(size=(50, 1000))))
+        plain.append((texts @ profiles.T).argmax(axis=1))
+        corrected.append(space.similarity(texts, profiles, sizes).argmax(axis=1))
+    assert np.mean(plain) < 0.01 and 0.3 < np.mean(corrected) < 0.7
