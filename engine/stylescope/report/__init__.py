@@ -1,6 +1,6 @@
 """The page, chart types and wording that sections are made from. Nothing here computes a statistic."""
 
-from stylescope.report.section import Section, Subject
+from stylescope.report.section import Answer, Question, Section, Subject
 from stylescope.report.study import Study
 
-__all__ = ["Section", "Study", "Subject"]
+__all__ = ["Answer", "Question", "Section", "Study", "Subject"]

@@ -5,9 +5,10 @@ Figures are laid out by hand, in inches: an automatic layout would draw each of 
 
 import logging
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -26,15 +27,14 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from stylescope.report.fonts import USUAL_FONT, fallback_fonts, illegible_words
+from stylescope.report.looks import BAND, GREY, INK, Look, look
 from stylescope.runtime.direction import isolate_names
 from stylescope.runtime.errors import listing
 
+__all__ = ["BAND", "GREY", "INK", "look"]
+
 WIDTH = 7.2  # inches: the text width of a journal page
 FONT_SIZE = 8
-INK, GREY, BAND = "#222222", "#8a8a8a", "#f2f2f2"
-# Okabe and Ito's colours, with a wine red for their yellow, which is too faint on white.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#333333")
-_MARKERS = "os^DvPX<>p*"
 _DPI, _SCREEN_DPI = 300, 130
 _STYLE: Any = {
     "font.size": FONT_SIZE,
@@ -65,8 +65,29 @@ def house_style() -> Iterator[None]:
         yield
 
 
+@dataclass(frozen=True)
+class Layer:
+    """One group's marks on a map. `names` says which text or work each point of `marks` is."""
+
+    label: str
+    look: Look
+    marks: Line2D
+    names: Sequence[str]
+
+
 class Chart(Figure):
     """A figure that keeps its look when a user saves it, and that a notebook shows without pyplot."""
+
+    layers: tuple[Layer, ...] = ()
+
+    def explore(self, layer: Layer, *others: Artist) -> None:
+        """Let the report's reader point at a layer's marks, and hide them along with the `others`.
+
+        Layers with one label, as in several panels, are hidden together.
+        """
+        for number, artist in enumerate([layer.marks, *others]):
+            artist.set_gid(f"layer-{len(self.layers)}-{number}")
+        self.layers += (layer,)
 
     def place(self, left: float, top: float, width: float, height: float) -> Axes:
         """Return new axes, placed in inches from the top left corner."""
@@ -96,11 +117,6 @@ def _texts(artist: Artist) -> Iterator[Text]:
     for child in artist.get_children():
         if not isinstance(child, Axis) or child.axes.axison:
             yield from _texts(child)
-
-
-def look(index: int) -> tuple[str, str]:
-    """Return a colour and a marker. Neighbours differ in both, and no pair comes twice in 88."""
-    return _COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)]
 
 
 def key(colour: str, marker: str, *, filled: bool = True, line: str = "none") -> Line2D:

@@ -20,6 +20,29 @@ class Subject(Enum):
     RUN = 3
 
 
+class Question(Enum):
+    """What readers come to ask, in the order in which the report answers."""
+
+    WHO_WROTE = "Who wrote it?"
+    ALIKE = "Who writes like whom?"
+    IMITATION = "How close does each LLM come?"
+    MODELS = "Which models capture style?"
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a section offers for the top of the page: a short, plain sentence that is true on its own.
+
+    `figure` names one of the section's figures, which then moves up there with its caption. Where several
+    sections answer a question, the lowest `rank` is shown.
+    """
+
+    question: Question
+    sentence: str
+    figure: str | None = None
+    rank: int = 0
+
+
 @dataclass(frozen=True)
 class Section:
     """What an analysis shows and says. Without a `template`, it only adds its findings to the opening.
@@ -36,6 +59,7 @@ class Section:
     findings: Sequence[str] = ()
     figures: Mapping[str, Draw] = field(default_factory=dict)
     caveats: Sequence[str] = ()
+    answer: Answer | None = None
     subject: Subject = Subject.RUN  # The pipeline sets this from the analysis.
 
 

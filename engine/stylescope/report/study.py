@@ -1,11 +1,13 @@
 """A finished study as its report reads it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from stylescope.corpus.design import ALL
+from stylescope.report.looks import Palette
 from stylescope.workspace.settings import FULL
 
 _LABELS = ("group", "author", "generator", "strategy", "work", "id", "name", "reference", "feature")
@@ -32,6 +34,11 @@ class Study:
         if self.space != FULL and FULL in studied and self.mostly_empty(self.space):
             self.space = FULL
         self.spaces = [self.space, FULL] if self.space != FULL and FULL in studied else [self.space]
+
+    @cached_property
+    def palette(self) -> Palette:
+        """The look of each group and author, which is the same in every figure."""
+        return Palette(self.groups)
 
     def names(self) -> Iterator[str]:
         """Yield the user's names that a sentence may hold, some of them more than once."""
