@@ -64,6 +64,11 @@ def test_sentences_follow_the_script_and_the_language(languages, text):
         assert list(split_sentences(normalise(text.replace("|", "")), language)) == expected
 
 
+def test_a_chinese_name_changes_nothing_in_the_lines_around_it():
+    text = normalise("“Go.”\n“Where?”\nHe sailed.\n東京 was far.")
+    assert list(split_sentences(text)) == ['"Go."', '"Where?"', "He sailed.", "東京 was far."]
+
+
 def test_a_blank_line_ends_a_sentence_and_a_wrapped_line_does_not():
     text = normalise("Chapter One\r\n \r\nIt was a long\r\nway home.\r\n")
     assert list(split_sentences(text)) == ["Chapter One", "It was a long way home."]

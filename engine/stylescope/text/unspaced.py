@@ -15,9 +15,11 @@ CHARACTER = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ]"
 WORD = rf"(?:\p{{Katakana}}(?:\n?[\p{{Katakana}}ーｰﾞﾟ\p{{M}}])*+|{CHARACTER}(?:\n?[々ゝゞー\p{{M}}])*+)"
 
 # The blocks in which those scripts lie. Python's own engine scans for them far faster than for the scripts.
-_BLOCKS = "\u2e80-\u9fff\uf900-\ufaff\uff01-\uff9f\U00016fe2-\U0001b2ff\U00020000-\U0003ffff"
+_BLOCKS = "\u2e80-\u2fff\u3001-\u9fff\uf900-\ufaff\uff01-\uff9f\U00016fe2-\U0001b2ff\U00020000-\U0003ffff"
 _IN_BLOCKS = re.compile(f"[{_BLOCKS}]")
-_LINE_BREAK = re.compile(rf"(?<=[{_BLOCKS}“”…—])\n(?=\S)|(?<=\S)\n(?=[{_BLOCKS}“”…—])")
+_LINE_BREAK = regex.compile(
+    rf"\n(?:(?<=[{_BLOCKS}][“”‘’…—]{{0,3}}\n)(?=\S)|(?<=[^\s.,;:!?]\n)(?=[{_BLOCKS}]))"
+)
 # Korean has its own spaces, and writes its endings straight after a Chinese character.
 _RUN = regex.compile(rf"({CHARACTER}++)(\s++(?={CHARACTER}))?(\p{{Hangul}})?")
 _WORD = regex.compile(WORD)
