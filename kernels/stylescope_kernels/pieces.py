@@ -58,23 +58,26 @@ def count_pieces(data: Array, ends: Array) -> tuple[Array, int, Array, Array, Ar
 def _cut(data: Array, at: int, end: int, run: Array) -> tuple[int, int]:
     """Describe the next pieces in `run`; gives where it stopped and how many there are.
 
-    Every byte writes a row and only a piece's end moves on to the next, so there is no branch to mispredict.
+    Every byte notes its place, and only the edge of a piece moves on to the next note, so there is no branch
+    to mispredict.
     """
-    pieces = 0
-    key = length = np.int64(0)
-    while at < end and pieces < len(run):
-        byte = np.int64(data[np.uint64(at)])
-        row = np.uint64(pieces)
-        run[row, _KEY], run[row, _START], run[row, _LENGTH] = key, at - length, length
-        inside = -np.int64(byte != 32)
-        pieces += int((length > 0) & (byte == 32))
-        key, length = (key << 8 | byte) & inside, (length + 1) & inside
+    places, keys = np.empty(2 * len(run), np.int64), np.empty(2 * len(run), np.uint64)
+    edges, key, was_inside = np.uint64(0), np.uint64(0), False
+    while at < end and edges < np.uint64(len(places)):
+        byte = data[np.uint64(at)]
+        places[edges], keys[edges] = at, key
+        edges += np.uint64((byte != 32) != was_inside)
+        key, was_inside = key << np.uint64(8) | np.uint64(byte), byte != 32
         at += 1
-    # Hashing byte by byte would make each wait for the last one's product.
+    pieces = np.int64(edges) // 2
     for piece in range(pieces):
-        code, start = np.uint64(run[piece, _KEY]) * _MIXER, run[piece, _START]
-        for before_key in range(start, start + run[piece, _LENGTH] - 8):
+        start, length = places[2 * piece], places[2 * piece + 1] - places[2 * piece]
+        before_piece = np.uint64(64 - 8 * min(length, 8))
+        key = keys[2 * piece + 1] << before_piece >> before_piece
+        code = key * _MIXER
+        for before_key in range(start, start + length - 8):
             code = (code ^ data[np.uint64(before_key)]) * _MIXER
+        run[piece, _KEY], run[piece, _START], run[piece, _LENGTH] = np.int64(key), start, length
         run[piece, _HASH] = (code ^ code >> np.uint64(32)) * _MIXER >> np.uint64(33)
     return at, pieces
 

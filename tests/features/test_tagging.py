@@ -1,12 +1,13 @@
 import subprocess
 import sys
 from collections import Counter
+from importlib.metadata import version
 
 import pytest
 from pandas.testing import assert_frame_equal
 
 from stylescope.features import FAMILIES, parsing, tagging
-from stylescope.runtime.cache import Cache
+from stylescope.runtime.cache import Cache, digest
 
 TEXTS = {
     "en": "Mary Smith had a red car. She has driven it from London to Paris for Microsoft. I can't stop her.",
@@ -45,6 +46,15 @@ def test_only_what_is_new_is_parsed(features, installed, batches, tmp_path):
     assert_frame_equal(table, features([new, old], names=FAMILIES))
 
 
+def test_counts_from_before_the_rule_for_sentences_serve_only_texts_that_were_not_cut(
+    features, installed, tmp_path
+):
+    cache, texts = Cache(tmp_path / "cache"), ["Mary left.", "Mary left. " * 500]
+    keys = [digest(2, version("spacy"), installed("en").name, text.strip()) for text in texts]
+    cache.put("parses", {f"{key}-NER": b'{"persons": 0, "places": 7, "organisations": 0}' for key in keys})
+    assert features(texts, names=["NER"], cache=cache)["places"].tolist() == [7, 0]
+
+
 def test_the_cache_tells_languages_apart(features, installed, tmp_path):
     installed("en"), installed("fr")
     cache = Cache(tmp_path / "cache")
@@ -58,7 +68,7 @@ def test_a_repeated_run_does_not_import_spacy(features, installed, tmp_path):
     again = """
 import sys
 from pathlib import Path
-from stylescope.runtime.cache import Cache
+from stylescope.runtime.cache import Cache, digest
 from stylescope.features import FAMILIES, compute_features
 from stylescope.text.language import detect_language
 from stylescope.runtime.resources import Resources

@@ -11,6 +11,7 @@ from stylescope.runtime.errors import InputError
 from stylescope.text.normalising import as_written
 
 _UNICODE = ("utf-8", "utf-16", "utf-32")
+_ASCII_SAMPLE = 65_536  # bytes. The rest of a file that is all ASCII would tell chardet nothing more.
 _LEAST_CONFIDENCE = 0.1  # A paragraph of prose gets over 0.2, and a list of names about 0.02.
 
 
@@ -77,6 +78,8 @@ class Decoder:
     def _encoding_of(self, content: bytes, path: Path) -> str:
         from chardet import EncodingEra, detect
 
+        if content.isascii():
+            content = content[:_ASCII_SAMPLE]
         found = detect(
             content,
             max_bytes=len(content) + 1,

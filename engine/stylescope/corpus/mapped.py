@@ -15,7 +15,23 @@ def store_texts(texts: Iterable[str]) -> pd.Series:
     """Return the texts as a column of UTF-8, with no Python object for any of them."""
     import pyarrow as pa
 
-    content, waiting, offsets = scratch.Matrix(0, 1, np.uint8), bytearray(), array("q", [0])
+    texts, waiting, offsets = iter(texts), bytearray(), array("q", [0])
+    for text in texts:
+        waiting += text.encode()
+        offsets.append(len(waiting))
+        if len(waiting) > scratch.LARGE_BYTES:
+            break
+    is_large = len(waiting) > scratch.LARGE_BYTES
+    content = _spill(waiting, texts, offsets) if is_large else waiting
+    buffers = pa.py_buffer(offsets), pa.py_buffer(content)
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers).to_pandas()
+
+
+def _spill(waiting: bytearray, texts: Iterable[str], offsets: "array[int]") -> np.ndarray:
+    """Return the bytes so far and those of the other texts, in a mapped file. `offsets` gets their ends."""
+    content = scratch.Matrix(len(waiting), 1, np.uint8)
+    content.write(0, waiting)
+    waiting.clear()
     for text in texts:
         waiting += text.encode()
         offsets.append(content.rows + len(waiting))
@@ -23,8 +39,7 @@ def store_texts(texts: Iterable[str]) -> pd.Series:
             content.append(waiting)
             waiting = bytearray()
     content.append(waiting)
-    buffers = pa.py_buffer(offsets), pa.py_buffer(content.array())
-    return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers).to_pandas()
+    return content.array()
 
 
 def keep_rows(table: pd.DataFrame, kept: pd.Series | np.ndarray) -> pd.DataFrame:

@@ -38,7 +38,7 @@ _AFFIXES = regex.compile(
 )
 _FEWEST_BREAKS, _LEAST_SHARE = 5, 0.2  # to tell that a text breaks its lines only where a hyphen stands
 _ENGLISH_SHARE = 0.75
-_EVIDENCE_CHARACTERS, _LEAST_REACH = 150_000, 1000
+_EVIDENCE_CHARACTERS, _LEAST_REACH = 100_000, 400
 
 
 @dataclass(frozen=True)

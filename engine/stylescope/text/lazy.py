@@ -11,6 +11,7 @@ import pandas as pd
 Item = TypeVar("Item")
 
 _TEXTS_AT_ONCE = 4096
+_HASHED = 10_000  # characters
 _MOST_BYTES_AT_ONCE = 1 << 26
 
 
@@ -86,8 +87,10 @@ def first_copies(texts: pd.Series, *, strip: bool = False) -> np.ndarray:
     if not filled.any():
         return firsts
     clean = str.strip if strip else str
-    # Python's own hash is several times faster than a fingerprint, and clears nearly all texts.
-    hashes = pd.Series(np.fromiter(map(hash, map(clean, each(texts))), np.int64, len(texts)))
+    # Python's own hash of an opening is far faster than a fingerprint, and clears nearly all texts.
+    hashes = pd.Series(
+        np.fromiter((hash(clean(text)[:_HASHED]) for text in each(texts)), np.int64, len(texts))
+    )
     suspects = np.flatnonzero(hashes.duplicated(keep=False) & filled)
     distinct = Distinct(Texts(texts, suspects, clean))
     firsts[suspects] = suspects[distinct.first[distinct.numbers]]

@@ -170,7 +170,7 @@ def test_stylos_rule_gives_stylos_words_and_distances_for_british_fiction(data):
     assert set(counts.terms[:1000]) == set(listed)
     expected = pd.read_csv(data / "stylo-british/cosine-1000.csv", index_col=0).loc[table["id"], table["id"]]
     found = squareform(pdist(zscore(counts.percentages(slice(1000)), ddof=1), "cosine"))
-    assert_allclose(found, expected, atol=1e-12)
+    assert_allclose(found, expected, rtol=0, atol=1e-12)
 
 
 def test_the_table_is_not_mistaken_for_a_text(tmp_path):
