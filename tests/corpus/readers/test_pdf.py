@@ -64,6 +64,22 @@ def test_lines_that_recur_in_the_body_are_no_running_heads(read):
     assert read("a.pdf", pdf(pages)) == "\n\n".join(chapters)
 
 
+@pytest.mark.parametrize("count", [1, 2, 6])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Dear {},", "", "The boat came back late, and there was nobody", "on the quay."],
+        [f"The boat came back at {hour}" for hour in range(52)],
+        ["This is all that the page says."],
+    ],
+    ids=["letter", "full page", "one line"],
+)
+def test_a_body_with_narrow_margins_loses_nothing(read, rows, count):
+    pages = [[row.format(name) for row in rows] for name in "ABCDEF"[:count]]
+    text = read("a.pdf", pdf([lines(page, y=30) for page in pages]))
+    assert text.split() == " ".join(row for page in pages for row in page).split()
+
+
 def test_footnotes_and_their_marks_are_left_out_and_a_quotation_is_not(read):
     first, second, third = (wrap(text, 64) for text in PARAGRAPHS[:3])
     pages = [

@@ -22,6 +22,7 @@ _IN_CONTENTS = re.compile(r"(?:\. ?){5}\s*(?:\d{1,4}|[ivxlc]{1,8})$")
 _SMALL = 0.94  # of the body's size: notes are in smaller type than this
 _MOST_NOTE_LINES = 300
 _NEARBY = 4  # pages on either side in which a running head recurs
+_FURTHEST = 190  # points from the edge at which a running line can stand
 _MARGIN = 57  # points: word processors put headers nearer than this to the edge, and the body further
 
 
@@ -64,77 +65,97 @@ def _is_aside(line: Line, body: Measures) -> bool:
     return bool(is_reading or _IN_CONTENTS.search(line.text[-40:]))
 
 
-def _without_running_lines(pages: list[list[Line]], body: Measures, from_top: bool) -> list[list[Line]]:
-    """Remove what stands apart at one edge of the pages, at a height where most pages repeat themselves."""
-    ordered = [sorted(page, key=lambda line: line.y, reverse=not from_top) for page in pages]
-    edges = [_set_apart(page, body, from_top) for page in ordered]
-    signs = [_signs(edge, number) for number, edge in enumerate(edges)]
-    outermost = []  # for each page, the height of its outermost line and whether that runs
-    for number, page in enumerate(ordered):
-        others = signs[max(number - _NEARBY, 0) : number] + signs[number + 1 : number + 1 + _NEARBY]
-        runs = any(signs[number] & other for other in others) or _is_in_margin(edges[number], len(pages))
-        if from_top and 0 < len(edges[number]) < len(page):  # It stands in the middle of a sentence.
-            runs |= page[len(edges[number])].text[0].islower() and not page[0].text[0].islower()
-        if page:
-            outermost.append((page[0].margin, runs))
-    outermost.sort()
-    heights = [height for height, _ in outermost]
-    running = [0, *accumulate(runs for _, runs in outermost)]
+@dataclass(frozen=True)
+class _Edge:
+    """The few lines that stand apart at the top or bottom of a page, and the line next to them."""
 
-    def is_running(edge: list[Line]) -> bool:
-        first = bisect_left(heights, edge[0].margin - body.size / 2)
-        last = bisect_right(heights, edge[0].margin + body.size / 2)
-        if not from_top and len(edge) == 1 and _BARE_NUMBER.fullmatch(edge[0].text):
+    lines: list[Line]
+    next_line: Line | None = None
+
+    @property
+    def gap(self) -> float:
+        return abs(self.next_line.y - self.lines[-1].y) if self.next_line else float("inf")
+
+
+def _without_running_lines(pages: list[list[Line]], body: Measures, from_top: bool) -> list[list[Line]]:
+    """Remove what stands apart at one edge of the pages, at a height where most pages have running lines."""
+    ordered = [sorted(page, key=lambda line: line.y, reverse=not from_top) for page in pages]
+    edges = [_edge(page, body, from_top) for page in ordered]
+    runs = _running(edges, body, from_top)
+    outermost = sorted(
+        (page[0].margin, is_running) for page, is_running in zip(ordered, runs, strict=True) if page
+    )
+    heights = [height for height, _ in outermost]
+    totals = [0, *accumulate(is_running for _, is_running in outermost)]
+
+    def is_unwanted(edge: _Edge) -> bool:
+        first = bisect_left(heights, edge.lines[0].margin - body.size / 2)
+        last = bisect_right(heights, edge.lines[0].margin + body.size / 2)
+        if not from_top and len(edge.lines) == 1 and _BARE_NUMBER.fullmatch(edge.lines[0].text):
             return True
-        return 2 * (running[last] - running[first]) >= last - first or _is_in_margin(edge, last - first)
+        is_too_rare_to_compare = last - first <= 2 and _is_in_margin(edge, body)
+        return is_too_rare_to_compare or 2 * (totals[last] - totals[first]) >= last - first
 
     return [
-        [line for line in page if line not in edge] if edge and is_running(edge) else page
+        [line for line in page if line not in edge.lines] if edge.lines and is_unwanted(edge) else page
         for page, edge in zip(pages, edges, strict=True)
     ]
 
 
-def _set_apart(page: list[Line], body: Measures, from_top: bool) -> list[Line]:
-    """Return the few lines that a gap parts from the rest of a page, whose lines are given from the edge."""
+def _edge(page: list[Line], body: Measures, from_top: bool) -> _Edge:
+    """Return one edge of a page, whose lines are given from that edge inwards."""
     for count, line in enumerate(page[:4], 1):
-        is_near_edge = line.margin < 190 and (line.margin == line.y) == from_top
-        is_prose = line.size > 0.95 * body.size and len(line.text) > max(0.9 * body.letters, 50)
+        is_near_edge = line.margin < _FURTHEST and (line.margin == line.y) == from_top
+        is_prose = line.size > _SMALL * body.size and len(line.text) > max(0.9 * body.letters, 50)
         if not is_near_edge or line.size > 1.25 * body.size or (is_prose and line.margin > _MARGIN):
             break
-        gap = abs(page[count].y - line.y) if count < len(page) else float("inf")
-        # Where the body is widely spaced or nearly fills the page, the gap is no wider than others.
-        signs = (line.size < _SMALL * body.size, line.margin < _MARGIN, _NUMBER_AT_AN_END.search(line.text))
-        is_distinct = count == 1 and gap > 0.5 * line.size and any(signs)
-        if is_distinct and gap < body.leading * 1.3 < _next_gap(page):
-            continue  # the first of two lines
-        if gap > 1.3 * body.leading or is_distinct:
-            return page[:count]
-    return []
+        edge = _Edge(page[:count], page[count] if count < len(page) else None)
+        # Where the body is widely spaced or nearly fills the page, the gap is little wider than others.
+        is_likely = line.margin < _MARGIN or _NUMBER_AT_AN_END.search(line.text)
+        is_smaller = edge.next_line is not None and line.size < _SMALL * edge.next_line.size
+        if edge.gap > (1.1 if is_likely else 1.3) * body.leading or (is_smaller and edge.gap > line.size / 2):
+            return edge
+    return _Edge([])
 
 
-def _next_gap(page: list[Line]) -> float:
-    """Return the gap after the second line from the edge, if that is in the margin and like the first."""
-    is_alike = (
-        len(page) > 2 and page[1].margin < _MARGIN + page[1].size and abs(page[0].size - page[1].size) < 0.1
-    )
-    return abs(page[2].y - page[1].y) if is_alike else 0
+def _running(edges: list[_Edge], body: Measures, from_top: bool) -> list[bool]:
+    """Return for each page whether its edge recurs nearby, or stands in the middle of a sentence."""
+    signs = [_signs(edge, number) for number, edge in enumerate(edges)]
+    runs = []
+    for number, edge in enumerate(edges):
+        others = signs[max(number - _NEARBY, 0) : number] + signs[number + 1 : number + 1 + _NEARBY]
+        recurs = any(signs[number] & other for other in others)
+        if from_top and edge.lines:
+            is_all_there_is = edge.gap > 10 * body.leading and edge.lines[0].size > _SMALL * body.size
+            goes_on = edge.next_line is not None and edge.next_line.text[0].islower()
+            interrupts = (
+                number > 0 and goes_on and len(edge.lines) == 1 and not edge.lines[0].text[0].islower()
+            )
+            recurs = (recurs or interrupts) and not is_all_there_is
+        runs.append(recurs)
+    return runs
 
 
-def _signs(edge: list[Line], page_number: int) -> set[str | int]:
+def _signs(edge: _Edge, page_number: int) -> set[str | int]:
     """Return what running lines share with those of other pages: words, or a number that keeps step."""
     signs: set[str | int] = set()
-    for line in edge[:2]:
+    for line in edge.lines[:2]:
         numbers = re.findall(r"(?<!\d)\d{1,5}(?!\d)", line.text)
         signs.update(int(number) - page_number for number in numbers[:2] + numbers[-2:])
         signs.add(re.sub(r"\d+|^[ivxlc]+$", "0", line.text))
     return signs
 
 
-def _is_in_margin(edge: list[Line], compared: int) -> bool:
-    """Return whether lines look like running ones by themselves, when too few pages can be `compared`."""
-    if not edge or compared > 2:
-        return False
-    return all(line.margin < _MARGIN or _BARE_NUMBER.fullmatch(line.text) for line in edge)
+def _is_in_margin(edge: _Edge, body: Measures) -> bool:
+    """Return whether lines look like running ones by their place and type alone."""
+    if all(_BARE_NUMBER.fullmatch(line.text) for line in edge.lines):
+        return True
+    innermost = edge.lines[-1]
+    if innermost.size < _SMALL * body.size:
+        return innermost.margin < 1.4 * _MARGIN
+    is_far = edge.gap > 2.1 * body.leading or bool(_NUMBER_AT_AN_END.search(innermost.text))
+    is_sentence = innermost.text.endswith((".", "!", "?", ",", "”"))
+    return innermost.margin < _MARGIN and is_far and not is_sentence and edge.next_line is not None
 
 
 def _without_notes(pages: list[list[Line]], body: Measures) -> list[list[Line]]:
