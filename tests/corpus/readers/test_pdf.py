@@ -5,8 +5,6 @@ import numpy as np
 import pytest
 
 from stylescope.corpus import limits, load_corpus
-from stylescope.corpus.decoding import Decoder
-from stylescope.corpus.readers import read_document
 from stylescope.runtime.errors import InputError
 from support.documents import SCAN, line, lines, pdf
 
@@ -41,6 +39,14 @@ def set_in_blocks(width=64, rows=20):
 )
 def test_paragraphs_run_on_past_running_heads_and_page_numbers(read, around):
     pages = [around(page) + lines(block) for page, block in enumerate(set_in_blocks(rows=20))]
+    assert read("a.pdf", pdf(pages)) == TEXT
+
+
+def test_a_double_spaced_manuscript_loses_its_head(read):
+    pages = [
+        line(f"Ames {page}", 47, 480) + "".join(line(row, 75 + 28 * place) for place, row in enumerate(block))
+        for page, block in enumerate(set_in_blocks(), 1)
+    ]
     assert read("a.pdf", pdf(pages)) == TEXT
 
 
@@ -109,10 +115,9 @@ def test_a_large_initial_and_an_accent_drawn_apart_belong_to_their_words(read):
     assert read("a.pdf", pdf([page + line("T", 124.4, size=36)])) == "The boat came to the café and stayed."
 
 
-def test_a_word_broken_between_pages_is_left_ready_to_be_rejoined(write):
+def test_a_word_broken_between_pages_is_one_word(read):
     pages = [lines(["That morning was like any other morn-"]) + line("1", 750), lines(["ing, and wet."])]
-    document = read_document(write({"a.pdf": pdf(pages)}) / "a.pdf", Decoder(None))
-    assert document.text == "That morning was like any other morn-\ning, and wet."
+    assert read("a.pdf", pdf(pages)).split()[-3:] == ["morning,", "and", "wet."]
 
 
 @pytest.mark.parametrize("scanned", [SCAN, SCAN + line("Digitised by a library", 770)])

@@ -128,6 +128,16 @@ def test_an_edition_gives_its_text_without_the_apparatus(read):
     assert read("a.xml", tei(body)) == "At Halicarnassus he said:\nSing\nnow\n\nIt was early."
 
 
+@pytest.mark.parametrize("broken", ["-<lb/>", '-<lb break="no"/>\n ', "¬<lb/>\n", "-\n  ", '-<pb n="2"/>\n'])
+def test_a_word_broken_at_a_lines_end_is_one_word(read, broken):
+    assert read("a.xml", tei(f"<p>One morn{broken}ing we left.</p>")).split() == [
+        "One",
+        "morning",
+        "we",
+        "left.",
+    ]
+
+
 def test_greek_in_beta_code_is_refused(read):
     with pytest.raises(InputError, match=r"a\.xml' has its Greek in Beta Code"):
         read("a.xml", tei("<l>to\\ ploi=on h)=lqen o)ye/</l>" * 4))

@@ -110,10 +110,11 @@ def _edge(page: list[Line], body: Measures, from_top: bool) -> _Edge:
         if not is_near_edge or line.size > 1.25 * body.size or (is_prose and line.margin > _MARGIN):
             break
         edge = _Edge(page[:count], page[count] if count < len(page) else None)
-        # Where the body is widely spaced or nearly fills the page, the gap is little wider than others.
+        # Where the body is widely spaced or nearly fills the page, the gap may be no wider than others.
         is_likely = line.margin < _MARGIN or _NUMBER_AT_AN_END.search(line.text)
         is_smaller = edge.next_line is not None and line.size < _SMALL * edge.next_line.size
-        if edge.gap > (1.1 if is_likely else 1.3) * body.leading or (is_smaller and edge.gap > line.size / 2):
+        least = min(1.1 * body.leading, 1.9 * body.size) if is_likely else 1.3 * body.leading
+        if edge.gap > least or (is_smaller and edge.gap > line.size / 2):
             return edge
     return _Edge([])
 
@@ -128,6 +129,7 @@ def _running(edges: list[_Edge], body: Measures, from_top: bool) -> list[bool]:
         if from_top and edge.lines:
             is_all_there_is = edge.gap > 10 * body.leading and edge.lines[0].size > _SMALL * body.size
             goes_on = edge.next_line is not None and edge.next_line.text[0].islower()
+            goes_on &= edge.gap > 1.3 * body.leading
             interrupts = (
                 number > 0 and goes_on and len(edge.lines) == 1 and not edge.lines[0].text[0].islower()
             )
