@@ -1,18 +1,17 @@
-"""The corpora of bench_detection.py as tables, and questioned texts of one length drawn from them."""
+"""The corpora of bench_imitation.py as tables, and questioned texts of one length drawn from them."""
 
 import json
+import re
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
-from stylescope import load_corpus
-from stylescope.analyses.detection.llm.known import known_passages
-from stylescope.runtime.log import Log
 from stylescope.text.levelling import level
-from stylescope.text.passages import cut, first_words, word_count
 
-WORDS = 100
 COLUMNS = ["id", "text", "author", "generator", "work"]
+_levelled = cache(level)
 
 
 def _table(rows: pd.DataFrame) -> pd.DataFrame:
@@ -36,36 +35,31 @@ def austen_dickens(data: Path) -> pd.DataFrame:
     return _table(rows.assign(id=rows.index))
 
 
-def folder(path: Path) -> pd.DataFrame:
-    return _table(load_corpus(path).table)
-
-
-def proust_imitations(data: Path) -> pd.DataFrame:
-    """StyloGen's imitations of Proust, without the line in which some announce what follows."""
+def stylogen(data: Path) -> pd.DataFrame:
+    """StyloGen's imitations, without the line in which some announce what follows. `work` is the source."""
     rows = []
-    for file in sorted((data / "stylogen/Texts/STYLE_GEN").glob("PROUST_*/*.txt")):
+    for file in sorted((data / "stylogen/Texts/STYLE_GEN").glob("*/*.txt")):
         text = file.read_text(encoding="utf-8")
         first, _, rest = text.partition("\n")
-        generator = file.parent.name.split("_")[1].lower()
-        rows.append(
-            (f"{generator}/{file.stem}", rest if "Proust" in first else text, "Proust", generator, file.stem)
-        )
+        author, generator, _ = file.parent.name.title().split("_")
+        text = rest if re.search("Proust|Céline|Yourcenar", first) else text
+        rows.append((f"{file.parent.name}/{file.stem}", text, author, generator.lower(), file.stem))
     return _table(pd.DataFrame(rows, columns=COLUMNS))
 
 
-def passages(books: pd.DataFrame, each: int) -> pd.DataFrame:
-    """So many passages of each book: the ones that calibration draws first, so that the cache has them."""
-    known = known_passages(books, WORDS, 0, Log()).sort_values("turn")
-    drawn = known.groupby(["author", "work"]).head(each)
-    return _table(drawn.assign(id=drawn["work"] + "#" + drawn["place"].astype(str)))
+def files(paths: Iterable[Path]) -> pd.DataFrame:
+    """Each distinct text as a work of its own. Its author is what its name has before `_`."""
+    rows = []
+    for path in sorted(paths):
+        name, text = f"{path.parent.name}/{path.stem}", path.read_text("utf-8-sig", "replace")
+        rows.append((name, text, path.stem.split("_")[0], "", name))
+    return _table(pd.DataFrame(rows, columns=COLUMNS).drop_duplicates("text"))
 
 
-def openings(texts: pd.DataFrame, each: int, words: int = WORDS) -> pd.DataFrame:
-    """The first words of a seeded sample of each author's and generator's texts that have as many."""
-    levelled = texts.assign(text=texts["text"].map(level))
-    drawn = levelled[levelled["text"].map(word_count) >= words].sample(frac=1, random_state=0)
-    drawn = drawn.groupby(["author", "generator"]).head(each)
-    return _table(drawn.assign(text=[first_words(text, words) for text in drawn["text"]]))
+def pan(data: Path, name: str, stem: str) -> pd.DataFrame:
+    """The texts with this `stem` in one of PAN's sets. The problem stands for its author."""
+    texts = files((data / "pan14-verification" / name).glob(f"*/{stem}.txt"))
+    return texts.assign(author=texts["id"].str.partition("/")[0])
 
 
 def middles(books: pd.DataFrame, characters: int) -> pd.DataFrame:
@@ -75,13 +69,16 @@ def middles(books: pd.DataFrame, characters: int) -> pd.DataFrame:
     )
 
 
-def stretches(books: pd.DataFrame, each: int, words: int) -> pd.DataFrame:
-    """So many texts of one length from each book, evenly spread."""
+def pieces(texts: pd.DataFrame, words: int, most: int) -> pd.DataFrame:
+    """A seeded sample of levelled pieces of exactly this length, of which no two overlap."""
     rows = []
-    for book in books.to_dict("records"):
-        texts = list(cut(level(book["text"]), words))
-        rows += [
-            book | {"id": f"{book['id']}@{at}", "text": text}
-            for at, text in texts[:: len(texts) // each][:each]
-        ]
-    return _table(pd.DataFrame(rows))
+    for text in texts.to_dict("records"):
+        tokens, start = _levelled(text["text"]).split(), 0
+        while start + words <= len(tokens):
+            rows.append(
+                text | {"id": f"{text['id']}@{start}", "text": " ".join(tokens[start : start + words])}
+            )
+            start += words
+            while start < len(tokens) and tokens[start - 1][-1] not in ".!?":
+                start += 1
+    return _table(pd.DataFrame(rows, columns=COLUMNS).sample(frac=1, random_state=0).head(most))

@@ -36,6 +36,11 @@ def write(voice, words, seed=0):
         length = min(int(random.integers(*lengths)), words)
         common = random.choice(small, length, p=chances / chances.sum())
         drawn = np.where(random.random(length) < share, random.choice(own, length), common)
+        if "llm" in voice:
+            drawn = [
+                f"{word}," if place % 5 == 2 and place < length - 1 else word
+                for place, word in enumerate(drawn)
+            ]
         sentences.append(" ".join(drawn).capitalize() + random.choice(list(stops)))
         words -= length
     return " ".join(sentences)

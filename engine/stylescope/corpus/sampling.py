@@ -12,7 +12,6 @@ import pandas as pd
 
 from stylescope.corpus.mapped import keep_rows
 from stylescope.corpus.schema import Corpus, CorpusOptions, Sample
-from stylescope.runtime.cache import digest
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.scratch import take
 from stylescope.text.words import word_totals
@@ -32,17 +31,6 @@ def in_turns(groups: pd.Series, most: int) -> np.ndarray:
 def hash_ids(ids: pd.Series, seed: int) -> np.ndarray:
     """Return a random number for each id, which depends on that id and the seed alone."""
     return pd.util.hash_array(ids.to_numpy(object), hash_key=f"{seed % 2**64:016x}", categorize=False)
-
-
-def passage_turns(passages: pd.DataFrame, seed: int) -> np.ndarray:
-    """Return each passage's turn to be drawn, from 0. Works take turns, and the two of a `pair` go together.
-
-    The order is by a hash of the `text`, so a corpus that grows still finds most of its sample in the cache.
-    """
-    openers = passages.groupby(["work", "pair"])["text"].transform("first")
-    hashes = openers.map(lambda text: digest(seed, text))
-    rounds = hashes.groupby(passages["work"]).rank(method="dense")
-    return np.argsort(np.lexsort([passages["place"], hashes.rank(), rounds]))
 
 
 def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> Corpus:

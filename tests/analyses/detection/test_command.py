@@ -11,7 +11,7 @@ from lxml import html
 from stylescope import cli
 from support.voices import library, write
 
-QUICK = ["weights.predictability=0", "weights.embedding=0", "language=la", "cache=null"]
+QUICK = ["weights.predictability=0", "weights.embedding=0", "language=en", "cache=null"]
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """The settings of `detect`, and the checks on them. docs/detection.md describes the keys."""
 
-import math
 from dataclasses import asdict, dataclass, field
 
 from stylescope.corpus import ReadingOptions
@@ -8,16 +7,16 @@ from stylescope.runtime.errors import InputError, check_range
 from stylescope.runtime.options import MOST_SEED, setting
 from stylescope.workspace.settings import CommonSettings
 
-_USUAL_CALIBRATION = 200
+_USUAL_CALIBRATION = 300
 
 
 @dataclass
 class Weights:
     """The `weights.*` keys: how much each kind of evidence counts in the score."""
 
-    phrasing: float = setting(1.0, "Surprisal under the author's word pairs", ge=0, le=1000)
-    style: float = setting(1.0, "Word length, parts of speech, sentences and marks", ge=0, le=1000)
-    predictability: float = setting(1.0, "Surprisal under the language model", ge=0, le=1000)
+    phrasing: float = setting(0.0, "Surprisal under the author's word pairs", ge=0, le=1000)
+    style: float = setting(1.0, "The signs of an LLM: its words, phrases, sentences and marks", ge=0, le=1000)
+    predictability: float = setting(0.0, "Surprisal under the language model", ge=0, le=1000)
     embedding: float = setting(0.0, "Distance to the author's nearest passages", ge=0, le=1000)
     impostors: float = setting(0.0, "The nearest other author's lead in Cosine Delta", ge=0, le=1000)
     delta: float = setting(0.0, "Burrows's Delta from the author's mean", ge=0, le=1000)
@@ -28,12 +27,12 @@ class DetectConfig(CommonSettings):
     """The keys of `detect`."""
 
     author: str | None = setting(None, "Claim every text for this author")
-    false_accusations: float = setting(0.01, "The share of genuine texts that may be accused", ge=1e-4)
+    false_accusations: float = setting(0.01, "The share of people's texts that may be accused", ge=1e-4)
     learn: bool = setting(True, "Learn from the corpus's generated texts")
     language_model: str = setting("HuggingFaceTB/SmolLM2-135M", "A causal model's Hugging Face id or folder")
     embedding_model: str | None = setting(None, "By default the first small one for the language")
     passage_words: int = setting(100, "The length of the passages that are compared", ge=40, le=400)
-    calibration_passages: int | None = setting(None, "Held-out passages an author; by default 200 or more")
+    calibration_passages: int | None = setting(None, "Held-out passages an author; by default 300")
     seed: int = setting(0, "Seeds the sample of passages", ge=0, le=MOST_SEED)
     weights: Weights = field(default_factory=Weights)
     corpus: ReadingOptions = field(default_factory=ReadingOptions)
@@ -41,8 +40,8 @@ class DetectConfig(CommonSettings):
 
     @property
     def sample_size(self) -> int:
-        """Held-out passages for each author: by default enough that the threshold is not the highest."""
-        return self.calibration_passages or max(_USUAL_CALIBRATION, math.ceil(2 / self.false_accusations))
+        """How many passages of an author's are read."""
+        return self.calibration_passages or _USUAL_CALIBRATION
 
     @property
     def lengths(self) -> list[int]:
@@ -60,5 +59,4 @@ class DetectConfig(CommonSettings):
         if self.weights.predictability and not self.language_model.strip():
             raise InputError("language_model is empty. Name one, or do without it: weights.predictability=0.")
         if self.calibration_passages is not None:
-            least = max(10, math.ceil(1 / self.false_accusations - 1e-9) - 1)
-            check_range("calibration_passages", self.calibration_passages, least, 20_000)
+            check_range("calibration_passages", self.calibration_passages, 10, 20_000)

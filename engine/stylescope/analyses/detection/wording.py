@@ -3,7 +3,7 @@
 # A kind's name, and what a high value says.
 EVIDENCE = {
     "phrasing": ("Phrasing", "words and pairs of words that the author seldom uses"),
-    "style": ("Style", "long words, many nouns and adjectives, even sentences and plain punctuation"),
+    "style": ("Style", "the words and phrases that LLMs favour, even sentences, commas for other marks"),
     "predictability": ("Predictability", "a language model finds it far easier or harder than the author"),
     "embedding": ("Embedding", "far from the author's nearest passages, in matter as well as manner"),
     "learnt": ("Known imitations", "character sequences like those of the corpus's imitations"),
@@ -13,6 +13,10 @@ EVIDENCE = {
 }
 # A feature's name, its unit, and the factor that gives that unit.
 FEATURES = {
+    "favourites": ("Words that LLMs favour", "points per 100 words", 100),
+    "turns": ("LLMs' turns of phrase", "per 100 words", 100),
+    "participles": ("Participles after a comma", "per 100 words", 100),
+    "articles": ("Indefinite articles", "per 100 words", 100),
     "phrasing": ("Unfamiliar phrasing", "nats a token", 1),
     "surprisal": ("Surprise to the model", "nats a token", 1),
     "conformity": ("Choice of likely words", "", 1),

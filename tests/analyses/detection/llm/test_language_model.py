@@ -77,6 +77,7 @@ def test_workers_give_the_tables_and_cache_entries_of_a_local_run(tiny_lm, addre
     def detect(cache, **settings):
         settings |= {
             "language_model": tiny_lm,
+            "weights": {"predictability": 1},
             "language": "la",
             "backend": "cpu",
             "cache": str(tmp_path / cache),

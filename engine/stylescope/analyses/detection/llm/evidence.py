@@ -1,36 +1,26 @@
-"""Each kind of evidence for passages of one length, from models that have not seen the passage's work."""
+"""How far passages lie from one author's. This tells a text from the author, not an LLM from a person."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
-from stylescope.analyses.detection.llm.known import FOLDS, LEAST_PASSAGES
+from stylescope.analyses.detection.llm.known import LEAST_PASSAGES
 from stylescope.analyses.detection.llm.measures import Measures
-from stylescope.analyses.detection.settings import DetectConfig
 from stylescope.methods.bigrams import bigram_surprisal
 from stylescope.methods.calibration import standardise
 from stylescope.methods.delta import delta_from_mean
 from stylescope.methods.folds import Scorer, score_out_of_fold
 from stylescope.methods.impostors import impostor_margins
 from stylescope.text.counts import Counts, count_tokens
-from stylescope.text.passages import first_words
 from stylescope.text.words import tokens_in_order
-from stylescope.workspace import Workspace
 
-# The way in which LLM prose leans, whoever it imitates.
-_LEANINGS = {
-    "word_length": 1,
-    "nouns": 1,
-    "adjectives": 1,
-    "function_words": -1,
-    "sentence_variation": -1,
-    "other_marks": -1,
-}
-_MOST_LEARNT = 1500  # passages of each class
+_RIVALS, _FREQUENT = 4, 300  # authors, and words
 _NEIGHBOURS = 3
 _MOST_UNUSED = 8
+_NO_FOLD = -1
 _NAME = "<name>"
 _STOPS = {".", "...", "!", "?", ":", "。"}
 
@@ -52,129 +42,81 @@ def _masked_tokens(passage: str, language: str) -> list[str]:
     return masked
 
 
+def _used(counts: Counts, rows: np.ndarray) -> Counts:
+    """Return the counts of these rows without the terms that they lack, so that other rows cost nothing."""
+    matrix = counts.matrix[rows]
+    columns, indices = np.unique(matrix.indices, return_inverse=True)
+    narrow = csr_array((matrix.data, indices, matrix.indptr), (len(rows), len(columns)))
+    return Counts(narrow, counts.terms[columns], counts.totals[rows])
+
+
 class Evidence:
-    """The corpus's passages and then the questioned ones, as `rows` of one table, all cut to `length` words.
+    """The words of some `passages`, which `rows` refer to. The rivals are a few of the corpus's `people`."""
 
-    A questioned row has a `number`, its text's. Only those rows and a sample of each author's are scored.
-    """
+    def __init__(self, passages: Sequence[str], people: pd.DataFrame, language: str, seed: int) -> None:
+        sizes = people.groupby("author", sort=False).size()
+        people = people[people["author"].isin(sizes.index[sizes >= LEAST_PASSAGES][:_RIVALS])]
+        codes, distinct = pd.factorize(np.array([*passages, *people["text"]], object))
+        words, bigrams = count_passages(distinct.tolist(), language)
+        self._words, self._bigrams, self._seed = words.take(codes), bigrams.take(codes), seed
+        authors, everyone = np.array([""] * len(passages) + people["author"].tolist()), np.arange(len(codes))
+        self._rivals = np.array(people["author"].unique())
+        if len(self._rivals):
+            masks = [authors == rival for rival in self._rivals]
+            self._surprisals = np.column_stack(
+                [bigram_surprisal(self._bigrams, own, everyone) for own in masks]
+            )
+            # Roots, or one rare word would outweigh the rest of a short passage.
+            roots = self._words.matrix[:, self._words.most_frequent(authors != "", _FREQUENT)].sqrt()
+            spread = roots[authors != ""].toarray().std(axis=0)
+            self._frequent = csr_array(roots / np.where(spread > 0, spread, 1))
+            self._profiles = np.array([self._frequent[own].mean(axis=0) for own in masks])
 
-    def __init__(self, known: pd.DataFrame, questioned: pd.DataFrame, length: int, work: Workspace) -> None:
-        config, rows = work.options(DetectConfig), pd.concat([known, questioned], ignore_index=True)
-        rows["whole"] = rows["text"]
-        if length < config.passage_words:
-            rows["text"] = [first_words(text, length) for text in rows["text"]]
-        self.rows, self.length, self._seed = rows, length, config.seed
-        self._folds = rows["fold"].to_numpy(int)
-        self._questioned = rows.index >= len(known)
-        self._genuine = (rows["generator"] == "").to_numpy()
-        self._scored = self._questioned | (self._genuine & (rows["turn"] < config.sample_size).to_numpy())
-        self._authors = sorted(rows.loc[self._genuine, "author"].unique())
-        self._words, self._bigrams = count_passages(rows["text"].tolist(), work.language)
+    def weigh(self, author: str, rows: np.ndarray, folds: np.ndarray, measures: Measures) -> pd.DataFrame:
+        """Return each kind of evidence for `rows`, before it is standardised. Higher is less like the author.
 
-    def held_out(self, author: str) -> np.ndarray:
-        """Return a mask of the rows that give the author's range."""
-        return self._scored & self._by(author)
+        The first rows are the author's, in these `folds`. Each is scored by models that lack its fold.
+        """
+        own = np.arange(len(rows)) < len(folds)
+        held_out, folds = np.unique(folds).tolist(), np.append(folds, np.full((~own).sum(), _NO_FOLD))
 
-    def _by(self, author: str) -> np.ndarray:
-        return self._genuine & (self.rows["author"] == author).to_numpy()
+        def against(score: Scorer) -> np.ndarray:
+            every = np.ones(len(rows), bool)
+            return score_out_of_fold(lambda seen, scored: score(seen & own, scored), folds, every, held_out)
 
-    def _against(self, author: str, score: Scorer, rows: np.ndarray) -> np.ndarray:
-        """Return the out-of-fold scores of `rows`, from models of the author's passages alone."""
-        own, folds = self._by(author), np.unique(self._folds[self.held_out(author)]).tolist()
-        return score_out_of_fold(lambda seen, scored: score(seen & own, scored), self._folds, rows, folds)
+        kinds = {"phrasing": against(partial(bigram_surprisal, _used(self._bigrams, rows)))}
+        if measures.predictability is not None:
+            # Either way: a small model finds plain LLM prose too easy, and a large LLM's ornament too hard.
+            kinds["predictability"] = np.hypot(*standardise(measures.predictability.to_numpy()[rows], own).T)
+        if measures.vectors is not None:
+            kinds["embedding"] = against(partial(_distance_to_nearest, measures.vectors[rows]))
+        others = self._rivals != author
+        if others.any():
+            kinds["impostors"] = against(partial(self._lead, self._frequent[rows].toarray(), others))
+            kinds["rivalry"] = kinds["phrasing"] - self._surprisals[rows][:, others].min(axis=1)
+        kinds["delta"] = against(partial(delta_from_mean, _used(self._words, rows)))
+        return pd.DataFrame(kinds)
 
-    def nearest_authors(self) -> pd.Series:
-        """Return for each questioned text, by its number, the author with the widest mean margin."""
-        numbers = self.rows.loc[self._questioned, "number"].astype(int)
-        return self._margins.loc[numbers.index].groupby(numbers).mean().idxmax(axis="columns")
+    def _lead(
+        self, texts: np.ndarray, rivals: np.ndarray, seen: np.ndarray, scored: np.ndarray
+    ) -> np.ndarray:
+        return -impostor_margins(texts[scored], texts[seen].mean(axis=0), self._profiles[rivals], self._seed)
 
-    @cached_property
-    def _margins(self) -> pd.DataFrame:
-        """The impostors method's margin for each author, who needs a rival to have one."""
-        index, authors = self.rows.index[self._scored], [self._by(author) for author in self._authors]
-        if len(authors) < 2:
-            return pd.DataFrame(0.0, index, self._authors)
-
-        def score(seen: np.ndarray, scored: np.ndarray) -> np.ndarray:
-            return impostor_margins(self._words, [own & seen for own in authors], scored, self._seed)
-
-        margins = score_out_of_fold(score, self._folds, self._scored, range(FOLDS))
-        return pd.DataFrame(margins, index, self._authors)
-
-    @cached_property
-    def learnt(self) -> pd.Series | None:
-        """The decision of a linear SVM on character n-grams: above 0, more like the known imitations."""
-        generated = ~self._questioned & ~self._genuine
-        if generated.sum() < LEAST_PASSAGES:
-            return None
-        from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
-        from sklearn.pipeline import make_pipeline
-        from sklearn.svm import LinearSVC
-
-        turns = self.rows["turn"].astype(float).groupby(generated).rank(method="first")
-        training = (turns <= _MOST_LEARNT).to_numpy()
-        # Hashing fixes the columns, so a text's score does not depend on the other questioned texts.
-        hasher = HashingVectorizer(
-            analyzer="char", ngram_range=(3, 5), n_features=2**18, alternate_sign=False, norm=None
-        )
-        counts = hasher.transform(self.rows["text"].where(training | self._scored, ""))
-
-        def score(seen: np.ndarray, scored: np.ndarray) -> np.ndarray:
-            svm = LinearSVC(class_weight="balanced", random_state=self._seed)
-            model = make_pipeline(TfidfTransformer(sublinear_tf=True), svm)
-            model.fit(counts[seen & training], generated[seen & training])
-            return model.decision_function(counts[scored]) if scored.any() else np.empty(0)
-
-        decisions = score_out_of_fold(score, self._folds, self._scored, range(FOLDS))
-        return pd.Series(decisions, self.rows.index[self._scored])
-
-    @cached_property
-    def phrasing(self) -> pd.DataFrame:
-        """The surprisal under each author's bigrams."""
-        score = partial(bigram_surprisal, self._bigrams)
-        columns = {author: self._against(author, score, self._scored) for author in self._authors}
-        return pd.DataFrame(columns, self.rows.index[self._scored])
-
-    def unused_words(self, author: str, texts: Iterable[np.ndarray]) -> list[str]:
-        """Return for each text's rows a few words that the author lacks: most repeated, then longest."""
-        words, found = self._words.terms, []
-        unused = self._by(author) @ self._words.matrix == 0
+    def unused_words(self, own: np.ndarray, texts: Iterable[np.ndarray]) -> list[str]:
+        """Return for each text's rows a few words that the `own` rows lack: most repeated, then longest."""
+        matrix, words, found = self._words.matrix, self._words.terms, []
+        used = set(matrix[own].indices.tolist())
         for rows in texts:
-            totals = self._words.matrix[rows].sum(axis=0) * unused
-            ranked = sorted(np.flatnonzero(totals), key=lambda column: (-totals[column], -len(words[column])))
-            found.append(" ".join(words[ranked[:_MOST_UNUSED]]))
+            cells = matrix[rows]
+            columns, places = np.unique(cells.indices, return_inverse=True)
+            totals = dict(zip(columns.tolist(), np.bincount(places, cells.data), strict=True))
+            unused = sorted(
+                (-totals[column], -len(words[column]), words[column]) for column in totals.keys() - used
+            )
+            found.append(" ".join(word for _, _, word in unused[:_MOST_UNUSED]))
         return found
 
-    def weigh(self, author: str, rows: np.ndarray, measures: Measures) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Return the features of `rows`, and each kind of evidence as a standard score.
 
-        A higher score is less usual. The mask `rows` must include the author's held-out ones.
-        """
-        held_out, texts = self.held_out(author)[rows], self.rows.loc[rows, "text"]
-        features = measures.features.loc[texts].set_axis(texts.index).assign(phrasing=self.phrasing[author])
-        z = standardise(features, held_out)
-
-        kinds = features[["phrasing"]].copy()
-        kinds["style"] = sum(sign * z[name] for name, sign in _LEANINGS.items() if name in z)
-        if "surprisal" in z:
-            # Either way: a small model finds plain LLM prose too easy, and a large LLM's ornament too hard.
-            kinds["predictability"] = np.hypot(z["surprisal"], z["conformity"])
-        if measures.vectors is not None:
-            kinds["embedding"] = self._embedding(author, rows, measures.vectors.loc[texts].to_numpy())
-        if len(self._authors) > 1:
-            kinds["impostors"] = -self._margins[author]
-            kinds["rivalry"] = kinds["phrasing"] - self.phrasing.drop(columns=author).min(axis="columns")
-        kinds["delta"] = self._against(author, partial(delta_from_mean, self._words), rows)
-        if self.learnt is not None:
-            kinds["learnt"] = self.learnt
-        return features, standardise(kinds, held_out)
-
-    def _embedding(self, author: str, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        """Return the cosine distance of `rows` to the nearest few of the author's sampled passages."""
-        units = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-
-        def score(seen: np.ndarray, scored: np.ndarray) -> np.ndarray:
-            cosines = units[scored[rows]] @ units[seen[rows]].T
-            return 1 - np.sort(cosines, axis=1)[:, -_NEIGHBOURS:].mean(axis=1)
-
-        return self._against(author, score, rows)
+def _distance_to_nearest(vectors: np.ndarray, seen: np.ndarray, scored: np.ndarray) -> np.ndarray:
+    """Return the cosine distance of the `scored` unit vectors to the nearest few of the `seen`."""
+    return 1 - np.sort(vectors[scored] @ vectors[seen].T, axis=1)[:, -_NEIGHBOURS:].mean(axis=1)
