@@ -69,7 +69,7 @@ def _cut(data: Array, at: int, end: int, run: Array) -> tuple[int, int]:
         edges += np.uint64((byte != 32) != was_inside)
         key, was_inside = key << np.uint64(8) | np.uint64(byte), byte != 32
         at += 1
-    pieces = np.int64(edges) // 2
+    pieces = int(np.int64(edges)) // 2
     for piece in range(pieces):
         start, length = places[2 * piece], places[2 * piece + 1] - places[2 * piece]
         before_piece = np.uint64(64 - 8 * min(length, 8))
