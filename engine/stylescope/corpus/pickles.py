@@ -1,6 +1,8 @@
 """Reads a pickled array of floats without letting the pickle run anything, NumPy included."""
 
 import pickle
+import pickletools
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +29,20 @@ class _Unpickler(pickle.Unpickler):
         return _Call
 
 
+def _check_memo(file: BytesIO) -> None:
+    """Refuse a place in the memo beyond any that is needed: the unpickler would make room for gigabytes."""
+    for count, (opcode, place, _) in enumerate(pickletools.genops(file), 1):
+        if opcode.name.endswith("PUT") and int(place or 0) > count:
+            raise pickle.UnpicklingError(place)
+    file.seek(0)
+
+
 def read_matrix(path: Path) -> np.ndarray:
     """Return the two-dimensional array of floats in a pickle. Anything else in one is refused."""
     limits.check_bytes(path, path.stat().st_size, limits.DOCUMENT_BYTES)
-    with path.open("rb") as file:
+    with BytesIO(path.read_bytes()) as file:
         try:
+            _check_memo(file)
             array = _Unpickler(file).load()
             if array.state:
                 _, (rows, width), dtype, fortran, content = array.state
