@@ -115,7 +115,7 @@ def test_wrong_values_are_refused(settings, told):
 def test_detection_takes_a_string_and_metadata():
     known, text = voices.library(words=1200), voices.write("llm", 200)
     labels = known[["id", "author", "work"]]
-    settings = voices.QUICK | {"false_accusations": 0.1, "author": "Ann"}
+    settings = voices.QUICK | {"false_accusations": 0.1, "author": "Ann", "language": "en"}
     results = detect_imitations(known[["id", "text"]], text, metadata=labels, **settings)
     assert results.tables["detection"]["verdict"].tolist() == ["imitation"]
     with pytest.raises(InputError, match="loaded already"):

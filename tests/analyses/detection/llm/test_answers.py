@@ -182,3 +182,22 @@ def test_real_imitations_are_caught_and_real_people_are_not(data):
     table, _ = judge(texts.reset_index(drop=True), corpus)
     accused = (table["llm"] == "yes").groupby(table["kind"]).mean()
     assert accused["gemini"] >= 0.6 and accused["dickens"] <= 0.02 and accused["madison"] == 0
+
+
+def test_a_text_from_the_authors_only_work_is_still_scored_against_people():
+    corpus = library(works=1, words=2000)
+    table, results = judge(asked(copy=corpus["text"].iloc[0][:1500]), corpus, weights={"phrasing": 1})
+    assert table.at["copy", "llm"] == "no" and results.tables["detection_ranges"]["passages"].item() == 0
+    assert results.figures["detection_scores"].axes and results.figures["detection_features"].axes
+
+
+def test_a_script_without_spaces_is_scored():
+    def chinese(seed, sentences):
+        characters = np.random.default_rng(seed).choice(
+            list("的一是不了人我在有他这中大来上国个到说们"), (sentences, 12)
+        )
+        return "".join("".join(sentence) + "。" for sentence in characters)
+
+    corpus = pd.concat(asked(name, **{name: chinese(seed, 150)}) for seed, name in enumerate(["Ann", "Bo"]))
+    table, _ = judge(asked(text=chinese(9, 30)), corpus, language="zh")
+    assert table.at["text", "llm"] == "no" and np.isfinite(table.at["text", "score"])

@@ -39,7 +39,7 @@ def _own_range(axes: Axes, row: int, text: pd.Series, held_out: pd.DataFrame) ->
     """Draw a mirrored histogram of the held-out scores that this text was judged by, and its threshold."""
     own = (held_out["author"] == text["author"]) & (held_out["passage_words"] == text["passage_words"])
     heights, edges = np.histogram(held_out.loc[own, "score"], bins=20)
-    half = np.where(heights > 0, 0.03 + 0.33 * heights / heights.max(), 0)
+    half = np.where(heights > 0, 0.03 + 0.33 * heights / max(heights.max(), 1), 0)
     axes.stairs(row + half, edges, baseline=row - half, fill=True, color=_OWN, lw=0)
     axes.plot([text["threshold"]] * 2, [row - 0.4, row + 0.4], color=INK, lw=1)
 
