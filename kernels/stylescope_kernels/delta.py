@@ -1,4 +1,4 @@
-"""Delta distances between rows of z-scores."""
+"""Delta distances between rows of z-scores, and stylo's distances between rows of frequencies."""
 
 import math
 
@@ -7,7 +7,8 @@ import numpy as np
 from stylescope_kernels.backend import Array, Backend, twin, twin_sum
 from stylescope_kernels.gpu import Gpu, to_host
 
-MEASURES = ("cosine", "burrows", "eder", "quadratic")
+ON_FREQUENCIES = ("manhattan", "minmax", "simple")  # The others take z-scores.
+MEASURES = ("cosine", "burrows", "eder", "quadratic", "argamon", *ON_FREQUENCIES)
 _TILE = 32
 _THREADS = 256
 
@@ -23,9 +24,27 @@ def delta_distances(scores: Array, measure: str, *, others: Array | None = None,
         raise ValueError(f"Scores of shape {scores.shape} are not (texts, words).")
     if others is not None and others.shape[1:] != scores.shape[1:]:
         raise ValueError(f"Rows of shape {others.shape} do not fit scores of shape {scores.shape}.")
+    if measure in ("minmax", "simple") and any(
+        rows is not None and (rows < 0).any() for rows in (scores, others)
+    ):
+        raise ValueError(f"The measure '{measure}' takes frequencies, which cannot be negative.")
     left = _weighted(scores, measure)
     right = left if others is None else _weighted(others, measure)
-    squared, mirror = measure in ("cosine", "quadratic"), others is None
+    sums = _sum_differences(
+        left, right, measure in ("cosine", "quadratic", "argamon"), others is None, backend
+    )
+    if measure == "argamon":
+        np.sqrt(sums, out=sums)
+    elif measure == "minmax":
+        # The sum of the larger of each two values is half of both rows' totals and their differences.
+        right_totals = right.sum(axis=1)
+        for row, total in zip(sums, left.sum(axis=1), strict=True):
+            np.divide(row, (total + right_totals + row) / 2, out=row, where=row > 0)
+    return sums
+
+
+def _sum_differences(left: Array, right: Array, squared: bool, mirror: bool, backend: Backend) -> Array:
+    """The sum of the absolute or squared differences of every two rows. With `mirror`, right is left."""
     rows, columns = len(left), len(right)
     result = np.empty((rows, columns))
     if gpu := backend.gpu:
@@ -59,16 +78,18 @@ def _square(gpu: Gpu, left: Array, right: Array | None, squared: bool) -> Array:
 
 
 def _weighted(scores: Array, measure: str) -> Array:
-    """Rows scaled so that the measure is a plain sum of their absolute or squared differences."""
+    """Rows scaled so that the measure follows from a sum of their absolute or squared differences."""
     scores = np.ascontiguousarray(scores, np.float64)
     if not np.isfinite(scores).all():
         raise ValueError("The scores hold NaN or infinity.")
     words = scores.shape[1]
-    if measure == "burrows":
+    if measure in ("burrows", "argamon"):
         return scores / words
     if measure == "eder":
         return scores * (np.arange(words + 1, 1, -1) / words**2)
-    if measure == "quadratic":
+    if measure == "simple":
+        return np.sqrt(scores)
+    if measure in ("quadratic", "manhattan", "minmax"):
         return scores
     # 1 - cos(a, b) is half the squared distance between unit vectors. A row of zeros has no direction,
     # so it gets one of its own, at a right angle to every other row.

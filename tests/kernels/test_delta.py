@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from stylescope_kernels.backend import Backend
-from stylescope_kernels.delta import MEASURES, delta_distances
+from stylescope_kernels.delta import MEASURES, ON_FREQUENCIES, delta_distances
 
 
 def by_scipy(left, right, measure):
@@ -16,13 +16,24 @@ def by_scipy(left, right, measure):
             cdist(left, right, "cityblock", w=[(n - rank + 2) / n for rank in range(1, n + 1)]) / n
         ),
         "quadratic": lambda: cdist(left, right, "sqeuclidean"),
+        "argamon": lambda: cdist(left, right, "euclidean") / n,
+        "manhattan": lambda: cdist(left, right, "cityblock"),
+        "simple": lambda: cdist(np.sqrt(left), np.sqrt(right), "cityblock"),
+        "minmax": lambda: (
+            1 - np.minimum(left[:, None], right).sum(axis=2) / np.maximum(left[:, None], right).sum(axis=2)
+        ),
     }[measure]()
+
+
+def random_rows(seed, shape, measure):
+    rows = np.random.default_rng(seed).normal(size=shape)
+    return abs(rows) if measure in ON_FREQUENCIES else rows
 
 
 @pytest.mark.parametrize("measure", MEASURES)
 @pytest.mark.parametrize(("texts", "words"), [(1, 1), (3, 2), (31, 15), (33, 17), (70, 100)])
 def test_distances_match_scipy(backend, measure, texts, words):
-    scores, others = np.split(np.random.default_rng(texts).normal(size=(texts + 37, words)), [texts])
+    scores, others = np.split(random_rows(texts, (texts + 37, words), measure), [texts])
     square = delta_distances(scores, measure, backend=backend)
     assert_allclose(square, by_scipy(scores, scores, measure), rtol=1e-12, atol=1e-14)
     assert_array_equal(square, square.T)
@@ -32,7 +43,7 @@ def test_distances_match_scipy(backend, measure, texts, words):
 
 @pytest.mark.parametrize("measure", MEASURES)
 def test_equal_rows_are_at_zero_and_equally_far_from_the_rest(backend, measure):
-    scores = np.random.default_rng(0).normal(size=(41, 123))
+    scores = random_rows(0, (41, 123), measure)
     scores[[6, 39]] = scores[1]
     found = delta_distances(scores, measure, backend=backend)
     assert not found.diagonal().any() and found[1, 6] == found[1, 39] == 0
@@ -60,7 +71,8 @@ def test_the_order_of_device_threads_changes_no_bit(emulated):
 @pytest.mark.parametrize(
     ("scores", "measure", "others", "message"),
     [
-        (np.ones((2, 2)), "manhattan", None, "no Delta measure"),
+        (np.ones((2, 2)), "canberra", None, "no Delta measure"),
+        (-np.ones((2, 2)), "simple", None, "cannot be negative"),
         (np.ones((2, 0)), "cosine", None, "not .texts, words."),
         (np.ones((2, 2)), "cosine", np.ones((2, 3)), "do not fit"),
         (np.full((2, 2), np.nan), "burrows", None, "NaN"),

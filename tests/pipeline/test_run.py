@@ -54,6 +54,7 @@ def test_a_skipped_default_is_a_note_and_a_skipped_request_a_warning(plan):
     run, _ = plan(corpus)
     assert run["analyses"] == ["profile", "delta"]
     assert [note.partition(":")[0] for note in run["notes"]] == [
+        "Zeta was skipped",
         "Attribution was skipped",
         "Transfer was skipped",
         "Style was skipped",

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from stylescope import Corpus, load_corpus
-from stylescope.pipeline.config import STUDY_SETTINGS
+from stylescope.analyses.delta.options import DeltaOptions
+from stylescope.pipeline.config import Config
 from stylescope.pipeline.run import run_analyses
 from stylescope.runtime.log import Log
+from stylescope.runtime.options import check_settings
 from stylescope.runtime.resources import Resources
 from stylescope.workspace import Workspace
 from stylescope_kernels.backend import Backend
@@ -25,11 +27,17 @@ def voices(authors=3, works=2, chunks=3, words=400, contrast=0.5, growth=10):
     return pd.DataFrame(rows, columns=["id", "text", "author", "work"])
 
 
+def study_whole(source, log=None, backend=None, **settings):
+    """Return the results for the whole texts. The settings are not composed by Hydra, which is slow."""
+    config = Config(chunk_words=None, cache=None, **settings)
+    check_settings(config)
+    corpus = Corpus(load_corpus(source).table, "Voices", language="en")
+    return run_analyses(Workspace(corpus, config, backend or Backend(), Resources(log or Log())))
+
+
 def run_delta(source, log=None, backend=None, **settings):
     """Return Delta's tables for the whole texts. `log` gets the run's messages, less those of reading."""
-    config = STUDY_SETTINGS.from_python({"analyses": "delta", "chunk_words": None, "delta": settings})
-    corpus = Corpus(load_corpus(source).table, "Voices", language="en")
-    tables = run_analyses(Workspace(corpus, config, backend or Backend(), Resources(log or Log()))).tables
+    tables = study_whole(source, log, backend, analyses=["delta"], delta=DeltaOptions(**settings)).tables
     return {name: table for name, table in tables.items() if name != "groups"}
 
 

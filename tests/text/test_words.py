@@ -103,8 +103,10 @@ def test_the_words_of_a_spaced_chinese_text_stay_whole_in_a_sentence_of_one():
 def test_stylos_rule_keeps_contractions_and_compounds():
     text = "Don't go to-day--it’s John's o'clock - 'tis _can't_ well---so"
     expected = ["don^t", "go", "to-day", "it^s", "john^s", "o", "clock", "tis", "can", "t", "well", "so"]
-    assert split_words(text, rule="stylo") == expected
-    assert sorted(count_words([text], rule="stylo").terms) == sorted(expected)
+    as_stylo = [*expected[:3], "it", "s", *expected[4:]]
+    for rule, words in (("joined", expected), ("stylo", as_stylo)):
+        assert split_words(text, rule=rule) == words
+        assert sorted(count_words([text], rule=rule).terms) == sorted(words)
 
 
 @settings(derandomize=True)

@@ -31,10 +31,11 @@ class Skip:
 
 @dataclass(frozen=True)
 class TextFile:
-    """How to write and read a table that is saved as `.txt`, for another program, and not as CSV."""
+    """How to write and read a table that is saved for another program, and not as CSV."""
 
     write: Callable[[pd.DataFrame, Path], None]
     read: Callable[[Path], pd.DataFrame]
+    suffix: str = "txt"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Analysis:
     orders what the workspace should compute, and refuses bad files and settings. `run` gets the tables of
     the analyses before it in the registry, and returns its own. `options` maps a section of the settings to
     its dataclass. One that `comes_with` others is not chosen by name, but whenever any of those is.
+    One that is `called_for` by its own keys runs even if `analyses` leaves it out.
     """
 
     name: str
@@ -54,6 +56,7 @@ class Analysis:
     prepare: Callable[[Workspace], object] = lambda work: None
     options: Mapping[str, type] = field(default_factory=dict)
     comes_with: tuple[str, ...] = ()
+    called_for: Callable[[Workspace], bool] = lambda work: False
     text_files: Mapping[str, TextFile] = field(default_factory=dict)
 
     def sections(self, study: Study) -> list[Section]:

@@ -46,6 +46,8 @@ def chunk_corpus(
     measured = bool(corpus.vectors) or corpus.features is not None
     if measured and chunk_words == "auto" and (table["text"].str.len() <= 2 * LONG_TEXT).all():
         return sample_corpus(corpus, options, was_cut=False)  # None is long, so no word need be counted.
+    if chunk_words is None:
+        return sample_corpus(corpus, options, was_cut=False)
     words = word_totals(table["text"])
     size = _choose_size(words, table) if chunk_words == "auto" else chunk_words
     pieces = ((words + size // 2) // size).clip(lower=1) if size else pd.Series(1, words.index)

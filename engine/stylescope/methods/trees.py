@@ -26,6 +26,22 @@ class Tree:
             sums.append(sums[left] + sums[right])
         self._branches = sums[len(distances) :]
 
+    def splits(self) -> dict[int, np.ndarray]:
+        """Return the inner branches of the unrooted tree, each with the leaves on one of its sides.
+
+        A branch has the same key in every tree of these leaves.
+        """
+        order = hierarchy.leaves_list(self._merges)
+        n, whole = len(order), self._branches[-1]
+        starts, found = np.argsort(order).tolist(), {}
+        for (left, right), size, branch in zip(
+            self._children.tolist(), self._merges[:, 3].astype(int), self._branches, strict=True
+        ):
+            starts.append(min(starts[left], starts[right]))
+            if size < n - 1:
+                found[min(branch, whole - branch)] = order[starts[-1] : starts[-1] + size]
+        return found
+
     def cut(self, clusters: int) -> np.ndarray:
         """Return each leaf's cluster."""
         return hierarchy.fcluster(self._merges, clusters, "maxclust")

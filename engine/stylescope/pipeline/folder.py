@@ -51,7 +51,7 @@ def write_folder(results: Results, out: Path) -> list[str]:
 
 def table_file(name: str) -> str:
     """Return the path of a table within the folder."""
-    return f"tables/{name}.{'txt' if name in TEXT_FILES else 'csv'}"
+    return f"tables/{name}.{TEXT_FILES[name].suffix if name in TEXT_FILES else 'csv'}"
 
 
 def _write_table(name: str, table: pd.DataFrame, path: Path) -> None:

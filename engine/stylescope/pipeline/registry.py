@@ -16,6 +16,7 @@ def _load(*folders: str) -> list[Analysis]:
 STUDY = _load(
     "overview",
     "profile",
+    "zeta",
     "delta",
     "attribution",
     "transfer",

@@ -74,7 +74,9 @@ def _chosen(work: Workspace) -> list[Analysis]:
     return [
         analysis
         for analysis in STUDY
-        if analysis.subject is Subject.RUN or {analysis.name, *analysis.comes_with}.intersection(names)
+        if analysis.subject is Subject.RUN
+        or {analysis.name, *analysis.comes_with}.intersection(names)
+        or analysis.called_for(work)
     ]
 
 
@@ -86,7 +88,9 @@ def _record(work: Workspace) -> dict[str, Any]:
         "command": "detect" if work.questioned else "run",
         "date": datetime.now(UTC).isoformat(timespec="seconds"),
         "config": asdict(work.config),
-        "analyses": [name for name in work.settings.analyses or NAMES if name in work.prepared],
+        "analyses": [
+            name for name in dict.fromkeys([*(work.settings.analyses or ()), *NAMES]) if name in work.prepared
+        ],
         **work.record,
         "backend": backend.name,
         "device": backend.gpu.name if backend.gpu else f"{platform.machine()} CPU, {backend.threads} threads",

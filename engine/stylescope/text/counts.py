@@ -5,10 +5,11 @@ character that cannot be part of one. Only each distinct piece then meets the Un
 """
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,9 @@ BATCH_CHARACTERS = 1 << 22  # for one thread at a time
 BLOCK_CHARACTERS = 1 << 25  # held at once while pooling
 _MARKS = regex.compile(r"\p{M}")
 # What a rule must see of ASCII besides the letters. In stylo, a digit or _ after don't keeps it apart.
-_SIGNS = {"letters": "", "stylo": "'^-_0123456789"}
+_SIGNS = {"letters": ""} | dict.fromkeys(["joined", "stylo"], "'^-_0123456789")
+
+Text = TypeVar("Text", bound=Sized)
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,7 @@ def count_words(
 
 def _count_pieces(texts: Iterable[str], backend: Backend | None, keep_case: bool, rule: WordRule) -> Counts:
     fold = _folding(_SIGNS[rule], keep_case)
-    batches = list(_batches(texts, BATCH_CHARACTERS))
+    batches = list(in_batches(texts, BATCH_CHARACTERS))
     scanned = (backend or Backend()).map(lambda batch: _scan(batch, fold), batches)
     spellings = b"".join(spellings for spellings, _ in scanned).decode().split(" ")[:-1]
     codes, pieces = pd.factorize(np.array(spellings, object))
@@ -106,7 +109,7 @@ def _count_pieces(texts: Iterable[str], backend: Backend | None, keep_case: bool
         (np.ones(len(codes), np.int64), codes, np.append(0, lengths.cumsum())),
         shape=(len(pieces), len(words)),
     )
-    order = _ranked(words, by_piece.sum(axis=0) @ words_in_pieces, keep_case)
+    order = by_frequency(words, by_piece.sum(axis=0) @ words_in_pieces, keep_case)
     return Counts.of_all_terms(by_piece @ words_in_pieces[:, order], words[order])
 
 
@@ -116,7 +119,7 @@ def count_pooled(
     """Return what `count_words(texts).pool(codes)` does, while holding only a block of the texts."""
     columns: dict[str, int] = {}
     total, start = csr_array((codes.max() + 1, 0), dtype=np.int64), 0
-    for block in _batches((in_pieces(text, keep_case) for text in texts), BLOCK_CHARACTERS):
+    for block in in_batches((in_pieces(text, keep_case) for text in texts), BLOCK_CHARACTERS):
         joined = pd.Series(block, dtype=object).groupby(codes[start : start + len(block)]).agg("\n".join)
         start += len(block)
         counted = _count_pieces(joined.tolist(), backend, keep_case, rule)
@@ -125,8 +128,18 @@ def count_pooled(
         total.resize((total.shape[0], len(columns)))
         total += csr_array((cells.data, (joined.index[cells.row], places[cells.col])), total.shape)
     words = np.array(list(columns), object)
-    order = _ranked(words, total.sum(axis=0), keep_case)
+    order = by_frequency(words, total.sum(axis=0), keep_case)
     return Counts.of_all_terms(total[:, order], words[order])
+
+
+def cut_into_pieces(text: str, keep_case: bool, rule: WordRule) -> list[bytes]:
+    """Return a text's pieces in order, as UTF-8. `words_in_piece` finds the words in each."""
+    return (
+        in_pieces(text, keep_case)
+        .encode(errors="replace")
+        .translate(_folding(_SIGNS[rule], keep_case))
+        .split()
+    )
 
 
 def count_compounds(text: str) -> tuple[dict[str, int], dict[str, int]]:
@@ -136,7 +149,7 @@ def count_compounds(text: str) -> tuple[dict[str, int], dict[str, int]]:
     if not text.isascii():
         for piece in [piece for piece in pieces if not piece.isascii()]:
             count = pieces.pop(piece)
-            for word in words_in_piece(piece, False, "stylo"):
+            for word in words_in_piece(piece, False, "joined"):
                 pieces[word] = pieces.get(word, 0) + count
     compounds = {piece: pieces.pop(piece) for piece in [piece for piece in pieces if "-" in piece]}
     return pieces, compounds
@@ -159,7 +172,7 @@ def count_tokens(texts: Sequence[Sequence[str]]) -> tuple[Counts, Counts]:
     return counted(codes, tokens), counted(pair_codes, np.column_stack(np.divmod(pairs, len(tokens))))
 
 
-def _ranked(words: np.ndarray, totals: np.ndarray, keep_case: bool) -> np.ndarray:
+def by_frequency(words: np.ndarray, totals: np.ndarray, keep_case: bool) -> np.ndarray:
     """Return the words' places by falling frequency. As in stylo, equals are in alphabetical order."""
     keys = [word if word.isascii() and not keep_case else _alphabetical(word) for word in words.tolist()]
     order = np.array(sorted(range(len(keys)), key=keys.__getitem__), int)
@@ -171,11 +184,12 @@ def _alphabetical(word: str) -> str:
     return f"{_MARKS.sub('', unicodedata.normalize('NFD', word)).lower()} {word.swapcase()}"
 
 
-def _batches(texts: Iterable[str], characters: int) -> Iterator[list[str]]:
-    batch: list[str] = []
+def in_batches(texts: Iterable[Text], length: int) -> Iterator[list[Text]]:
+    """Yield the texts in lists, each of which ends once it has reached this length in all."""
+    batch: list[Text] = []
     size = 0
     for text in texts:
-        if size >= characters:
+        if size >= length:
             yield batch
             batch, size = [], 0
         batch.append(text)

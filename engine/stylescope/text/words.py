@@ -1,7 +1,8 @@
 """What a word is. Each rule reads « Peut-être 3,5 l'an, 東京 » in its own way:
 
     letters   peut|être|l|an|東|京             split_words: Delta and the other counts of words
-    stylo     peut-être|l|an|東|京             split_words, for R stylo's word lists: don't is don^t
+    joined    peut-être|l|an|東|京             split_words, with compounds and contractions: don't is don^t
+    stylo     peut-être|l|an|東|京             the same, but as in R stylo a curly apostrophe parts don’t
     tokens    Peut-être|3,5|l'|an|東|京        split_tokens: the style features, lexicons and the profile
     length    «|Peut-être|3,5|l'an,|東|京|»    word_count: the length of a text, a chunk or a passage
 
@@ -12,7 +13,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,8 @@ from stylescope.text.lazy import each
 from stylescope.text.normalising import has_dotless_i, normalise
 from stylescope.text.unspaced import beyond_ascii, is_unspaced, with_spaces
 
-WordRule = Literal["letters", "stylo"]
+WordRule = Literal["letters", "joined", "stylo"]
+WORD_RULES = get_args(WordRule)
 
 SLICE_CHARACTERS = 1 << 20
 
@@ -37,6 +39,8 @@ _BEYOND_WESTERN = re.compile("[^\x80-\xffŒœ\u2010-\u203a]")
 _HEBREW_OR_CYRILLIC = re.compile("[\u0400-\u05ff]")
 
 _STYLO_CONTRACTION = regex.compile(r"(\p{L})'([tsdm]|ll|ve|em|im|re)\b")
+# stylo knows only the apostrophe and the hyphen of ASCII.
+_STYLO_BREAK = re.compile("[’‘ʼ´\u00ad\u2010\u2011]")
 _STYLO_DASH = regex.compile("-{2,5}")
 _STYLO_WORD = regex.compile(rf"(?:[\p{{L}}\p{{M}}^-]++|{_INSIDE})++")
 
@@ -84,7 +88,8 @@ def in_pieces(text: str, keep_case: bool) -> str:
 
 def words_in_piece(piece: str, keep_case: bool, rule: WordRule) -> list[str]:
     """Return the words in any part of what `in_pieces` gave."""
-    piece = normalise(piece)
+    if not piece.isascii():
+        piece = normalise(_STYLO_BREAK.sub(" ", piece) if rule == "stylo" else piece)
     if not keep_case:
         piece = piece.replace("İ", "i")
     if rule == "letters":

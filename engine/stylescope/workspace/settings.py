@@ -59,7 +59,7 @@ class CommonSettings:
 class Settings(CommonSettings):
     """The keys of a study. Those typed `Any` take more than one form, such as a count or a list."""
 
-    study: str = setting("default", "A preset, icard2026 or mikros2025, which the other keys go on top of")
+    study: str = setting("default", "A preset for other keys to go on top of: icard2026, mikros2025, stylo")
     analyses: Any = None  # The pipeline declares this, since it knows which there are.
     models: Any = setting(
         None, "Embedding models; by default those supplied, or a few small ones", names=True

@@ -131,19 +131,24 @@ def test_the_branches_of_a_large_tree_account_for_every_text(contrast):
 
 
 ODD = "<b>$\\frac</b> & " + "W" * 70
+SWEPT = {"delta_means", "delta_sweep", "delta_consensus", "delta_network"}
+
+
+def by(*levels):
+    return {"profile", *(f"delta_{kind}by_{level}" for kind in ("", "pca_") for level in levels)}
 
 
 @pytest.mark.parametrize(
     ("corpus", "settings", "figures"),
     [
-        (voices(1, 3, 1), {"sweep": []}, {"delta_by_text", "profile"}),
-        (voices(3, 1, 1), {}, {"delta_by_text", "delta_by_group", "delta_means", "delta_sweep", "profile"}),
+        (voices(1, 3, 1), {"sweep": []}, by("text")),
+        (voices(3, 1, 1), {}, by("text", "group") | SWEPT),
         (
             voices(3, 2, 2).replace({"author": {"A0": ODD}, "work": {"Book 00": ODD}}),
             {"measure": "quadratic"},
-            {"delta_by_text", "delta_by_work", "delta_by_group", "delta_means", "delta_sweep", "profile"},
+            by("text", "work", "group") | SWEPT,
         ),
-        (voices(70, 1, 2, 60), {"sweep": []}, {"delta_by_text", "delta_by_group", "delta_means", "profile"}),
+        (voices(70, 1, 2, 60), {"sweep": []}, by("text", "group") | {"delta_means"}),
     ],
     ids=["one group", "a text a group", "odd names", "many groups"],
 )

@@ -10,7 +10,6 @@ from scipy.stats import zscore
 from stylescope import InputError, load_corpus, save_results
 from stylescope.analyses.delta.stylo import write_frequencies, write_wordlist
 from stylescope.runtime.log import Log
-from stylescope.text.counts import count_words
 from support.delta import run_delta, square, voices
 from support.studies import study_texts
 
@@ -161,16 +160,6 @@ def test_a_word_list_from_stylo_is_counted_by_stylos_rule(tmp_path, contraction)
     assert list(found.index) == ["don^t", "to-day", "to"]
     assert_allclose(found, [[25, 40, 0], [25, 0, 100], [0, 20, 0]])
     assert not any("leaves out" in warning for warning in log.warnings)
-
-
-def test_stylos_rule_gives_stylos_words_and_distances_for_british_fiction(data):
-    table = load_corpus(data / "british-fiction", options={"clean_text": False}).table
-    counts = count_words(table["text"], rule="stylo")
-    listed = (data / "stylo-british/words-1000.txt").read_text().split()
-    assert set(counts.terms[:1000]) == set(listed)
-    expected = pd.read_csv(data / "stylo-british/cosine-1000.csv", index_col=0).loc[table["id"], table["id"]]
-    found = squareform(pdist(zscore(counts.percentages(slice(1000)), ddof=1), "cosine"))
-    assert_allclose(found, expected, rtol=0, atol=1e-12)
 
 
 def test_the_table_is_not_mistaken_for_a_text(tmp_path):

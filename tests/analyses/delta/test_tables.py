@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import zscore
 from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import CountVectorizer
 
 from stylescope import InputError
 from stylescope.runtime.log import Log
@@ -176,3 +177,32 @@ def test_two_groups_get_means_but_no_pooled_matrix():
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         run_delta(voices(), **settings)
+
+
+@pytest.mark.parametrize(("features", "analyzer", "ngram"), [("words", "word", 2), ("characters", "char", 3)])
+def test_ngrams_are_scikit_learns_and_their_list_reads_back(features, analyzer, ngram, tmp_path):
+    corpus, settings = voices(), {"features": features, "ngram": ngram, "words": 50, "sweep": []}
+    tables = run_delta(corpus, **settings)
+    listed = [term.replace("_", " ") for term in tables["wordlist"]["word"][:50]]
+    counter = CountVectorizer(analyzer=analyzer, ngram_range=(ngram, ngram))
+    counts = pd.DataFrame(
+        counter.fit_transform(corpus["text"]).toarray(), columns=counter.get_feature_names_out()
+    )
+    assert list(counts[listed].sum()) == list(counts.sum().nlargest(50))
+    expected = pdist(zscore(counts[listed].div(counts.sum(axis=1), axis=0).to_numpy(), ddof=1), "cosine")
+    assert_allclose(square(tables["delta"]), squareform(expected), atol=1e-12)
+    as_stylo = [" ".join(term) for term in listed] if features == "characters" else listed
+    (path := tmp_path / "list.txt").write_text("\n".join(as_stylo))
+    assert_allclose(
+        square(run_delta(corpus, wordlist=str(path), **settings)["delta"]), square(tables["delta"])
+    )
+
+
+def test_a_mix_of_apostrophes_is_named_under_stylos_rule_and_harmless_under_ours():
+    straight = voices().assign(text=lambda corpus: corpus["text"].str.replace("ba ", "ba't "))
+    mixed, log = straight.copy(), Log()
+    mixed.loc[0, "text"] = mixed.at[0, "text"].replace("'", "’")
+    one, other = (run_delta(corpus, word_rule="joined", sweep=[])["delta"] for corpus in (straight, mixed))
+    pd.testing.assert_frame_equal(one, other)
+    run_delta(mixed, log, word_rule="stylo", sweep=[])
+    assert "'A0_0_0', where apostrophes are curly" in log.alerts[0]

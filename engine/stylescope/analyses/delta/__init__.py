@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from stylescope.analyses import Analysis, Skip, Tables, TextFile
-from stylescope.analyses.delta import stylo
+from stylescope.analyses.delta import newick, stylo
 from stylescope.analyses.delta.options import FEWEST_TEXTS, DeltaOptions
 from stylescope.analyses.delta.passages import like_passages, like_samples
 from stylescope.analyses.delta.raw_counts import with_lengths
 from stylescope.analyses.delta.tables import Counted, delta_tables
 from stylescope.corpus import chunk_corpus
+from stylescope.corpus.apostrophes import report_apostrophes
 from stylescope.corpus.ties import overlap_numbers
 from stylescope.report import Subject
 from stylescope.runtime.errors import listing
@@ -20,6 +22,7 @@ from stylescope.runtime.log import Log
 from stylescope.text.counts import Counts, count_pooled, count_words
 from stylescope.text.fitness import UNSEGMENTED
 from stylescope.text.lazy import each
+from stylescope.text.sequences import count_sequences, number_words
 from stylescope.text.words import WordRule
 from stylescope.workspace import View, Workspace
 
@@ -42,13 +45,15 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     counts = _counts(work, view, work.log)
     # Delta is cheap, and steadier on whole works. So a sample that nobody asked for is not pooled.
     unsampled = corpus_options.sample == "auto" and not options.frequencies and not work.given.sample
-    work.record["delta_pools_sample"] = bool(work.corpus.sample) and not unsampled
-    if work.corpus.sample and unsampled:
+    work.record["delta_pools_sample"] = bool(work.corpus.sample) and not (unsampled and options.pooled)
+    if options.pooled and work.corpus.sample and unsampled:
         work.log.note("Delta by work and by group uses every text, not only the sample.")
         corpus = chunk_corpus(work.given, work.settings.chunk_words, replace(corpus_options, sample=None))
         pooled = _pool(work, corpus.table)
-    elif sampled:
+    elif options.pooled and sampled:
         pooled = _pool(work, work.texts.table)
+    if options.word_rule == "stylo" and not options.frequencies:
+        report_apostrophes(view.table, "delta", work.log)
     labels = view.table[["id", "group", "work"]].rename(columns={"id": "name"})
     labels["overlap"] = overlap_numbers(view.table, view.overlaps)
     by_text = Counted(labels.assign(unit=work.design.units[view.rows]), counts, sampled)
@@ -101,22 +106,36 @@ def _texts_to_compare(work: Workspace) -> View:
 
 
 def _counts(work: Workspace, view: View, log: Log) -> Counts:
-    """Return the counted words, unless the options name stylo's files or keep case."""
+    """Return the counts that Delta compares: those of stylo's table, of n-grams or of words."""
     options, encoding = work.options(DeltaOptions), work.settings.corpus.encoding
     if options.frequencies:
         counts = stylo.read_frequencies(options.frequencies, list(view.table["id"]), encoding, log)
         counts = with_lengths(counts, options.table, view, options.frequencies, log)
+    elif not options.single_words:
+        counts = _count_ngrams(work, view.table)
     elif (rule := _word_rule(work)) != "letters" or options.keep_case:
-        counts = count_words(each(view.table["text"]), keep_case=options.keep_case, rule=rule)
+        with log.stage("Counting words"):
+            counts = count_words(
+                each(view.table["text"]), work.backend, keep_case=options.keep_case, rule=rule
+            )
     else:
         counts = view.counts
-    return stylo.apply_wordlist(options.wordlist, counts, encoding, log) if options.wordlist else counts
+    return stylo.apply_wordlist(options, counts, encoding, log) if options.wordlist else counts
 
 
 def _word_rule(work: Workspace) -> WordRule:
-    """Return the rule by which Delta counts. Only a word list can call for stylo's."""
-    name = work.options(DeltaOptions).wordlist
-    return stylo.word_rule(stylo.read_wordlist(name, work.settings.corpus.encoding) if name else [])
+    """Return the rule that is named, or else the one that a word list calls for."""
+    options = work.options(DeltaOptions)
+    if options.word_rule != "auto":
+        return cast(WordRule, options.word_rule)
+    return stylo.word_rule(stylo.read_wordlist(options, work.settings.corpus.encoding))
+
+
+def _count_ngrams(work: Workspace, table: pd.DataFrame) -> Counts:
+    options = work.options(DeltaOptions)
+    with work.log.stage("Counting n-grams"):
+        words = number_words(each(table["text"]), keep_case=options.keep_case, rule=_word_rule(work))
+        return count_sequences(words, options.ngram, characters=options.features == "characters")
 
 
 def _pool(work: Workspace, table: pd.DataFrame) -> Counted:
@@ -131,13 +150,16 @@ def _pool(work: Workspace, table: pd.DataFrame) -> Counted:
                 f"(delta.max_texts), and the corpus has {works:,}."
             )
     pools = labels.groupby(["group", "work"], sort=False)
-    with work.log.stage("Counting words"):
-        codes = pools.ngroup().to_numpy()
-        counts = count_pooled(
-            each(table["text"]), codes, work.backend, keep_case=options.keep_case, rule=_word_rule(work)
-        )
+    codes = pools.ngroup().to_numpy()
+    if options.single_words:
+        with work.log.stage("Counting words"):
+            counts = count_pooled(
+                each(table["text"]), codes, work.backend, keep_case=options.keep_case, rule=_word_rule(work)
+            )
+    else:
+        counts = _count_ngrams(work, table).pool(codes)
     if options.wordlist:  # The user has heard of the list's faults already.
-        counts = stylo.apply_wordlist(options.wordlist, counts, work.settings.corpus.encoding, Log())
+        counts = stylo.apply_wordlist(options, counts, work.settings.corpus.encoding, Log())
     sizes = pools.size().reset_index(name="texts")
     return Counted(sizes.assign(overlap=overlap_numbers(sizes.assign(id=""), work.texts.overlaps)), counts)
 
@@ -151,5 +173,6 @@ ANALYSIS = Analysis(
     text_files={
         "table_with_frequencies": TextFile(stylo.write_frequencies, stylo.load_frequencies),
         "wordlist": TextFile(stylo.write_wordlist, stylo.load_wordlist),
+        "delta_consensus_tree": TextFile(newick.write, newick.load, suffix="nwk"),
     },
 )

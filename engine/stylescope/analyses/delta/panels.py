@@ -45,8 +45,8 @@ def distance_chart(distances: pd.DataFrame, scale: str) -> Chart:
     return figure
 
 
-def sweep_chart(panels: Mapping[str, pd.DataFrame]) -> Chart:
-    """Return a panel for each level's rows of `delta_sweep`."""
+def sweep_chart(panels: Mapping[str, pd.DataFrame], counted: str) -> Chart:
+    """Return a panel for each level's rows of `delta_sweep`. `counted` is `words`, or a kind of n-gram."""
     figure, keys = Chart(figsize=(WIDTH, 2.75)), {}
     width = min((WIDTH - 0.4) / len(panels) - 0.15, 4)
     start = (WIDTH + 0.45 - len(panels) * (width + 0.15)) / 2
@@ -69,7 +69,7 @@ def sweep_chart(panels: Mapping[str, pd.DataFrame]) -> Chart:
         axes.set_xticks(ticks, map(str, rows["words"].iloc[ticks]))
         axes.set(ylim=(min(lowest, 0) - 0.05, 1.06), xlim=(-0.5, len(rows) - 0.5), yticks=[0, 0.5, 1])
         axes.set_title(title, loc="left", pad=4)
-        axes.set_xlabel("Most frequent words", size=FONT_SIZE - 1)
+        axes.set_xlabel(f"Most frequent {counted}", size=FONT_SIZE - 1)
         axes.tick_params(labelsize=FONT_SIZE - 2, color=GREY, length=2, labelleft=number == 0)
         axes.spines[["right", "top"]].set_visible(False)
     figure.legend(keys.values(), keys, loc="lower center", ncols=2, fontsize=FONT_SIZE - 1, borderpad=0)

@@ -2,27 +2,29 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from stylescope.analyses.delta import consensus_charts
+from stylescope.analyses.delta.components_chart import components_chart
+from stylescope.analyses.delta.marks import MOST_KEYS
 from stylescope.analyses.delta.panels import distance_chart, sweep_chart
-from stylescope.analyses.delta.tree_chart import MOST_LEAVES, group_looks, tree_and_components
+from stylescope.analyses.delta.tree_chart import MOST_LEAVES, tree_chart
+from stylescope.analyses.delta.wording import Wording
 from stylescope.report import Section, Study
+from stylescope.report.section import Answer, Draw, Question
 from stylescope.report.wording import number, percent, series
 
-_MEASURES = {
-    "cosine": "Cosine Delta",
-    "burrows": "Burrows' Delta",
-    "eder": "Eder's Delta",
-    "quadratic": "quadratic Delta",
-}
 _STABLE = 0.8
 _MOST_GROUPS, _MOST_ROWS = 30, 100
 _POLE_WORDS, _COMMON_WORDS = 3, 100
+_LEAVES_AT_A_GLANCE = 40
+_ONE_WORK_EACH = "Delta cannot tell style from subject here: no group has a second, unrelated work."
 
 
-def _measure(study: Study) -> str:
-    return _MEASURES[study.run["config"]["delta"]["measure"]]
+def _wording(study: Study) -> Wording:
+    return Wording(study.run["config"]["delta"])
 
 
 def _chosen(study: Study) -> pd.DataFrame:
@@ -31,31 +33,34 @@ def _chosen(study: Study) -> pd.DataFrame:
     return rows[rows["main"]].set_index("level")
 
 
-def _words(study: Study, n: int) -> str:
-    listed = study.run["config"]["delta"]["wordlist"]
-    return f"{n:,} words of the given list" if listed else f"the {n:,} most frequent words"
+def _kin(study: Study) -> str:
+    return (
+        "by the same author"
+        if (study.groups["group"] == study.groups["author"]).all()
+        else "of the same group"
+    )
+
+
+def _how_many(study: Study, level: str) -> str:
+    """Return how many of a level's leaves have their nearest neighbour in their own group."""
+    row = _chosen(study).loc[level]
+    n, hits = int(row["n"]), round(row["own_group"] * row["n"], 6)
+    share = percent(row["own_group"]) if hits % 1 or n > _MOST_ROWS else f"{hits:.0f}"
+    which = f"all {n:,}" if hits == n else f"{share} of the {n:,}"
+    fewer = n < len(study.rows("delta_pca", level=level))
+    return f"{which} {level}s{' that can be tested' * fewer} (chance would give {percent(row['chance'])})"
 
 
 def _neighbours(study: Study) -> str:
     chosen = _chosen(study).dropna(subset="own_group")
-    by_author = (study.groups["group"] == study.groups["author"]).all()
-    kin = "by the same author" if by_author else "of the same group"
-    parts = []
-    for level in (level for level in ("work", "text") if level in chosen.index):
-        row = chosen.loc[level]
-        n, hits = int(row["n"]), round(row["own_group"] * row["n"], 6)
-        share = percent(row["own_group"]) if hits % 1 or n > _MOST_ROWS else f"{hits:.0f}"
-        which = f"all {n:,}" if hits == n else f"{share} of the {n:,}"
-        fewer = n < len(study.rows("delta_pca", level=level))
-        parts.append(
-            f"{which} {level}s{' that can be tested' * fewer} (chance would give {percent(row['chance'])})"
-        )
+    parts = [_how_many(study, level) for level in ("work", "text") if level in chosen.index]
     if not parts and "text" in _chosen(study).index and _one_work_each(study, "text"):
-        return "Delta cannot tell style from subject here: no group has a second, unrelated work."
+        return _ONE_WORK_EACH
     if not parts:
         return ""
-    words = "up to " * (chosen["words"].nunique() > 1) + _words(study, chosen["words"].max())
-    found = f"By {_measure(study)} on {words}, the nearest neighbour is {kin} for {' and for '.join(parts)}."
+    words = "up to " * (chosen["words"].nunique() > 1) + _wording(study).counted(chosen["words"].max())
+    measure, leaves = _wording(study).measure, " and for ".join(parts)
+    found = f"By {measure} on {words}, the nearest neighbour is {_kin(study)} for {leaves}."
     if passages := study.run.get("delta_passage_words"):
         found += f" Texts were cut to like lengths, about {passages:,} words."
     if samples := study.run.get("delta_work_words"):
@@ -103,7 +108,7 @@ def _one_work_each(study: Study, level: str) -> bool:
 
 def _stability(study: Study) -> str:
     """Return, for each level, the run of word counts around the chosen one that keeps its clusters."""
-    sentences = []
+    sentences, counted = [], _wording(study).features
     for level in ("work", "text"):
         rows = study.rows("delta_sweep", level=level).reset_index()
         if len(rows) < 2 or _one_work_each(study, level):
@@ -112,11 +117,11 @@ def _stability(study: Study) -> str:
         scores, words = rows["ari_main" if clustered else "branches_kept"].round(2), rows["words"]
         runs = (scores < _STABLE).cumsum()
         held = words[(scores >= _STABLE) & (runs == runs[rows["main"].idxmax()])]
-        tried = f"{words.min():,} to {words.max():,} words"
+        tried = f"{words.min():,} to {words.max():,} {counted}"
         if len(held) == len(rows):
             verdict = f"is stable from {tried}"
         elif len(held) > len(rows) / 2:
-            verdict = f"is stable from {held.min():,} to {held.max():,} words, but not throughout {tried}"
+            verdict = f"is stable from {held.min():,} to {held.max():,} {counted}, but not throughout {tried}"
         else:
             verdict = f"changes with the word count, from {tried}"
         score = (
@@ -132,32 +137,74 @@ def _stability(study: Study) -> str:
 
 def _poles(loadings: pd.DataFrame) -> list[list[str]]:
     """Return the common words that correlate most with the low and the high end of each component."""
-    common = loadings.head(_COMMON_WORDS).set_index("word")
+    common = loadings.head(_COMMON_WORDS).set_index("word").rename(lambda word: word.replace("^", "'"))
     return [
         [", ".join(side[side > 1e-9].nlargest(_POLE_WORDS).index) for side in (-common[pc], common[pc])]
         for pc in ("pc1", "pc2")
     ]
 
 
+def _consensus(study: Study) -> tuple[dict[str, Any], dict[str, Draw]]:
+    """Return what the captions say of the consensus, and those of its figures that are not too large."""
+    if "delta_nodes" not in study.tables:
+        return {}, {}
+    branches, edges, nodes = (study.tables[f"delta_{name}"] for name in ("consensus", "network", "nodes"))
+    sweep, figures = study.tables["delta_sweep"], dict[str, Draw]()
+    counts = sweep.loc[sweep["in_consensus"], "words"]
+    if len(nodes) <= consensus_charts.MOST_LEAVES:
+        figures["delta_consensus"] = partial(consensus_charts.unrooted_chart, branches, nodes, study.palette)
+    if len(nodes) <= consensus_charts.MOST_NODES:
+        figures["delta_network"] = partial(consensus_charts.network_chart, edges, nodes, study.palette)
+    facts = {
+        "level": nodes["level"].iloc[0],
+        "n": len(nodes),
+        "branches": len(branches),
+        "trees": len(counts),
+        "words": _wording(study).counted(min(counts), max(counts)),
+        "strength": study.run["config"]["delta"]["consensus_strength"],
+    }
+    return facts, figures
+
+
+def _answer(study: Study, consensus: dict[str, Any]) -> Answer:
+    """Return who writes like whom, by works where they can be scored, with the plainest figure of them."""
+    chosen, by = _chosen(study), f"By their most frequent {_wording(study).features}"
+    levels = [level for level in ("work", "text", "group") if level in chosen.index]
+    scored = [level for level in levels if pd.notna(chosen.at[level, "own_group"])]
+    level = (scored or levels)[0]
+    nearest = study.rows("delta_nearest", level=level)
+    if scored:
+        sentence = f"{by}, {_how_many(study, level)} lie nearest to another {_kin(study)}."
+    elif _one_work_each(study, level) or nearest.empty:
+        sentence = _ONE_WORK_EACH
+    else:
+        pair = nearest.loc[nearest["distance"].idxmin()]
+        sentence = f"{by}, {pair['name']} and {pair['nearest']} are the most alike."
+    figure = f"delta_by_{level}"
+    if len(study.rows("delta_pca", level=level)) > _LEAVES_AT_A_GLANCE:
+        figure = f"delta_pca_by_{level}"
+    elif consensus.get("level") == level and consensus["branches"] >= 10:
+        figure = "delta_consensus"
+    return Answer(Question.ALIKE, sentence, figure)
+
+
 def sections(study: Study) -> list[Section]:
     if "delta_sweep" not in study.tables:
         return []
-    chosen, looks, name = _chosen(study), group_looks(study.groups), _measure(study)
-    linkage = study.run["config"]["delta"]["linkage"].capitalize()
-    levels, figures = [], {}
+    chosen, wording, levels = _chosen(study), _wording(study), []
+    consensus, figures = _consensus(study)
     for level in chosen.index[::-1]:
         nodes, points, loadings, nearest = (
             study.rows(f"delta_{table}", level=level) for table in ("tree", "pca", "loadings", "nearest")
         )
         strays = nearest[nearest["scored"] & (nearest["group"] != nearest["nearest_group"])]
-        figures[f"delta_by_{level}"] = partial(
-            tree_and_components, nodes, points, _poles(loadings), looks, f"{linkage} linkage"
-        )
+        figures[f"delta_by_{level}"] = partial(tree_chart, nodes, study.palette)
+        figures[f"delta_pca_by_{level}"] = partial(components_chart, points, _poles(loadings), study.palette)
         levels.append(
             {
                 "name": level,
                 "n": len(points),
-                "words": _words(study, chosen.at[level, "words"]),
+                "words": wording.counted(chosen.at[level, "words"]),
                 "untitled": level == "work" and (points["name"] == points["group"]).any(),
                 "folded": len(points) > MOST_LEAVES,
                 "swept": nodes["support"].notna().any(),
@@ -180,10 +227,12 @@ def sections(study: Study) -> list[Section]:
     sweeps = {f"By {level}": study.rows("delta_sweep", level=level) for level in chosen.index[::-1]}
     sweeps = {title: rows for title, rows in sweeps.items() if len(rows) > 1}
     if sweeps:
-        figures["delta_sweep"] = partial(sweep_chart, sweeps)
+        figures["delta_sweep"] = partial(sweep_chart, sweeps, wording.features)
     findings = [text for text in (_neighbours(study), _imitations(study), _stability(study)) if text]
     variables = {
-        "measure": name,
+        "wording": wording,
+        "consensus": consensus,
+        "most_keys": MOST_KEYS,
         "levels": levels,
         "passages": study.run.get("delta_passage_words"),
         "work_words": study.run.get("delta_work_words"),
@@ -194,4 +243,8 @@ def sections(study: Study) -> list[Section]:
         "stable": _STABLE,
     }
     template = Path(__file__).with_name("delta.html")
-    return [Section("Frequent words (Delta)", template, variables, findings, figures)]
+    return [
+        Section(
+            "Frequent words (Delta)", template, variables, findings, figures, answer=_answer(study, consensus)
+        )
+    ]

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from stylescope.analyses.delta.options import DeltaOptions
 from stylescope.corpus import limits
 from stylescope.corpus.decoding import Decoder
 from stylescope.runtime.cells import guard_cells, unguard
@@ -20,6 +21,7 @@ from stylescope.runtime.log import Log
 from stylescope.runtime.options import InMemory
 from stylescope.text.counts import Counts
 from stylescope.text.normalising import as_written, lower_case, normalise
+from stylescope.text.sequences import SPACE
 from stylescope.text.words import WordRule
 
 _JOINED = re.compile(r"\w(?:[-^]\w|['’](?:[tsdm]|ll|ve|em|im|re)$)", re.IGNORECASE)
@@ -125,24 +127,34 @@ def _places(ids: list[str], names: list[str]) -> list[int | None]:
 
 
 def word_rule(words: Iterable[str]) -> WordRule:
-    """Return the rule that finds these words: stylo's own, if any is a contraction or a compound."""
-    return "stylo" if any(map(_JOINED.search, words)) else "letters"
+    """Return the rule that finds these words: `joined`, if any is a contraction or a compound."""
+    return "joined" if any(map(_JOINED.search, words)) else "letters"
 
 
-def read_wordlist(name: str, encoding: str | None) -> list[str]:
-    """Return the words of a list, in order."""
-    lines = (line.strip() for line in _read("delta.wordlist", name, encoding).split("\n"))
-    return [line for line in lines if line and not line.startswith("#")]
+def read_wordlist(options: DeltaOptions, encoding: str | None) -> list[str]:
+    """Return the words or n-grams of `delta.wordlist`, in order; none if there is no list."""
+    if not options.wordlist:
+        return []
+    lines = _read("delta.wordlist", options.wordlist, encoding).split("\n")
+    lines = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    if options.features == "words":
+        return [" ".join(line.split()) for line in lines]
+    # stylo writes a space between every two characters of an n-gram.
+    spread = 2 * options.ngram - 1
+    if any(len(line) > options.ngram for line in lines) and not any(line[1::2].strip() for line in lines):
+        lines = [line.ljust(spread)[::2] for line in lines]
+    return [line.replace(" ", SPACE) for line in lines]
 
 
-def apply_wordlist(name: str, counts: Counts, encoding: str | None, log: Log) -> Counts:
+def apply_wordlist(options: DeltaOptions, counts: Counts, encoding: str | None, log: Log) -> Counts:
     """Return the counts of the listed words alone, in the list's order."""
-    places = {word: place for place, word in enumerate(counts.terms)}
-    listed = dict.fromkeys(_spelling(word, places) for word in read_wordlist(name, encoding))
+    name, places = str(options.wordlist), {word: place for place, word in enumerate(counts.terms)}
+    listed = dict.fromkeys(_spelling(word, places) for word in read_wordlist(options, encoding))
     words = [word for word in listed if word in places]
     if len(words) < 2:
         raise InputError(
-            f"Fewer than two words of delta.wordlist={name} occur in the texts. It needs one word to a line."
+            f"Fewer than two words of delta.wordlist={name} occur in the texts. It needs one word to a line, "
+            "or one n-gram as delta.features and delta.ngram describe."
         )
     if absent := [word[:40] for word in listed if word not in places]:
         log.warn(f"Delta leaves out {listing(absent)} of '{Path(name).name}', which no text has as a word.")

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from stylescope.analyses.delta.consensus import Consensus, consensus_level
 from stylescope.analyses.delta.options import FEWEST_TEXTS, MOST_TEXTS, MOST_WORDS, DeltaOptions
 from stylescope.corpus.sampling import in_turns
 from stylescope.methods.clusters import agreement
@@ -17,7 +18,7 @@ from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
 from stylescope.text.counts import Counts
 from stylescope_kernels.backend import Backend
-from stylescope_kernels.delta import delta_distances
+from stylescope_kernels.delta import ON_FREQUENCIES, delta_distances
 
 _SHORT_TEXT = 300
 _TABLE_CELLS = 10_000_000
@@ -36,6 +37,7 @@ class _Level:
     counts: Counts
     columns: np.ndarray  # the words that culling leaves
     whole: bool = True
+    consensus: bool = False  # whether it gets the consensus tree and network
 
 
 @dataclass(frozen=True)
@@ -73,20 +75,22 @@ def delta_tables(
     texts, counts = texts.iloc[worded].reset_index(drop=True), counts.take(worded)
     compared = counts if by_text.passages is None else by_text.passages.take(worded)
     length = np.median(compared.totals)
-    if length < _SHORT_TEXT and not options.frequencies:
+    if length < _SHORT_TEXT and not options.frequencies and options.features == "words":
         log.warn(
-            f"The median text has {length:,.0f} words, so Delta between single texts is noisy. "
-            "Longer texts, or the results by work and by group, are steadier."
+            f"The median text has {length + options.ngram - 1:,.0f} words, so Delta between single texts is "
+            "noisy. Longer texts, or the results by work and by group, are steadier."
         )
 
     parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
     with log.stage("Measuring Delta"):
-        levels = [
-            _text_level(texts, compared, options, log, by_text.sampled),
-            *_pooled_levels(pooled or Counted(texts, counts), options, log, equalise),
-        ]
+        levels = [_text_level(texts, compared, options, log, by_text.sampled)]
+        if options.pooled:
+            levels += _pooled_levels(pooled or Counted(texts, counts), options, log, equalise)
+        chosen = consensus_level({level.name: len(level.leaves) for level in levels}, options, log)
         for level in levels:
-            for name, table in _compare(level, options, backend, log).items():
+            for name, table in _compare(
+                replace(level, consensus=level.name == chosen), options, backend, log
+            ).items():
                 parts[name].append(table)
         tables = {
             name: pd.concat(found, ignore_index=True) if found[1:] else found[0]
@@ -152,9 +156,10 @@ def _work_names(leaves: pd.DataFrame) -> pd.Series:
 
 
 def _compare(level: _Level, options: DeltaOptions, backend: Backend, log: Log) -> dict[str, pd.DataFrame]:
-    """Return one level's matrix, tree, principal components, neighbours and sweep."""
+    """Return one level's matrix, tree, principal components, neighbours, sweep and perhaps consensus."""
     columns = level.columns[: max([options.words, *options.sweep])]
     scores, ranks = z_scores(level.counts.percentages(columns))
+    values = level.counts.percentages(columns[ranks]) if options.measure in ON_FREQUENCIES else scores
     main, *steps = (int(np.searchsorted(ranks, words)) for words in (options.words, *options.sweep))
     if main < 2:
         log.warn(
@@ -168,16 +173,19 @@ def _compare(level: _Level, options: DeltaOptions, backend: Backend, log: Log) -
             f"ones both vary and pass delta.culling={options.culling:g}."
         )
     leaves, labels = level.leaves, level.leaves[["name", "group"]]
-    distances = delta_distances(scores[:, :main], options.measure, backend=backend)
+    distances = _distances(values[:, :main], options, backend)
     tree, neighbours = Tree(distances, options.linkage), Neighbours(leaves)
     classes, groups = pd.factorize(leaves["group"])
 
-    sweep, recurrences = [], []
+    sweep, recurrences, consensus = [], [], Consensus(labels, options.consensus_strength)
+    voting = ({*steps} - {0, 1} or {main}) if level.consensus else set()
     for words in sorted({main, *steps} - {0, 1}):
         found, other = distances, tree
         if words != main:
-            found = delta_distances(scores[:, :words], options.measure, backend=backend)
+            found = _distances(values[:, :words], options, backend)
             other = Tree(found, options.linkage)
+        if words in voting:
+            consensus.add(found, other)
         recurrences.append(tree.recurs_in(other))
         row = {"words": words, "main": words == main, "branches_kept": recurrences[-1][:-1].mean()}
         if 1 < len(groups) < len(leaves):
@@ -197,18 +205,29 @@ def _compare(level: _Level, options: DeltaOptions, backend: Backend, log: Log) -
         ),
         "delta_loadings": pd.DataFrame({"word": vocabulary, "pc1": loadings[:, 0], "pc2": loadings[:, 1]}),
         "delta_nearest": neighbours.nearest(distances),
-        "delta_sweep": pd.DataFrame(sweep).reindex(
+        "delta_sweep": pd.DataFrame(sweep)
+        .reindex(
             columns=["words", "main", "branches_kept", "ari_groups", "ari_main", "own_group", "chance", "n"]
-        ),
+        )
+        .assign(in_consensus=[row["words"] in voting for row in sweep]),
     }
     for table in tables.values():
         table.insert(0, "level", level.name)
+    if voting:
+        tables |= consensus.tables(level.name)
     if level.name == "text" and len(groups) <= _MOST_GROUPS_IN_PAIRS:
         tables["delta_means"] = neighbours.means(distances)
     if level.whole:
         stem, key = _MATRICES[level.name]
         tables[stem] = _wide(key, leaves["name"], distances, leaves["name"])
     return tables
+
+
+def _distances(values: np.ndarray, options: DeltaOptions, backend: Backend) -> np.ndarray:
+    distances = delta_distances(values, options.measure, backend=backend)
+    if (options.measure, options.eder_scale) == ("eder", "stylo"):
+        distances *= values.shape[1]  # pydelta takes the mean over the words, and stylo the sum.
+    return distances
 
 
 def _word_tables(texts: _Level, counts: Counts, options: DeltaOptions) -> dict[str, pd.DataFrame]:
