@@ -25,6 +25,7 @@ class Entry:
     max_tokens: int | None = None
     # Local models
     revision: str | None = None
+    layers: int | None = None
     precisions: Sequence[str] = ("float32", "bfloat16", "float16")
     # Hosted models
     vendor: str | None = None
@@ -116,6 +117,9 @@ def _read_entry(file: Path) -> Entry:
         if key == "precisions":
             if not isinstance(value, list) or not all(name in Entry.precisions for name in value):
                 raise InputError(f"In '{file}', 'precisions' must list some of {listing(Entry.precisions)}.")
+        elif key == "layers":
+            if type(value) is not int or value < 0:
+                raise InputError(f"In the model entry '{file}', 'layers' must be a count of 0 or more.")
         elif not isinstance(value, types[key]) or (isinstance(value, int) and value < 1):  # type: ignore[arg-type]
             wanted = "a count of 1 or more" if key.endswith(("_tokens", "_texts")) else "text in quotes"
             raise InputError(f"In the model entry '{file}', '{key}' must be {wanted}.")

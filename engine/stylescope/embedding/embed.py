@@ -109,6 +109,7 @@ class _Job:
         info = {
             "id": entry.id,
             "revision": entry.revision,
+            **({} if entry.layers is None else {"layers": entry.layers}),
             **{key: value for key, value in store.details.items() if key != _CHECKED},
             "token_share": store.tokens_seen / store.tokens if store.tokens else 1.0,
             "embedded": store.held - store.cached,
@@ -167,7 +168,8 @@ class _Job:
         """Return the part of the cache's key that says where and how a model runs."""
         if not entry.hosted:
             options, device = self.options, self.resources.device
-            return [entry.revision, device, options.precision, entry.precisions, options.trust_remote_code]
+            local = [entry.revision, device, options.precision, entry.precisions, options.trust_remote_code]
+            return local if entry.layers is None else [*local, {"layers": entry.layers}]
         url = find_endpoint(entry.vendor, entry.base_url, entry.api_key_env).url
         origin: list[object] = [entry.vendor, entry.base_url, url if entry.vendor == "openai" else None]
         # A request's limit changes the vectors only where it is the one that cuts the texts.

@@ -61,6 +61,7 @@ def load_encoder(
                 device="cpu" if device == "mps" else device,
                 trust_remote_code=options.trust_remote_code,
                 model_kwargs={"dtype": torch.float32},
+                config_kwargs=None if entry.layers is None else {"num_hidden_layers": entry.layers},
             ).eval()
         except ValueError as error:
             if "trust_remote_code" not in str(error):
