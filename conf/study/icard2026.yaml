@@ -9,6 +9,7 @@ scale_models: false
 chunk_words: null
 equal_lengths: false
 long_texts: truncate
+token_budget: null
 umap:
   transform: true
   merge_identical: false

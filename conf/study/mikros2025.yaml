@@ -5,6 +5,7 @@ study: mikros2025
 analyses: [profile, delta, attribution]
 chunk_words: 500
 equal_lengths: false
+token_budget: null
 corpus:
   sample: null
 delta:

@@ -164,6 +164,6 @@ def test_no_room_for_a_librarys_temporary_file_names_the_folder(command, monkeyp
 
 def test_the_summary_has_three_findings_and_the_reports_path(command, arguments, monkeypatch):
     findings = [f"Finding {n}." for n in range(9)]
-    monkeypatch.setattr("stylescope.pipeline.folder.write_folder", lambda results, out: findings)
+    monkeypatch.setattr("stylescope.pipeline.folder.write_folder", lambda *_: findings)
     printed = command("run", *arguments, "spaces=full", "analyses=purity", "--out", "out")[1]
     assert printed == "\n- Finding 0.\n- Finding 1.\n- Finding 2.\n\nReport: out/report.html\n"

@@ -13,7 +13,8 @@ def test_every_packaged_entry_is_valid_and_named_after_its_id():
     names = [file.stem for file in packaged_conf().glob("model/*.yaml")]
     entries = find_models(names, None)
     assert {"styledistance", "Style-Embedding", "multilingual-style-representation"} < set(entries)
-    assert all(model_name(entry.id).startswith(name) for name, entry in entries.items())
+    for name, entry in entries.items():
+        assert model_name(entry.id).startswith(name.removesuffix("-input") if entry.layers == 0 else name)
 
 
 def test_the_papers_models_are_entries(data):

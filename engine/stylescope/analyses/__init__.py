@@ -47,6 +47,7 @@ class Analysis:
     the analyses before it in the registry, and returns its own. `options` maps a section of the settings to
     its dataclass. One that `comes_with` others is not chosen by name, but whenever any of those is.
     One that is `called_for` by its own keys runs even if `analyses` leaves it out.
+    The interim page is written before one that `waits` for a tagger or a model.
     """
 
     name: str
@@ -58,9 +59,11 @@ class Analysis:
     comes_with: tuple[str, ...] = ()
     called_for: Callable[[Workspace], bool] = lambda work: False
     text_files: Mapping[str, TextFile] = field(default_factory=dict)
+    waits: bool = False
 
     def sections(self, study: Study) -> list[Section]:
         """Return its sections of the report. They load Matplotlib, so they are imported only now."""
         module = f"{__name__}.{self.name}.report"
+        study = study.of_embedded() if self.subject is Subject.EMBEDDINGS else study
         found = import_module(module).sections(study) if find_spec(module) else []
         return [replace(section, subject=self.subject) for section in found]

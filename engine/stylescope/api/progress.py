@@ -6,12 +6,11 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from html import escape
 from typing import Any
 
 from stylescope.runtime.direction import isolate_names
-from stylescope.runtime.log import Advance, Log
+from stylescope.runtime.log import Advance, Log, Stage
 
 SECONDS_BETWEEN_UPDATES = 0.25
 
@@ -33,18 +32,14 @@ class ScriptLog(Log):
         )
 
 
-@dataclass(eq=False)
-class _Stage:
-    name: str
-    total: int | None
-    done: int = 0
-
+class _Stage(Stage):
     def html(self) -> str:
         share = f' value="{self.done}" max="{self.total}"' if self.total else ""
         return f"<div><progress{share}></progress> {escape(self.text())}</div>"
 
     def text(self) -> str:
-        return f"{self.name}: {self.done:,} of {self.total:,}" if self.total else self.name
+        counted = f"{self.name}: {self.done:,} of {self.total:,}" if self.total else self.name
+        return ", ".join(filter(None, [counted, self.time_left()]))
 
 
 class NotebookLog(Log):

@@ -42,6 +42,7 @@ def run(
     from stylescope.cli.terminal import TerminalLog
     from stylescope.pipeline.config import STUDY_SETTINGS
     from stylescope.pipeline.folder import check_folder, write_folder
+    from stylescope.pipeline.interim import Interim
     from stylescope.pipeline.reading import read_corpus
     from stylescope.pipeline.run import analyse
 
@@ -55,7 +56,7 @@ def run(
         if corpus.vectors:
             # With no model to load, this import is a good part of the run. It can go on beside the fits.
             Thread(target=_import_matplotlib).start()
-        results = analyse(corpus, config, log, config_dir)
+        results = analyse(corpus, config, log, config_dir, watch=Interim(folder, log, log.tell).watch)
         del corpus  # The figures can use its memory.
         with log.stage("Writing the results"):
             findings = write_folder(results, folder)

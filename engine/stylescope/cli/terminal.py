@@ -1,7 +1,9 @@
 """Progress, notes and summaries on the terminal. Users' names are never read as markup."""
 
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from threading import Event, Thread
 
 import pandas as pd
 from rich.console import Console
@@ -9,7 +11,11 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 from stylescope.runtime.direction import isolate, isolate_names
-from stylescope.runtime.log import Advance, Log
+from stylescope.runtime.log import Advance, Log, Stage, duration
+
+# Piped output gets a line of progress after so many seconds, and each further one after a longer wait.
+FIRST_LINE_SECONDS = 5.0
+_LONGER_WAIT, _LONGEST_WAIT = 1.5, 300.0
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -22,11 +28,13 @@ class TerminalLog(Log):
     def __init__(self) -> None:
         super().__init__()
         self._console = console(stderr=True)
+        self._running: list[Stage] = []
         columns = (
             TextColumn("{task.description}", markup=False),
             BarColumn(),
             TaskProgressColumn(),
             TimeElapsedColumn(),
+            TextColumn("{task.fields[left]}"),
         )
         self._progress = Progress(
             *columns, console=self._console, transient=True, disable=not self._console.is_terminal
@@ -39,18 +47,59 @@ class TerminalLog(Log):
         else:
             self._console.print(f"Note: {message}", style="dim")
 
+    def tell(self, line: str) -> None:
+        """Show a line that is no part of the run's record."""
+        self._console.print(line)
+
     @contextmanager
     def stage(self, name: str, total: int | None = None) -> Iterator[Advance]:
-        task = self._progress.add_task(isolate_names(name), total=total)
+        stage = Stage(isolate_names(name), total)
+        task = self._progress.add_task(stage.name, total=total, left="")
+
+        def advance(steps: int) -> None:
+            stage.done += steps
+            self._progress.update(task, completed=stage.done, left=stage.time_left())
+
         self._progress.start()
+        self._running.append(stage)
         try:
-            with super().stage(name, total):
-                yield lambda steps: self._progress.advance(task, steps)
+            with (
+                super().stage(name, total),
+                self._in_lines(stage) if self._progress.disable else nullcontext(),
+            ):
+                yield advance
         finally:
+            self._running.remove(stage)
             self._progress.remove_task(task)
             if not self._progress.tasks and not self._progress.disable:
                 self._progress.stop()
         self._console.print(f"{isolate_names(name)}: {self.seconds[name]:.1f} s", style="dim")
+
+    @contextmanager
+    def _in_lines(self, stage: Stage) -> Iterator[None]:
+        """Print a stage's progress now and then, for as long as the block lasts, where no bar can show."""
+        over = Event()
+
+        def keep_printing() -> None:
+            wait = FIRST_LINE_SECONDS
+            while not over.wait(wait):
+                if self._running[-1:] == [stage]:  # A stage within it speaks for both.
+                    self._console.print(_progress_line(stage))
+                wait = min(wait * _LONGER_WAIT, _LONGEST_WAIT)
+
+        printer = Thread(target=keep_printing, daemon=True)
+        printer.start()
+        try:
+            yield
+        finally:
+            over.set()
+            printer.join()
+
+
+def _progress_line(stage: Stage) -> str:
+    if stage.total and (left := stage.time_left()):
+        return f"{stage.name}: {100 * stage.done // stage.total}%, {left}"
+    return f"{stage.name}: still going after {duration(time.monotonic() - stage.start)}"
 
 
 def print_table(frame: pd.DataFrame) -> None:

@@ -45,7 +45,7 @@ def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> C
         if words.sum() <= 1.25 * AUTO_WORDS:
             return corpus
         quota = max(round(AUTO_WORDS / words.groupby(table["group"]).mean().sum()), _FEWEST_PER_GROUP)
-    kept = _draw(table, quota, options.seed)
+    kept = draw_evenly(table, quota, options.seed)
     if kept.all():
         return corpus
 
@@ -69,7 +69,7 @@ def sample_corpus(corpus: Corpus, options: CorpusOptions, *, was_cut: bool) -> C
     )
 
 
-def _draw(table: pd.DataFrame, quota: int, seed: int) -> np.ndarray:
+def draw_evenly(table: pd.DataFrame, quota: int, seed: int) -> np.ndarray:
     """Return which rows to keep. Works take turns, and a rewrite takes the turn of its source."""
     # Ordered by hashed ids, so that adding a book leaves the draw from the others, and the cache, valid.
     # The rewrites of an absent text go by its id first, so that every group draws the same ones.
@@ -115,7 +115,7 @@ class Sampler:
     def to_classify(self, most: int, *, withheld: bool) -> np.ndarray:
         """Return rows from as many groups as leave each enough to learn from, `withheld` texts or not."""
         eligible = (self._lengths > 0) | withheld
-        groups = _chief_groups(self._labels[eligible], max(_FEWEST_GROUPS, most // _TEXTS_A_GROUP))
+        groups = chief_groups(self._labels[eligible], max(_FEWEST_GROUPS, most // _TEXTS_A_GROUP))
         return self._draw(eligible & self._labels["group"].isin(groups).to_numpy(), most)
 
     def _draw(self, eligible: np.ndarray, most: int) -> np.ndarray:
@@ -125,7 +125,7 @@ class Sampler:
         return np.sort(rows[: max(affordable, most // 10)])
 
 
-def _chief_groups(labels: pd.DataFrame, most: int) -> list[str]:
+def chief_groups(labels: pd.DataFrame, most: int) -> list[str]:
     """Return the largest groups, imitated authors first. Humans and LLMs have half of the places each."""
     groups = labels.groupby("group", sort=False).agg(
         author=("author", "first"), generator=("generator", "first"), texts=("author", "size")

@@ -51,14 +51,21 @@ def model_name(given: str) -> str:
 
 
 def default_models(language: str, device: str) -> list[str]:
-    """Return a small set that suits the language, and that the device embeds in minutes."""
+    """Return a small set that suits the language and the device. The first is the same on any device."""
     if language == "en":
         small = ["all-MiniLM-L6-v2", "e5-small-v2"]
         large = ["e5-base-v2", "all-roberta-large-v1", "xlm-roberta-large"]
     else:
         small = ["paraphrase-multilingual-MiniLM-L12-v2", "distilbert-base-multilingual-cased"]
         large = ["paraphrase-multilingual-mpnet-base-v2", "xlm-roberta-large"]
+    if device == "cpu":
+        return [small[0], input_model(language)]
     return small + large if device == "cuda" else small
+
+
+def input_model(language: str) -> str:
+    """Return the default model that has no layers, and so can read any corpus on a CPU."""
+    return "all-MiniLM-L6-v2-input" if language == "en" else "paraphrase-multilingual-MiniLM-L12-v2-input"
 
 
 def find_models(models: Sequence[str], config_dir: Path | None) -> dict[str, Entry]:

@@ -168,8 +168,9 @@ class _Job:
         """Return the part of the cache's key that says where and how a model runs."""
         if not entry.hosted:
             options, device = self.options, self.resources.device
-            local = [entry.revision, device, options.precision, entry.precisions, options.trust_remote_code]
-            return local if entry.layers is None else [*local, {"layers": entry.layers}]
+            layers = [] if entry.layers is None else [{"layers": entry.layers}]
+            code = options.trust_remote_code
+            return [entry.revision, device, options.precision, entry.precisions, code, *layers]
         url = find_endpoint(entry.vendor, entry.base_url, entry.api_key_env).url
         origin: list[object] = [entry.vendor, entry.base_url, url if entry.vendor == "openai" else None]
         # A request's limit changes the vectors only where it is the one that cuts the texts.

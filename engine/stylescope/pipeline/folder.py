@@ -6,6 +6,7 @@ import os
 import re
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -19,6 +20,8 @@ from stylescope.runtime.replacing import replacing
 
 TEXT_FILES = {name: file for analysis in STUDY for name, file in analysis.text_files.items()}
 RECORD = "run.json"
+INTERIM = "unfinished.html"
+_INTERIM_MARK = b"<!-- stylescope: the page of an unfinished run -->\n"  # its first line
 WRITING = "Writing the results"  # the stage that saving adds to the record
 LARGE_CELLS = 1_000_000  # A table of so many is written by Arrow.
 OUR_FILE = re.compile(r"report\.html|(tables|figures)/\w[\w.-]*")
@@ -45,8 +48,29 @@ def write_folder(results: Results, out: Path) -> list[str]:
         (draft / RECORD).write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
         _refuse_to_replace(out, [RECORD, *files])
-        replacement.commit(stale=_earlier_files(out))
+        replacement.commit(stale=_earlier_files(out) | ({INTERIM} if _has_our_interim(out) else set()))
     return report.findings
+
+
+def write_interim(page: bytes, out: Path) -> Path | None:
+    """Put the page of an unfinished run beside any earlier results, until `write_folder` removes it.
+
+    Returns its path, or None if someone else's file has that name.
+    """
+    with file_errors(out), replacing(out, RECORD) as replacement:
+        if os.path.lexists(out / INTERIM) and not _has_our_interim(out):
+            return None
+        (replacement.draft / INTERIM).write_bytes(_INTERIM_MARK + page)
+        replacement.commit()
+    return out / INTERIM
+
+
+def _has_our_interim(out: Path) -> bool:
+    with suppress(OSError):
+        if (out / INTERIM).is_file():
+            with (out / INTERIM).open("rb") as file:
+                return file.read(len(_INTERIM_MARK)) == _INTERIM_MARK
+    return False
 
 
 def table_file(name: str) -> str:

@@ -1,6 +1,7 @@
 """Runs the analyses that the settings ask for and the corpus allows."""
 
 import platform
+from collections.abc import Callable
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,6 +21,9 @@ from stylescope.workspace.machine import choose_backend, open_resources, run_on
 from stylescope.workspace.settings import CommonSettings
 from stylescope_kernels.backend import Backend
 
+# Is given the results so far, the analysis that has just finished, and the one that comes next.
+Watch = Callable[[Results, Analysis, Analysis], None]
+
 
 def analyse(
     corpus: Corpus,
@@ -27,37 +31,47 @@ def analyse(
     log: Log,
     config_dir: Path | None = None,
     questioned: Corpus | None = None,
+    watch: Watch | None = None,
 ) -> Results:
     """Return the study of a corpus or, given `questioned` texts, the verdicts on those."""
     backend = choose_backend(config, log, kernels=questioned is None)
     with open_resources(config, backend, log, config_dir) as resources:
-        return run_analyses(Workspace(corpus, config, backend, resources, questioned))
+        return run_analyses(Workspace(corpus, config, backend, resources, questioned), watch)
 
 
-def run_analyses(work: Workspace) -> Results:
+def run_analyses(work: Workspace, watch: Watch | None = None) -> Results:
     """Return the results of every analysis that can run. All are prepared before the first starts."""
     planned = []
     for analysis in DETECTION if work.questioned else _chosen(work):
-        skip = analysis.check(work)
+        own = work.embedded if analysis.subject is Subject.EMBEDDINGS else work
+        skip = analysis.check(own)
         if skip:
             with work.log.warning_only_if(skip.unexpected or bool(work.settings.analyses)):
                 work.log.warn(f"{analysis.name.capitalize()} was skipped: {skip.reason}")
         else:
-            work.prepared[analysis.name] = analysis.prepare(work)
-            planned.append(analysis)
+            work.prepared[analysis.name] = analysis.prepare(own)
+            planned.append((analysis, own))
 
     def run_all(backend: Backend) -> Tables:
         work.backend = backend
         tables: Tables = {}
         try:
-            for analysis in planned:
-                tables |= analysis.run(work, tables)
+            for number, (analysis, own) in enumerate(planned, start=1):
+                own.backend = backend
+                tables |= analysis.run(own, tables)
+                if watch and number < len(planned):
+                    watch(Results(_numbered(tables), _record(work)), analysis, planned[number][0])
         finally:
-            work.forget_kernel_results()
-        return {name: table.reset_index(drop=True) for name, table in tables.items()}
+            for _, own in planned:
+                own.forget_kernel_results()
+        return _numbered(tables)
 
     tables = run_on(work.backend, run_all, work.settings, work.log)
     return Results(tables, _record(work))
+
+
+def _numbered(tables: Tables) -> Tables:
+    return {name: table.reset_index(drop=True) for name, table in tables.items()}
 
 
 def _chosen(work: Workspace) -> list[Analysis]:

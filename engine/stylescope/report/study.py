@@ -1,6 +1,7 @@
 """A finished study as its report reads it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -39,6 +40,15 @@ class Study:
     def palette(self) -> Palette:
         """The look of each group and author, which is the same in every figure."""
         return Palette(self.groups)
+
+    def of_embedded(self) -> "Study":
+        """Return the study with only those `groups` and texts that were embedded, if that was a sample."""
+        if "embedded" not in self.groups:
+            return self
+        study, embedded = copy(self), self.groups[self.groups["embedded"] > 0]
+        study.groups = embedded.assign(texts=embedded["embedded"]).reset_index(drop=True)
+        study.palette = self.palette
+        return study
 
     def names(self) -> Iterator[str]:
         """Yield the user's names that a sentence may hold, some of them more than once."""

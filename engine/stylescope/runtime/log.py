@@ -6,6 +6,7 @@ Messages are for people. No code reads one: what code needs to know travels as d
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Protocol
 
 Advance = Callable[[int], None]
@@ -19,6 +20,30 @@ class Messages(Protocol):
 
     @property
     def warnings(self) -> Sequence[str]: ...
+
+
+@dataclass(eq=False)
+class Stage:
+    """A running stage of `total` steps, if that is known, for the logs that show progress."""
+
+    name: str
+    total: int | None
+    done: int = 0
+    start: float = field(default_factory=time.monotonic)
+
+    def time_left(self) -> str:
+        """Return the time that the rest would take at the pace so far, in words; "" if there is no pace."""
+        if not self.total or not 0 < self.done < self.total:
+            return ""
+        seconds = (time.monotonic() - self.start) * (self.total - self.done) / self.done
+        return f"about {duration(seconds)} left"
+
+
+def duration(seconds: float) -> str:
+    """Return a time in the unit that suits it."""
+    if seconds < 100:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
 class Log:

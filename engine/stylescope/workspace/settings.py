@@ -64,6 +64,9 @@ class Settings(CommonSettings):
     models: Any = setting(
         None, "Embedding models; by default those supplied, or a few small ones", names=True
     )
+    token_budget: int | None = setting(
+        100_000, "The most tokens that the default model reads on a CPU; None for all", ge=1000
+    )
     features: Any = setting(None, "Features to test; by default those supplied, or five families", names=True)
     lexicon: str | None = setting(None, "A file of word categories, such as LIWC's")
     spaces: Any = setting([FULL, "umap2"], "Where texts are measured: full, and umap1 to umap100", names=True)

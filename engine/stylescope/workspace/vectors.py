@@ -58,8 +58,6 @@ def gather_vectors(corpus: Corpus, models: list[str], settings: Settings, resour
     accounts: dict[str, dict[str, Any]] = {name: {"supplied": True} for name in matrices}
     wanted = [name for name in models if name not in matrices]
     if wanted:
-        if settings.models is None:
-            resources.log.note(f"The models are {listing(wanted)}. Choose others with models=[...].")
         embeddings = embed_texts(
             Texts(corpus.table["text"]),
             wanted,

@@ -1,5 +1,6 @@
 """The workspace of one run."""
 
+import weakref
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -9,12 +10,13 @@ import pandas as pd
 
 from stylescope.corpus import Corpus, chunk_corpus
 from stylescope.corpus.design import ALL, Design
-from stylescope.embedding import default_models, model_name
+from stylescope.embedding import default_models, input_model, model_name
 from stylescope.embedding.catalogue import find_models
 from stylescope.runtime.errors import InputError, listing
 from stylescope.runtime.resources import Resources
 from stylescope.text.language import named_or_detected
 from stylescope.text.lazy import Texts
+from stylescope.workspace.budget import Drawn, draw_within
 from stylescope.workspace.distances import distances, with_mean
 from stylescope.workspace.features import Described, Features
 from stylescope.workspace.lengths import check_lengths, cut_alike
@@ -25,6 +27,7 @@ from stylescope.workspace.views import View
 from stylescope_kernels.backend import Backend
 
 Options = TypeVar("Options")
+_LIFT = "token_budget=null"
 
 
 class Workspace:
@@ -70,6 +73,11 @@ class Workspace:
         """Drop what the back end has made, to free a GPU's memory or to start anew on the CPU."""
         for name in ("placements", "dispersion", "described"):
             vars(self).pop(name, None)
+
+    @property
+    def unsampled(self) -> "Workspace":
+        """The workspace of all the texts, even if this one is of those that are `embedded`."""
+        return self
 
     # The texts
 
@@ -156,10 +164,38 @@ class Workspace:
 
     # Their vectors
 
+    @property
+    def embedded(self) -> "Workspace":
+        """What the analyses of embeddings get: this workspace, or that of a sample within `token_budget`."""
+        return self._sample or self
+
+    @cached_property
+    def _sample(self) -> "SampleWorkspace | None":
+        settings, budget = self.settings, self.settings.token_budget
+        chosen = settings.models or self.corpus.vectors
+        if budget is None or chosen or self.resources.device != "cpu" or not self.texts.written.all():
+            return None
+        drawn = draw_within(budget, self.texts, self.design, settings)
+        return SampleWorkspace(self, drawn) if drawn else None
+
+    def _default_models(self) -> list[str]:
+        """Return the models for a run that names none and was given no vectors, and say which they are."""
+        if self._sample:
+            models = [input_model(self.language)]
+            self.log.note(
+                f"The classifiers read every text with {listing(models)}, which has input embeddings and no "
+                "layers. Set token_budget=null to add the whole model, or choose others with models=[...]."
+            )
+            return models
+        models = default_models(self.unsampled.language, self.resources.device)
+        if not self.settings.models:
+            self.log.note(f"The models are {listing(models)}. Choose others with models=[...].")
+        return models
+
     def order_vectors(self) -> None:
         """Choose the `models`, and refuse any that cannot be had, before anything costly starts."""
         supplied = self.corpus.vectors
-        usual = list(supplied) or default_models(self.language, self.resources.device)
+        usual = list(supplied) or self._default_models()
         self.models = select_or_add(self.settings.models, supplied, usual, model_name)
         check_computable("models", self.models, supplied, self.texts.table)
         if ALL in map(model_name, self.models):
@@ -179,7 +215,7 @@ class Workspace:
 
     def vectors_of(self, view: View) -> dict[str, np.ndarray]:
         """Return each model's vectors of a view's texts. Passages are embedded, unless vectors were given."""
-        if view.whole is None:
+        if view.whole is None and not self._sample:  # Other analyses may well need all of these vectors.
             return {model: matrix[view.rows] for model, matrix in self.vectors.matrices.items()}
         supplied = {model: matrix[view.rows] for model, matrix in self.corpus.vectors.items()}
         passages = replace(self.corpus, table=view.table, vectors=supplied, features=None)
@@ -221,3 +257,69 @@ class Workspace:
             return distances(
                 placements, self.design.codes, classes, first_only=first_only, backend=self.backend
             )
+
+
+class SampleWorkspace(Workspace):
+    """The texts that are embedded within the budget, as a corpus of their own in the same run."""
+
+    def __init__(self, whole: Workspace, drawn: Drawn) -> None:
+        self._whole: Workspace = weakref.proxy(whole)
+        self._drawn, self._sample = drawn, None
+        self.config, self.settings, self.backend = whole.config, whole.settings, whole.backend
+        self.resources, self.log = whole.resources, whole.log
+        self.record, self.prepared = whole.record, whole.prepared
+        self.given, self.questioned, self.models = whole.given, None, []
+        supplied = whole.corpus.features
+        self.corpus = replace(
+            whole.corpus,
+            table=drawn.table,
+            features=None if supplied is None else supplied.iloc[drawn.rows].reset_index(drop=True),
+            overlaps=whole.texts.overlaps,
+        )
+        self.features = _SampleFeatures(self, whole.features, drawn.rows)
+        # Texts that were not drawn can still tie two that were.
+        self.texts.units = pd.factorize(whole.texts.units[drawn.rows])[0]
+        self.design = Design(self.texts.table, whole.design.reference)
+
+    @property
+    def unsampled(self) -> Workspace:
+        return self._whole
+
+    def order_vectors(self) -> None:
+        super().order_vectors()
+        drawn, whole, budget = self._drawn, self._whole, self.settings.token_budget
+        groups, of_groups = len(self.design.groups), len(whole.design.groups)
+        which = "the groups" if groups == of_groups else f"{groups:,} of the {of_groups:,} groups"
+        cut = f" Of {drawn.cut:,} long ones, they read a passage." if drawn.cut else ""
+        self.record_sampling(
+            "embedding",
+            f"The analyses of embeddings use {len(drawn.rows):,} of the {len(whole.texts):,} texts, drawn "
+            f"at random and evenly from {which} and their works, within a budget of {budget:,} tokens.{cut}",
+            f"Set {_LIFT} or name models to embed them all.",
+            texts=len(drawn.rows),
+            of=len(whole.texts),
+            used_for="the analyses of embeddings",
+            groups=groups,
+            passages=drawn.cut,
+            tokens=drawn.tokens,
+            budget=budget or 0,
+            seed=self.settings.corpus.seed,
+            lifted_by=_LIFT,
+        )
+        self.record["reference"] = self.design.reference
+
+
+class _SampleFeatures(Features):
+    """Some rows of the features of all the texts, which are computed only once."""
+
+    def __init__(self, work: Workspace, of_all: Features, rows: np.ndarray) -> None:
+        super().__init__(work)
+        self._of_all, self._rows = of_all, rows
+
+    def order_table(self) -> None:
+        self._of_all.order_table()
+        self.names = self._of_all.names
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self._of_all.table.iloc[self._rows].reset_index(drop=True)

@@ -77,5 +77,5 @@ def _set_names(work: Workspace) -> list[str]:
 
 
 ANALYSIS = Analysis(
-    "attribution", Subject.TEXTS, run, check, prepare, options={"attribution": AttributionOptions}
+    "attribution", Subject.TEXTS, run, check, prepare, options={"attribution": AttributionOptions}, waits=True
 )

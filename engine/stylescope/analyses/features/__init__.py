@@ -12,6 +12,7 @@ def prepare(work: Workspace) -> None:
 
 
 def run(work: Workspace, earlier: Tables) -> Tables:
+    work = work.unsampled
     table = work.features.table
     if not table.columns.isin(work.features.names).any():
         return {}

@@ -10,7 +10,12 @@ def prepare(work: Workspace) -> None:
 
 
 def run(work: Workspace, earlier: Tables) -> Tables:
-    tables = {"groups": work.design.groups.reset_index()}
+    groups = work.design.groups
+    if "embedding" in work.record["sampling"]:
+        groups = groups.assign(
+            embedded=work.embedded.design.groups["texts"].reindex(groups.index, fill_value=0)
+        )
+    tables = {"groups": groups.reset_index()}
     if len(work.corpus.table.columns) > len(work.texts.table.columns):
         tables["texts"] = work.corpus.table.drop(columns="text")
     return tables
