@@ -1,0 +1,222 @@
+"""The whole command on a folder of novels, against a checkout of the release on the same cores.
+
+    python benchmarks/bench_laptop.py DATA RELEASE --work DIR [--corpus novels-en] [--item bare]
+
+sample     the bundled sample, with an empty cache and no compiled code
+bare       no settings and an empty cache: the time, the memory and the wait for the first findings
+named      the release's two models on every text, less their forward passes
+warm       that run again, with its cache
+agreement  the scores of the bare run's sample against those of all the texts
+
+Each run is kept in DIR and never repeated, so items can be asked for one at a time; this checkout's are kept
+by commit. `sample` always runs first, and compiles the code for the rest. The models and spaCy's pipelines
+must have been downloaded. The figures are merged into benchmarks/results/laptop.json.
+"""
+
+import argparse
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import psutil
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+ENGLISH = "models=[all-MiniLM-L6-v2,e5-small-v2]"
+OLD_MODELS = {
+    "novels-en": ENGLISH,
+    "british-fiction": ENGLISH,
+    "novels-fr": "models=[paraphrase-multilingual-MiniLM-L12-v2,distilbert-base-multilingual-cased]",
+}
+# By table: the score, and the columns that name a row.
+SCORES = {
+    "style": ("auc", ["model"]),
+    "style_probes": ("r2", ["model", "feature"]),
+    "sensitivity": ("r", ["model", "space", "reference", "author", "generator", "feature"]),
+}
+Figures = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Version:
+    """A checkout, and the folder for its runs."""
+
+    checkout: Path
+    folder: Path
+
+    def run(self, name: str, words: list[str], cache: str | None = None) -> Figures:
+        """Return a run's figures, and make it if need be. It starts from the `cache` of that run, or none."""
+        own = self.folder / name
+        if not (own / "figures.json").exists():
+            shutil.rmtree(own, ignore_errors=True)
+            own.mkdir(parents=True)
+            if cache:
+                shutil.copytree(self.folder / cache / "cache", own / "cache")
+            if name == "sample":
+                shutil.rmtree(self.folder / "compiled", ignore_errors=True)
+            print(f"Running {own}", flush=True)
+            figures = self._measure([*words, f"cache={own / 'cache'}", "--out", str(own / "out")], own)
+            (own / "figures.json").write_text(json.dumps(figures))
+        return json.loads((own / "figures.json").read_text())
+
+    def has_run(self, name: str) -> bool:
+        return (self.folder / name / "figures.json").exists()
+
+    def _measure(self, words: list[str], own: Path) -> Figures:
+        environment = {key: value for key, value in os.environ.items() if not key.endswith("_NUM_THREADS")}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        environment["PYTHONPATH"] = os.pathsep.join(
+            str(self.checkout / part) for part in ("engine", "kernels")
+        )
+        environment["NUMBA_CACHE_DIR"] = str(self.folder / "compiled")
+        command = [sys.executable, "-c", "from stylescope.cli import main; main()", "run", *words]
+        start, first_finding, sizes = time.perf_counter(), None, [0]
+        process = psutil.Popen(
+            command, env=environment, cwd=own, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+        threading.Thread(target=_weigh, args=(process, sizes), daemon=True).start()
+        with (own / "log.txt").open("w") as log:
+            for line in process.stdout:
+                now = time.perf_counter() - start
+                log.write(f"{now:7.1f}  {line}")
+                if first_finding is None and line.startswith(("Finding: ", "- ")):
+                    first_finding = round(now, 1)
+        if process.wait():
+            sys.exit(f"The run failed: see {own / 'log.txt'}")
+        seconds = time.perf_counter() - start
+        record = json.loads((own / "out" / "run.json").read_text())
+        forward = sum(took for stage, took in record["seconds"].items() if stage.startswith("Embedding with"))
+        return {
+            "seconds": round(seconds, 1),
+            "forward_seconds": round(forward, 1),
+            "first_finding_seconds": first_finding,
+            "peak_gb": round(max(sizes) / 1e9, 2),
+            "models": list(record["models"]),
+            "stages": record["seconds"],
+        }
+
+
+def _weigh(process: psutil.Process, sizes: list[int]) -> None:
+    """Keep adding the resident memory of a process and its workers together. Shared pages count in each."""
+    while process.is_running():
+        with suppress(psutil.Error):
+            sizes.append(sum(own.memory_info().rss for own in [process, *process.children(recursive=True)]))
+        time.sleep(0.25)
+
+
+def _compared(old: Figures, new: Figures, target: float) -> Figures:
+    times = round(old["seconds"] / new["seconds"], 2)
+    return {"times_faster": times, "target": target, "release": old, "current": new}
+
+
+@dataclass(frozen=True)
+class Items:
+    """The measurements on one corpus. The release's bare run is its run with both of its models."""
+
+    release: Version
+    current: Version
+    corpus: Path
+
+    def bare(self) -> Figures:
+        old, new = (self._run(version, "bare") for version in (self.release, self.current))
+        waited = round(new["first_finding_seconds"] / old["seconds"], 3)
+        limits = {"first_finding_share": waited, "most_share": round(1 / 15, 3), "most_gb": 2}
+        return limits | _compared(old, new, 4)
+
+    def named(self) -> Figures:
+        old, new = self._run(self.release, "bare"), self._run(self.current, "named", self._old_models)
+        rest = [run["seconds"] - run["forward_seconds"] for run in (old, new)]
+        return _compared(old, new, 2.5) | {"times_faster": round(rest[0] / rest[1], 2)}
+
+    def warm(self) -> Figures:
+        self.named()
+        old = self._run(self.release, "warm", after="bare")
+        return _compared(old, self._run(self.current, "warm", self._old_models, after="named"), 4)
+
+    def agreement(self) -> Figures:
+        self._run(self.current, "bare")
+        after = "named" if self.current.has_run(f"{self.corpus.name}-named") else "bare"
+        self._run(self.current, "all", "token_budget=null", "analyses=[style,sensitivity]", after=after)
+        return agreement(
+            *(self.current.folder / f"{self.corpus.name}-{run}" / "out" for run in ("bare", "all"))
+        )
+
+    @property
+    def _old_models(self) -> str:
+        return OLD_MODELS[self.corpus.name]
+
+    def _run(self, version: Version, name: str, *settings: str, after: str | None = None) -> Figures:
+        prefix = f"{self.corpus.name}-"
+        return version.run(prefix + name, [str(self.corpus), *settings], after and prefix + after)
+
+
+def agreement(sampled: Path, unsampled: Path) -> Figures:
+    """Return how many scores of all the texts lie in the sample's 95% intervals, and the style scores."""
+    found: Figures = {"sample": json.loads((sampled / "run.json").read_text())["sampling"].get("embedding")}
+    for table, (score, keys) in SCORES.items():
+        files = [folder / "tables" / f"{table}.csv" for folder in (sampled, unsampled)]
+        if not all(file.exists() for file in files):
+            continue
+        some, every = (pd.read_csv(file)[[*keys, score, "ci_low", "ci_high"]] for file in files)
+        both = some.merge(every, on=keys, suffixes=("", "_all")).dropna(subset=[score, f"{score}_all"])
+        bounded = both.dropna(subset="ci_low")
+        found[table] = {
+            "scores": len(both),
+            "with_intervals": len(bounded),
+            "within": int(bounded[f"{score}_all"].between(bounded["ci_low"], bounded["ci_high"]).sum()),
+            "mean_difference": round((both[score] - both[f"{score}_all"]).abs().mean(), 3),
+        }
+        if table == "style":
+            found[table]["by_model"] = json.loads(both.set_index("model").round(3).to_json(orient="index"))
+    return found
+
+
+def _commit(checkout: Path) -> str:
+    asked = subprocess.run(
+        ["git", "rev-parse", "--short", "HEAD"], cwd=checkout, capture_output=True, check=False
+    )
+    return asked.stdout.decode().strip() or checkout.name
+
+
+def _merge(result: Path, corpus: str, item: str, figures: Figures) -> None:
+    machine = f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    results = json.loads(result.read_text()) if result.exists() else {}
+    results.setdefault(corpus, {})[item] = {"machine": machine, **figures}
+    result.write_text(json.dumps(results, indent=2) + "\n")
+    for side in figures.keys() & {"release", "current"}:
+        del figures[side]["stages"]
+    print(corpus, item, json.dumps(figures), flush=True)
+
+
+def main() -> None:
+    items = ["bare", "named", "warm", "agreement"]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("release", type=Path, help="a checkout of the release")
+    parser.add_argument("--work", type=Path, required=True, help="where the runs are kept")
+    parser.add_argument("--corpus", nargs="+", choices=OLD_MODELS, default=list(OLD_MODELS))
+    parser.add_argument("--item", nargs="+", choices=["sample", *items], default=items)
+    parser.add_argument("--result", type=Path, default=CHECKOUT / "benchmarks" / "results" / "laptop.json")
+    options = parser.parse_args()
+    work, commit = options.work.resolve(), _commit(CHECKOUT)
+    release, current = Version(options.release.resolve(), work / "release"), Version(CHECKOUT, work / commit)
+
+    first_runs = _compared(release.run("sample", []), current.run("sample", []), 2)
+    _merge(options.result, "sample", "first_run", {"commit": commit, **first_runs})
+    for corpus in options.corpus:
+        measured = Items(release, current, (options.data / corpus).resolve())
+        for item in filter(items.__contains__, options.item):
+            _merge(options.result, corpus, item, {"commit": commit, **getattr(measured, item)()})
+
+
+if __name__ == "__main__":
+    main()
