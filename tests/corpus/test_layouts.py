@@ -40,6 +40,14 @@ def ebook(author):
     [
         ("Ames - One, Ames - Two, Jo Bell - A_B", "Ames Ames Jo Bell"),
         ("Ames, Bell", "Ames Bell"),
+        ("Charles Ames, Charles Bell", "Charles Ames Charles Bell"),
+        ("Ames_King_Log, Ames_King_Owl, Ames_Red_Sky, Bell_Old_Elm", "Ames Ames Ames Bell"),
+        ("Ames_Sea, James_Old_Elm, James_Red_Sky", "Ames James James"),
+        ("Ames/Old_Elm, Ames/Red_Sky, Bell/Far_Sea, Bell/Old_Owl, Bell/Wet_Day", "Ames Ames Bell Bell Bell"),
+        ("Ames/King_Log, Ames/King_Owl, Ames/Red_Sky, Bell/Old_Elm", "Ames Ames Ames Bell"),
+        ("aames/ames_sea, bames/ames_sky", "aames bames"),
+        ("Ames - Owl.md, Ames_Sea, Bell_Sky, Cole_Elm", "Ames Ames Bell Cole"),
+        ("Ames/Sea, Bell/Sky, disputed/letter", "Ames Bell"),
         ("Ames1, Ames2, Bell1", "Ames Ames Bell"),
         ("ames_1, ames_2, bell_1", "ames ames bell"),
         ("s01_essay, s02_essay", "s01 s02"),
@@ -158,6 +166,8 @@ def test_an_llm_s_folder_is_not_a_person_s(write):
         ("Ames-Sea, Ames-Sky, Bell-Elm", "Ames Ames Bell"),
         ("Ames_One, Bell_One, Cole", "Ames Bell Cole"),
         ("ames, bell", "ames bell"),
+        ("Ames-Sea, Bell-Sky", "Ames Bell"),
+        ("Ames/Old_Elm, Ames/Red_Sky", "Ames Ames"),
     ],
 )
 def test_an_ambiguous_layout_is_refused_with_a_pattern_that_settles_it(write, names, expected):
@@ -167,6 +177,23 @@ def test_an_ambiguous_layout_is_refused_with_a_pattern_that_settles_it(write, na
     offered = re.findall(r'corpus\.pattern="(.*?)"', str(raised.value))
     assert expected in [groups(folder, pattern=pattern) for pattern in offered]
     assert len(load_questioned(folder).table) == len(files(names))
+
+
+@pytest.mark.parametrize(
+    ("folder", "names"),
+    [("ames", "sea, sky"), ("Ames", "Sea, Sky"), ("ames", "Sea, Sky and Sand"), ("Ames", "Sea/ch1, Sky/ch1")],
+)
+def test_one_author_s_own_folder_is_not_read_as_several_authors(write, folder, names):
+    source = write(files(names), folder)
+    with pytest.raises(InputError, match="Cannot tell who wrote") as raised:
+        load_corpus(source)
+    offered = re.findall(r'corpus\.pattern="(.*?)"', str(raised.value))
+    assert f"{folder} {folder}" in [groups(source, pattern=pattern) for pattern in offered]
+
+
+@pytest.mark.parametrize("beside", ["paper/draft.md", "output/counts", "old/Sea", "Stopwords_English"])
+def test_the_rest_of_a_project_holds_no_author(write, beside):
+    assert groups(write(files(f"texts/Ames/Sea, texts/Bell/Sky, {beside}"))) == "Ames Bell"
 
 
 @pytest.mark.parametrize("column", ["author", "group"])

@@ -77,6 +77,8 @@ class Folder:
                 self.skip([text_id], kind)
         if not (questioned or by_path):
             self.skip(skipping.beside_the_corpus(list(self.paths), outputs).difference(listed))
+            unattributed = skipping.questioned_beside_authors(list(self.paths))
+            self.skip(unattributed.difference(listed), Kind.QUESTIONED)
         if not questioned:
             self.skip(skipping.notes_among(list(self.paths)).difference(listed))
 

@@ -250,13 +250,13 @@ class _Reader:
         table = pd.DataFrame({"id": list(documents), "text": texts})
 
         if pattern:
-            labels = inference.by_pattern(documents, pattern, self.options)
+            labels = inference.by_pattern(documents, pattern, self.options, source)
         elif not (labels := inference.by_problem(list(documents), source)):
             if self.questioned:
                 labels = inference.suggested(documents)
             else:
                 empty = set(table["id"][checks.is_empty(texts)])
-                labels = inference.by_layout(documents, given, empty, str(source), self.log)
+                labels = inference.by_layout(documents, given, empty, source, self.log)
         folder.skip(documents.keys() - labels.keys())
         folder.skipped.tell(self.log)
         table = keep_rows(table, table["id"].isin(labels)).join(pd.DataFrame(list(labels.values())))

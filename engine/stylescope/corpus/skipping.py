@@ -110,13 +110,22 @@ def other_side(ids: Sequence[str], *, questioned: bool) -> dict[str, Kind]:
         skipped = {text_id: Kind.STRAY for text_id in ids if text_id not in known and text_id not in unknown}
         skipped |= {text_id: Kind.ABOUT for text_id in skipped if stems[text_id] in ("truth", "answers")}
     else:
-        folders = {text_id: set(text_id.casefold().split("/")[:-1]) for text_id in ids}
-        known = {text_id for text_id in ids if "known" in folders[text_id]}
-        unknown = {text_id for text_id in ids if folders[text_id] & _QUESTIONED_FOLDERS} - known
+        known = {text_id for text_id in ids if "known" in text_id.casefold().split("/")[:-1]}
+        unknown = set(filter(_is_in_questioned_folder, ids)) - known
         skipped = {}
     if known and unknown:
         skipped |= dict.fromkeys(known, Kind.KNOWN) if questioned else dict.fromkeys(unknown, Kind.QUESTIONED)
     return skipped
+
+
+def questioned_beside_authors(ids: Sequence[str]) -> set[str]:
+    """Return the ids in a folder such as `disputed`, unless there are no others."""
+    found = {text_id for text_id in ids if _is_in_questioned_folder(text_id)}
+    return found if len(found) < len(ids) else set()
+
+
+def _is_in_questioned_folder(text_id: str) -> bool:
+    return not _QUESTIONED_FOLDERS.isdisjoint(text_id.casefold().split("/")[:-1])
 
 
 def beside_the_corpus(ids: Sequence[str], outputs: Iterable[str]) -> set[str]:

@@ -6,22 +6,26 @@ Each check returns the files that it doubts, which are none for a plain layout.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
+from pathlib import Path
 
 from stylescope.corpus.labels import offers, vocabulary
-from stylescope.corpus.labels.layout import File, Rule, names_author
+from stylescope.corpus.labels.layout import File, Rule, folder_name, names_author
 from stylescope.corpus.labels.offers import AmbiguousLayoutError, llm_and_author
 from stylescope.corpus.labels.vocabulary import is_capitalised, is_category, is_generic, is_particle, words_of
 from stylescope.runtime.errors import listing
 
 
-def check_layout(files: Sequence[File], settled: Collection[str], origin: str) -> None:
+def check_layout(files: Sequence[File], settled: Collection[str], source: Path) -> None:
     """Refuse a layout that leaves an author in doubt. `settled` are the ids that metadata gives one."""
     if len(files) < 2 or all(file.id in settled for file in files):
         return
-    for check, fault in _CHECKS:
+    top = folder_name(source)
+    of_one_author = partial(_works_of_one_author, top=top), "these may all be works of one author"
+    for check, fault in (*_CHECKS, of_one_author):
         if doubted := [file.id for file in check(files) if file.id not in settled]:
-            remedy = "Add their rows to the metadata." if settled else offers.remedy(files)
-            message = f"Cannot tell who wrote {listing(doubted, 3)} in '{origin}': {fault}. {remedy}"
+            remedy = "Add their rows to the metadata." if settled else offers.remedy(files, top)
+            message = f"Cannot tell who wrote {listing(doubted, 3)} in '{source}': {fault}. {remedy}"
             raise AmbiguousLayoutError(message, offers.groups(files))
 
 
@@ -70,10 +74,15 @@ def _nameless(files: Sequence[File]) -> list[File]:
     first_words = Counter(re.split(r"[ .-]", file.stem)[0] for file in bare)
     names = {file.stem.casefold() for file in bare if is_capitalised(file.stem)}
 
+    if all("-" in file.stem for file in bare):  # Austen-Emma
+        return bare
+
     def is_author(stem: str) -> bool:
-        named = stem.casefold() in names and not (is_generic(stem) or re.search(r"\d", stem))
+        if stem.casefold() not in names or is_generic(stem) or vocabulary.is_title(stem):
+            return False
         first = re.split(r"[ .-]", stem)[0]
-        return named and (first == stem or (first_words[first] == 1 and not is_particle(first)))
+        is_apart = first_words[first] == 1 or vocabulary.is_given_name(first)
+        return first == stem or (is_apart and not is_particle(first))
 
     return [file for file in bare if not is_author(file.stem)]
 
@@ -105,42 +114,64 @@ def _titles_first(files: Sequence[File]) -> list[File]:
 
 def _longer_names(files: Sequence[File]) -> list[File]:
     """Charles_Dickens_Hard_Times and Charles_Lamb_Essays; gothic_Shelley_1 and gothic_Lewis_1"""
-    doubted = []
-    for prefix, alike in _by(_under(Rule.PREFIX, files), lambda file: file.prefix).items():
+    named = _under(Rule.PREFIX, files)
+    if 4 * sum("_" not in file.title for file in named) >= len(named):  # Eliot_Romola shows the convention.
+        return []
+    prefixes = _by(named, lambda file: file.prefix)
+    doubted, in_series = [], []
+    for prefix, alike in prefixes.items():
         seconds = _by(alike, lambda file: file.title.partition("_")[0])
-        if not all("_" in file.title for file in alike) or not all(map(_is_name, seconds)):
+        if len(seconds) < 2 or not all("_" in file.title for file in alike):
             continue
-        with_works = any(_has_several_works(file.title for file in same) for same in seconds.values())
-        if len(seconds) > 1 and (with_works or is_category(prefix) or vocabulary.is_given_name(prefix)):
+        if not all(map(_is_name, seconds)):
+            continue
+        if is_category(prefix) or vocabulary.is_given_name(prefix):
             doubted += alike
+        elif any(_has_several_works(file.title for file in same) for same in seconds.values()):
+            in_series.append(alike)
+    if 2 * len(in_series) > len(prefixes):  # One author may well have King_Lear and King_John.
+        doubted += [file for alike in in_series for file in alike]
     return doubted
 
 
 def _names_against_folders(files: Sequence[File]) -> list[File]:
     """gothic/Shelley_Frankenstein and gothic/Lewis_Monk"""
-    folders = _by(_under(Rule.FOLDER, files), lambda file: file.folders[0])
-    homes = defaultdict(set)  # for each name, the authors of the files that start with it
-    for file in files:
-        homes[file.author].add(file.author)
-        if not is_generic(file.title):
-            homes[file.prefix].add(file.author)
+    in_folders = _under(Rule.FOLDER, files)
+    folders = _by(in_folders, lambda file: file.folders[0])
+    authors = {file.author for file in files}
+    if _are_sorted_by_name(in_folders):
+        authors |= {file.prefix for file in in_folders}
     doubted = []
     for folder, within in folders.items():
         named = [file for file in within if len(file.prefix) > 1 and _is_name(file.prefix)]
-        foreign = [file for file in named if not names_author(file.prefix, folder)]
+        foreign = [
+            file
+            for file in named
+            if not (names_author(file.prefix, folder) or names_author(folder, file.prefix))
+        ]
         if not foreign or 5 * len(named) < 4 * len(within):
             continue
         prefixes = _by(named, lambda file: file.prefix)
         titled = [file for file in foreign if not is_generic(file.title)]
-        shared = any(len(homes[file.prefix]) > 1 for file in titled)
+        shared = any(file.prefix in authors for file in titled)
         series = [same for same in prefixes.values() if _has_several_works(file.title for file in same)]
-        recurring = len(prefixes) > 1 and 2 * sum(map(len, series)) > len(named)
+        recurring = len(series) > 1 and 2 * sum(map(len, series)) > len(named)
         proper = any(is_capitalised(file.prefix) for file in foreign)
         unnamed = folder.islower() and bool(titled) and (proper or len(within) == len(files))
         wraps = len(folders) == 1 and len(files) > len(within) > len(files) / 2 and len(prefixes) > 1
         if shared or recurring or unnamed or wraps or (is_category(folder) and (proper or series)):
             doubted += within
     return doubted
+
+
+def _are_sorted_by_name(files: Sequence[File]) -> bool:
+    """Return whether the first parts of names recur as authors do, more than titles' first words."""
+    titled = [file for file in files if file.prefix and _is_name(file.prefix) and not is_generic(file.title)]
+    prefixes = _by(titled, lambda file: file.prefix)
+    recurring = [same for same in prefixes.values() if _has_several_works(file.title for file in same)]
+    spread = [same for same in prefixes.values() if len({file.author for file in same}) > 1]
+    in_series = len(recurring) > 1 and 2 * sum(map(len, recurring)) > len(files)
+    return in_series or 2 * sum(map(len, spread)) >= len(files)
 
 
 def _folders_above_authors(files: Sequence[File]) -> list[File]:
@@ -171,16 +202,25 @@ def _folders_above_authors(files: Sequence[File]) -> list[File]:
     return list(filter(is_author, deep))
 
 
-def _works_of_one_author(files: Sequence[File]) -> list[File]:
-    """Austen/Emma/chapter1 and Austen/Persuasion/chapter1, with no other author beside them"""
+def _works_of_one_author(files: Sequence[File], top: str) -> list[File]:
+    """Austen/Emma/chapter1, Austen/Emma or Austen/Lady_Susan, with no other author's folder beside it
 
-    def is_in_a_work(file: File) -> bool:
-        if len(file.levels) != 1 or not file.levels[0] or not vocabulary.is_chapter(file.stem):
-            return False
-        above = file.parts[file.levels[0] - 1]
-        return is_capitalised(above) and _is_name(above) and not vocabulary.is_container(above)
+    `top` is the name of the corpus's own folder.
+    """
+    prefixes = Counter(file.prefix for file in files)
 
-    return list(files) if all(file.rule is Rule.FOLDER and is_in_a_work(file) for file in files) else []
+    def is_a_work(file: File) -> bool:
+        path = [top, *file.parts]
+        if file.rule is Rule.FOLDER and len(file.levels) == 1:
+            above, fits = path[file.levels[0]], vocabulary.is_chapter(file.stem)
+        elif file.rule is Rule.PREFIX:
+            is_alone = prefixes[file.prefix] == 1 and not is_generic(file.title)
+            above, fits = path[-2], is_alone and file.separator == "_" and len(file.parts) > 1
+        else:
+            above, fits = path[-2], file.rule is Rule.NAME
+        return fits and is_capitalised(above) and _is_name(above) and not vocabulary.is_container(above)
+
+    return list(files) if all(map(is_a_work, files)) else []
 
 
 def _rival_names(files: Sequence[File]) -> list[File]:
@@ -210,6 +250,5 @@ _CHECKS = (
     (_longer_names, "the first part of the name seems to be shared by several authors"),
     (_names_against_folders, "the folder suggests one author, and the file's name another"),
     (_folders_above_authors, "either of the folders in the path may be the author"),
-    (_works_of_one_author, "the folders may be authors, or the works of one author"),
     (_rival_names, "the header gives a longer form of another author's name, which may be the same person"),
 )

@@ -5,12 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stylescope.corpus.decoding import path_text
 from stylescope.corpus.labels import layout
 from stylescope.corpus.labels.doubts import check_layout
 from stylescope.corpus.labels.layout import File
 from stylescope.corpus.labels.offers import AmbiguousLayoutError
-from stylescope.corpus.labels.patterns import labels_by_pattern, match_pattern
+from stylescope.corpus.labels.patterns import labels_by_pattern, match_in_folder
 from stylescope.corpus.labels.spellings import name_key
 from stylescope.corpus.readers import Document
 from stylescope.corpus.schema import ReadingOptions
@@ -30,10 +29,13 @@ class Given:
     has_groups: bool = False
 
 
-def by_pattern(documents: Mapping[str, Document], pattern: str, options: ReadingOptions) -> Labels:
+def by_pattern(
+    documents: Mapping[str, Document], pattern: str, options: ReadingOptions, source: Path
+) -> Labels:
     """Return each id's labels. In a corpus, a stray that does not fit the pattern is left out."""
     ids = list(documents)
-    found = dict(zip(ids, match_pattern(ids, pattern, options.section), strict=True))
+    labels = match_in_folder(ids, pattern, layout.folder_name(source), options.section)
+    found = dict(zip(ids, labels, strict=True))
     if all(found.values()):
         return found
     if options.section == "corpus":
@@ -47,7 +49,7 @@ def by_problem(ids: Sequence[str], source: Path) -> Labels:
     folders = {text_id: folder for text_id in ids if (folder := problem_of(text_id)) is not None}
     if len(folders) < len(ids):
         return {}
-    top = path_text(Path((source if source.is_dir() else source.parent).resolve().name))
+    top = layout.folder_name(source)
     names = {folder: folder.rpartition("/")[2] or top for folder in folders.values()}
     if len(set(names.values())) < len(names):  # Several sets have a problem of one name.
         names = {folder: folder or top for folder in names}
@@ -63,20 +65,20 @@ def suggested(documents: Mapping[str, Document]) -> Labels:
 
 
 def by_layout(
-    documents: Mapping[str, Document], given: Given, empty: Collection[str], origin: str, log: Log
+    documents: Mapping[str, Document], given: Given, empty: Collection[str], source: Path, log: Log
 ) -> Labels:
     """Return the labels of each id but the strays, and refuse a layout that leaves an author in doubt."""
     files = layout.read_layout(documents, kept=given.listed)
     written = [file for file in files if file.id not in empty]
     try:
-        check_layout(written, given.authors, origin)
+        check_layout(written, given.authors, source)
         settled: Collection[str] = given.authors
     except AmbiguousLayoutError:
         if not given.has_groups:
             raise
         settled = given.listed
-        check_layout(written, settled, origin)
-    _check_unlisted(written, given.authors, origin)
+        check_layout(written, settled, source)
+    _check_unlisted(written, given.authors, str(source))
     layout.log_rules([file for file in files if file.id not in settled], log)
     for file in files:
         if file.id in settled:

@@ -6,7 +6,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from itertools import takewhile
+from pathlib import Path
 
+from stylescope.corpus.decoding import path_text
 from stylescope.corpus.labels import vocabulary
 from stylescope.corpus.labels.vocabulary import is_capitalised, is_category, is_generic, words_of
 from stylescope.corpus.readers import Document
@@ -78,6 +80,11 @@ def log_rules(files: Sequence[File], log: Log) -> None:
         log.note(f"The texts of {listing(generators)} count as an LLM's, in its own style.")
 
 
+def folder_name(source: Path) -> str:
+    """Return the name of a corpus's own folder, which is no part of its ids."""
+    return path_text(Path((source if source.is_dir() else source.parent).resolve().name))
+
+
 def names_author(name: str, author: str) -> bool:
     """Return whether a part of a path names this author, as ABronte does Anne Brontë."""
     surnames = tuple(word for word in words_of(author) if len(word) > 2)
@@ -119,11 +126,12 @@ def _strays(files: list[File]) -> list[File]:
         if file.levels or file.document.author or file.document.kind in ("tei", "gutenberg"):
             return False
         among_plain = file.document.kind == "formatted" and 2 * len(plain) > len(texts)
-        if among_plain and (file.separator not in separators or is_category(file.prefix)):
+        is_lone = not file.prefix or uses[file.prefix.casefold()] == 1
+        if among_plain and (is_category(file.prefix) or (is_lone and file.separator not in separators)):
             return True  # a paper or a draft
         if file.prefix:
-            lone = uses[file.prefix.casefold()] == 1 and not vocabulary.may_be_llm(file.prefix)
-            return lone and in_capitals and len(texts) > 2 and file.prefix.islower() and file.stem.islower()
+            is_odd = in_capitals and len(texts) > 2 and file.prefix.islower() and file.stem.islower()
+            return is_lone and is_odd and not vocabulary.may_be_llm(file.prefix)
         if len(file.parts) <= depth or is_generic(file.stem) or vocabulary.is_note(file.stem):
             return True
         return not (is_capitalised(file.stem) or (file.stem[:1].isalpha() and not in_capitals))

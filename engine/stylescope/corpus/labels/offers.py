@@ -7,7 +7,7 @@ import pandas as pd
 
 from stylescope.corpus.labels import vocabulary
 from stylescope.corpus.labels.layout import File
-from stylescope.corpus.labels.patterns import labels_by_pattern, match_pattern
+from stylescope.corpus.labels.patterns import match_in_folder, match_pattern
 from stylescope.corpus.labels.vocabulary import is_capitalised, is_category, is_generic
 from stylescope.runtime.errors import InputError, listing
 
@@ -31,14 +31,16 @@ def groups(files: Sequence[File]) -> pd.DataFrame:
     return table.groupby("group", as_index=False).agg(texts=("id", "size"), example=("id", "first"))
 
 
-def remedy(files: Sequence[File]) -> str:
-    """Return the sentences that offer each reading of the paths that a pattern can give."""
+def remedy(files: Sequence[File], top: str) -> str:
+    """Return the sentences that offer each reading that a pattern can give. `top` is the corpus's folder."""
     ids = [file.id for file in files]
     offered: dict[tuple[str, ...], str] = {}
-    for pattern in filter(None, _patterns(files)):
+    for pattern in filter(None, _patterns(files, top)):
         try:
-            labels = labels_by_pattern(ids, pattern, "corpus")
+            labels = match_in_folder(ids, pattern, top, "corpus")
         except InputError:
+            continue
+        if not all(labels):
             continue
         names = {"_".join(filter(None, map(found.get, ("author", "generator")))) for found in labels}
         offer = f"'corpus.pattern=\"{pattern}\"' for {listing(sorted(names), 4)}"
@@ -95,7 +97,7 @@ def _first_piece(file: File) -> int:
     return sum(len(_SEPARATOR.split(folder)) + 1 for folder in wrappers)
 
 
-def _patterns(files: Sequence[File]) -> Iterable[str]:
+def _patterns(files: Sequence[File], top: str) -> Iterable[str]:
     """Yield the patterns that may be meant, the likeliest first. One that cannot be made is ""."""
     authors = authors_of(files)
     imitations = {file.id: found for file in files if (found := llm_and_author(file, authors))[0] is not None}
@@ -106,7 +108,7 @@ def _patterns(files: Sequence[File]) -> Iterable[str]:
     yield _joined(files, lambda file: _by_folder(file, 1) or _by_folder(file, 0) or _by_name(file))
     yield _joined(files, lambda file: _by_name(file) if file.prefix or not file.levels else "")
     yield _joined(files, lambda file: _by_folder(file, 0) or _by_name(file))
-    yield _joined(files, _by_wrapper)
+    yield _joined(files, lambda file: _by_wrapper(file, top))
 
 
 def _second_pieces(files: Sequence[File]) -> Iterable[str]:
@@ -150,10 +152,11 @@ def _by_name(file: File) -> str:
     return "*/" * (len(file.parts) - 1) + name
 
 
-def _by_wrapper(file: File) -> str:
+def _by_wrapper(file: File, top: str) -> str:
     """Return the shape in which the folder above the first that was read is the author."""
     level = (file.levels[0] if file.levels else len(file.parts) - 1) - 1
-    if level < 0 or vocabulary.is_container(file.parts[level]):
+    folder = file.parts[level] if level >= 0 else top
+    if vocabulary.is_container(folder) or is_category(folder):
         return ""
     return "*/" * level + "author/work" + "/*" * (len(file.parts) - level - 2)
 

@@ -31,6 +31,12 @@ def match_pattern(ids: Sequence[str], pattern: str, section: str = "corpus") -> 
     return [{name: part.strip() for name, part in (m.groupdict() if m else {}).items()} for m in matches]
 
 
+def match_in_folder(ids: Sequence[str], pattern: str, top: str, section: str) -> list[dict[str, str]]:
+    """Return what `match_pattern` does. If no id fits, the paths start at `top`, the corpus's own folder."""
+    labels = match_pattern(ids, pattern, section)
+    return labels if any(labels) else match_pattern([f"{top}/{path}" for path in ids], pattern, section)
+
+
 def _compile(choice: str, setting: str) -> re.Pattern[str]:
     pieces = _FIELD.split(_SUFFIX.sub("", unicodedata.normalize("NFC", choice)))
     literals, allowed = pieces[::4], pieces[2::4]

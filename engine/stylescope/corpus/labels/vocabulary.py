@@ -27,7 +27,7 @@ _CATEGORIES = _set(
     romance crime detective mystery fantasy horror scifi realism realist modernism modernist romantic
     victorian comedy comedies tragedy tragedies history science sport politics academic romans lyrik prosa
     male female men women early late century set batch group class fold folder project collection
-    human real original generated synthetic fake imitation translated translation
+    thesis seminar human real original generated synthetic fake imitation translated translation
     american british english french german spanish italian dutch greek russian polish portuguese latin
     chinese japanese en fr de es it nl el ru pl pt zh ja eng fra deu spa ita rus"""
 )
@@ -38,10 +38,12 @@ _NOTES = _set(
 )
 _OTHER_NOTE_WORDS = _set("my old reading research corpus project file word stop to do of and on for the")
 _NOTE_FOLDERS = _set(
-    "notes docs documentation results figures plots bibliography backup misc tmp temp unused excluded"
+    """notes docs documentation results figures plots bibliography backup misc tmp temp unused excluded
+    out output outputs analysis logs src scripts notebooks paper slides old trash"""
 )
 # With these a name is a title, or a surname that goes on.
 _PARTICLES = _set("the an le la les der die das el il los las de du van von my our on in of to")
+_TITLE_MARK = re.compile(r"[\d(]| (?:and|of|the|in|on|to|a|et|und|и) ")
 _GIVEN_NAMES = _set(
     """alexander alexandre ann anna anne anthony arthur charles charlotte daniel david edward elizabeth emily
     frances francis friedrich george heinrich henri henry jacques james jane jean johann john jonathan jose
@@ -102,6 +104,11 @@ def is_particle(name: str) -> bool:
     return name.casefold() in _PARTICLES
 
 
+def is_title(name: str) -> bool:
+    """Return whether a name has what no person's has, as "Pride and Prejudice" and "Emma (1815)" do."""
+    return bool(_TITLE_MARK.search(name))
+
+
 def is_given_name(name: str) -> bool:
     return " ".join(words_of(name)) in _GIVEN_NAMES
 
@@ -113,6 +120,8 @@ def marks_imitation(name: str) -> bool:
 def is_note(stem: str) -> bool:
     """Return whether a file is named as a researcher's own notes are, as in `reading_list`."""
     words = words_of(stem)
+    if "stopwords" in words or "stoplist" in words:
+        return True
     told = not _NOTES.isdisjoint(words) or words in (("to", "do"), ("stop", "words"))
     return told and all(word in _NOTES or word in _OTHER_NOTE_WORDS for word in words)
 
