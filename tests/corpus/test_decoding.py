@@ -84,12 +84,14 @@ def test_a_detected_encoding_is_told_and_a_wrong_one_is_refused(write):
         read(folder, encoding="klingon")
 
 
-def test_a_few_words_whose_encoding_cannot_be_told_need_it_named(write):
-    text = "id,author\nx,Céline\ny,Brontë\n"
-    folder = write({"A_x.txt": text.encode("cp1252")})
-    with pytest.raises(InputError, match=r"A_x\.txt' cannot be told.*corpus\.encoding"):
-        read(folder)
-    assert read(folder, encoding="cp1252") == [text]
+def test_a_named_encoding_outranks_the_detected_one(write):
+    assert read(write({"A_x.txt": RUSSIAN.encode("cp1251")}), encoding="latin-1")[0].startswith("Âå÷åðîì")
+
+
+def test_a_short_table_of_names_is_read(write):
+    metadata = "file;author\na.txt;Толстой\nb.txt;Чехов\n".encode("cp1251")
+    folder = write({"a.txt": "One text.", "b.txt": "Another text.", "metadata.csv": metadata})
+    assert list(load_corpus(folder).table["author"]) == ["Толстой", "Чехов"]
 
 
 @pytest.mark.parametrize("named", [None, "cp1251"])

@@ -1,4 +1,4 @@
-"""From a file's bytes to text. chardet names the encoding, and what does not read well in it is refused."""
+"""From a file's bytes to text. chardet names the encoding, and a damaged file is refused."""
 
 import os
 from collections.abc import Iterator
@@ -11,8 +11,6 @@ from stylescope.runtime.errors import InputError
 from stylescope.text.normalising import as_written
 
 _UNICODE = ("utf-8", "utf-16", "utf-32")
-_ASCII_SAMPLE = 65_536  # bytes. The rest of a file that is all ASCII would tell chardet nothing more.
-_LEAST_CONFIDENCE = 0.1  # A paragraph of prose gets over 0.2, and a list of names about 0.02.
 
 
 class Decoder:
@@ -41,8 +39,6 @@ class Decoder:
     def decode(self, content: bytes, path: Path) -> str:
         """Return the text of these bytes, which are from the file at `path`."""
         encoding = self._encoding_of(content, path)
-        if encoding == "cp1252" and content.isascii():
-            encoding = "ascii"  # The same letters, ten times as fast.
         with self._explained(path, encoding):
             return self._checked(content.decode(encoding), encoding, path).removeprefix("\ufeff")
 
@@ -68,7 +64,7 @@ class Decoder:
         with path.open("rb") as file:
             file.seek(-4, os.SEEK_END)
             if not any(file.read()):
-                raise self._holds_nul(path)
+                raise self._not_text(path)
             file.seek(0)
             while block := file.read(scratch.BLOCK_BYTES) + file.readline(scratch.BLOCK_BYTES):
                 if not block.isascii() or b"\0" in block:
@@ -78,9 +74,7 @@ class Decoder:
     def _encoding_of(self, content: bytes, path: Path) -> str:
         from chardet import EncodingEra, detect
 
-        if content.isascii():
-            content = content[:_ASCII_SAMPLE]
-        found = detect(
+        encoding = detect(
             content,
             max_bytes=len(content) + 1,
             # These are all but extinct, and a short text in a common encoding can pass for one of them.
@@ -88,30 +82,27 @@ class Decoder:
             exclude_encodings=["mac-latin2"],
             prefer_superset=True,
             compat_names=False,
-        )
-        encoding = found["encoding"]
+        )["encoding"]
         if encoding and encoding.startswith(_UNICODE):
             return encoding
         if self._named:
             return self._named
-        if encoding is None and b"\0" in content:
-            raise self._holds_nul(path)
-        if encoding is None or _is_doubtful(content, encoding, found["confidence"]):
-            raise InputError(f"The encoding of '{path}' cannot be told, or it is not text. {self._remedy}.")
+        if encoding is None:
+            raise self._not_text(path)
         if not content.isascii():
             self.detected[path] = encoding
         return encoding
 
     def _checked(self, text: str, encoding: str, path: Path) -> str:
         if "\0" in text:
-            raise self._holds_nul(path)
+            raise self._not_text(path)
         if not (text.isascii() or encoding.lower().startswith("utf")):
             _check_not_utf8(text.encode(encoding, "ignore"), path)
         return text
 
-    def _holds_nul(self, path: Path) -> InputError:
+    def _not_text(self, path: Path) -> InputError:
         return InputError(
-            f"'{path}' holds NUL characters, as binary files and broken downloads do. "
+            f"'{path}' holds NUL or other control characters, as binary files and broken downloads do. "
             f"Check that it is whole. {self._remedy}."
         )
 
@@ -121,13 +112,6 @@ class Decoder:
             yield
         except UnicodeError:
             raise InputError(f"'{path}' is not text in {encoding} throughout. {self._remedy}.") from None
-
-
-def _is_doubtful(content: bytes, encoding: str, confidence: float) -> bool:
-    """Return whether chardet had too little to go on, and yet chose other letters than its default's."""
-    if confidence >= _LEAST_CONFIDENCE:
-        return False
-    return content.decode(encoding, "replace") != content.decode("cp1252", "replace")
 
 
 def _check_not_utf8(content: bytes, path: Path) -> None:
