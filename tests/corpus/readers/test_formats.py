@@ -201,6 +201,22 @@ def test_markdown_gives_its_prose(read):
     assert read("a.md", source) == "One\n\nThe boat came back.\n\nIt rained.\n\nSo it goes."
 
 
+def test_an_unclosed_tag_in_markdown_is_text_and_hides_nothing(read):
+    source = "Use <title> and <script>, <he said>.<br>So <i>it</i> goes.\n\n<Enter Jo>\n\nThe end."
+    assert (
+        read("a.md", source) == "Use <title> and <script>, <he said>.\nSo it goes.\n\n<Enter Jo>\n\nThe end."
+    )
+
+
+def test_a_scraped_post_loses_its_markup(read):
+    assert read("a.txt", "A good film.<br /><br />See it &amp; weep.") == "A good film.\n\nSee it & weep."
+
+
+def test_xml_saved_as_txt_is_not_studied_as_prose(write):
+    corpus = load_corpus(write({"A_x.txt": "Some words.", "A_y.txt": '<?xml version="1.0"?><doc>No</doc>'}))
+    assert list(corpus.table["id"]) == ["A_x"] and "A_y.txt" in corpus.warnings[0]
+
+
 def test_markdown_that_opens_with_a_rule_has_no_front_matter(read):
     assert read("a.md", "---\n\nGo on.\n\n---\n\nStop.") == "Go on.\n\nStop."
 

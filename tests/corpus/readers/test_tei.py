@@ -28,6 +28,13 @@ def test_tei_authors_name_comes_without_identifiers(write, beside):
     assert load_corpus(write({"a.xml": marked_up})).table["author"][0] == "George Sand"
 
 
+def test_a_title_in_a_sentence_stays_and_a_word_across_pages_is_whole(write):
+    body = '<p>I read <bibl>Emma</bibl> in the morn-<pb n="2"/>ing <bibl>Il. 1.2</bibl> and slept.</p>'
+    assert (
+        load_corpus(write({"a.xml": eltec(body)})).table["text"][0] == "I read Emma in the morning and slept."
+    )
+
+
 def test_tei_loads_no_external_entity(write):
     secret = write({"secret": "HIDDEN"}, "outside") / "secret"
     doctype = f'<!DOCTYPE TEI SYSTEM "tei.dtd" [<!ENTITY x SYSTEM "{secret.as_uri()}"><!ENTITY o "oui">]>'

@@ -34,6 +34,7 @@ _PROLOGUE = r"(?:\s|<\?[^>]*+>|<!--.*?-->)*+"
 _TEI_SOURCE = re.compile(rf"{_PROLOGUE}<(?:!DOCTYPE )?TEI(?:\.2)?[\s>]", re.DOTALL)
 _HTML_SOURCE = re.compile(rf"{_PROLOGUE}<(?:!doctype\s+html|html|head|body|meta)[\s>]", re.DOTALL | re.I)
 _HTML_BLOCK_END = re.compile(r"</(?:p|div|h[1-6]|li|blockquote)>|<br ?/?>", re.IGNORECASE)
+_HTML_BLANK_LINE = re.compile(r"<br ?/?>\s?<br ?/?>", re.IGNORECASE)
 _READ_AS = {
     "gutenberg": "Removed Project Gutenberg's header and licence from {}: only the book is analysed.",
     "tei": "Read the TEI body of {}, without header, notes, front or back matter; of a play, the speech.",
@@ -139,13 +140,15 @@ def _from_text(text: str, path: Path) -> Document | None:
         from stylescope.corpus.readers.web import html_text
 
         return Document(html_text(text, path), "formatted")
-    return Document(text)
+    return None if opening.lstrip().startswith("<?xml") else Document(text)
 
 
 def _is_html_fragment(text: str) -> bool:
     """Return whether tags end a text's paragraphs throughout. Prose that mentions a tag has too few."""
     if "<" not in text:
         return False
+    if "\n\n" not in text.strip() and _HTML_BLANK_LINE.search(text):  # as in scraped reviews and posts
+        return True
     ends = len(_HTML_BLOCK_END.findall(text))
     is_wrapped = text.lstrip().startswith("<") and text.rstrip().endswith(">")
     ending_lines = len(re.findall(r">\s*?$", text, re.MULTILINE))

@@ -28,10 +28,11 @@ from stylescope.runtime.errors import InputError, listing
 
 _LEFT_OUT = {
     *("teiHeader", "front", "back", "titlePage", "trailer", "fw", "figure", "index"),
-    *("note", "noteGrp", "bibl", "biblStruct", "listBibl", "desc", "interp", "interpGrp", "spanGrp"),
+    *("note", "noteGrp", "biblStruct", "listBibl", "desc", "interp", "interpGrp", "spanGrp"),
     *("del", "surplus", "gap", "am", "metamark", "wit", "witDetail", "listApp"),
 }
 _DIVISIONS_LEFT_OUT = {"notes", "footnotes", "endnotes", "apparatus", "titlepage", "toc", "contents"}
+_RUNNING_TEXT = {"p", "l", "s", "q", "said"}
 _STAGING = {"speaker", "stage", "castList", "set"}
 _EDITORIAL = {"sic", "abbr", "orig"}  # Inside <choice>, each stands beside the reading that is kept.
 _PARAGRAPHS = ("p", "ab", "head", "lg", "sp", "u", "item", "div", "div1", "div2", "body", "opener", "closer")
@@ -112,6 +113,9 @@ def _is_left_out(element: Element, notes: set[str]) -> bool:
     if name == "ref":
         is_anchor = element.get("target") in notes or "note" in element.get("type", "").lower()
         return is_anchor and bool(NOTE_MARK.fullmatch(text_of(element)))
+    if name == "bibl":  # A book that the author names in a sentence is no editor's reference.
+        in_sentence = name_of(element.getparent()) in _RUNNING_TEXT and bool((element.tail or "").strip())
+        return not in_sentence or "n" in element.attrib or any(map(str.isdigit, text_of(element)))
     if name == "hi":  # a note's number
         return "sup" in element.get("rend", element.get("rendition", "")) and text_of(element).isdecimal()
     if name == "reg":  # Perseus puts a gazetteer's entry beside the name of a place.
@@ -147,7 +151,10 @@ def _break(element: Element) -> str:
         return JOIN
     if element.get("unit", "").lower() in ("para", "paragraph"):
         return PARAGRAPH
-    return "\n" if name_of(element) == "lb" or element.get("break") == "yes" else ""
+    previous = element.getprevious()
+    before = (element.getparent().text if previous is None else previous.tail) or ""
+    ends_line = name_of(element) == "lb" or (name_of(element) != "milestone" and before.endswith("-"))
+    return "\n" if ends_line or element.get("break") == "yes" else ""
 
 
 def _sentence_end(sentence: Element) -> str:
