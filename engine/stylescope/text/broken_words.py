@@ -29,7 +29,8 @@ _SUSPENDED = regex.compile(r"(?:und|oder|bzw|sowie|och|eller)\b|(?:and|or|to|en|
 # French and Russian words that take a hyphen although neither part need occur alone.
 _HYPHENATED = regex.compile(
     r"\w*[td]-(?:ils?|elles?)|\w+-(?:je|vous|nous|toi|là|mêmes?|нибудь|либо|таки)|(?:peut|demi|vingt|кое)-\w+"
-    r"|est-ce|(?:cel(?:ui|les?)|ceux)-ci|(?:кто|что|как\w*|где|когда|куда|почему)-то|из-(?:за|под)"
+    r"|(?:au|là|ci|par)-(?:dess[ou]+s|de(?:là|dans|vant)|bas|haut)|dix-(?:sept|huit|neuf)|grand-[mp]ères?"
+    r"|\w{3,}-moi|est-ce|(?:cel(?:ui|les?)|ceux)-ci|(?:кто|что|как\w*|где|когда|куда|почему)-то|из-(?:за|под)"
 )
 # The English dictionary lists these as words or names.
 _AFFIXES = regex.compile(

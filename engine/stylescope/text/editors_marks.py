@@ -11,6 +11,7 @@ import regex
 
 _LONGEST_NOTE = 5000  # characters
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_LAST_LETTERS = set("defghklmnoprstuwy")
 _OPENERS = "[{［【〔《†‡" + _RAISED
 
 _PAGE = r"(?:pg|page|pp?|seite|s|p[aá]g(?:ina)?|blz|стр|fol)\.?\s*+(?:\d{1,4}[rv]?|(?<=[\s.])[ivxlc]{1,8})"
@@ -31,6 +32,7 @@ _MARK = regex.compile(
     rf"""
     (?P<number>
         \[(?:\^\w{{1,20}}|\d{{1,3}}[a-z]?(?:\s?[,–-]\s?\d{{1,3}}){{0,9}}|[*†‡]{{1,3}})\](?!\()
+      | \[(?i:fn|nb?)[\ .\#]?\d{{1,4}}\]
       | \{{\d{{1,3}}\}} | [［【〔][注註]?\d{{1,3}}[］】〕]
     )
     | (?P<letter>\[(?:[A-Za-z]|[ivx]{{2,6}})\](?![\p{{L}}(]))
@@ -57,10 +59,26 @@ _NOTED = regex.compile(
 _GOES_ON = regex.compile(r"[\p{L}--[\p{Han}\p{Hiragana}\p{Katakana}]]", regex.V1)
 _PARAGRAPH_END = re.compile(r"\n[^\S\n]*+\n|\n(?=[^\S\n]*+[\[{⁰¹²³⁴-⁹])|\s*+\Z")
 _SPACE = re.compile(r"\s*+")
+_LETTER = r"[^\W\d_]"
+_SUPPLIED = re.compile(rf"\[(?:(?<={_LETTER}\[)|(?={_LETTER}{{1,12}}\]{_LETTER}))({_LETTER}{{1,12}})\]")
 
 
 def remove_marks(text: str) -> tuple[str, int]:
     """Return the text without an editor's marks, and how many there were."""
+    text, removed = _without_notes(text)
+    if "[" not in text:
+        return text, removed
+    whole = _SUPPLIED.sub(_supplied_letters, text)
+    return whole, removed + (len(text) - len(whole)) // 2
+
+
+def _supplied_letters(found: re.Match[str]) -> str:
+    """Return what "wh[ich]" and "[T]he" have in brackets. Without case, it may be a whole word."""
+    following = found.string[found.end() : found.end() + 1]
+    return found[1] if found[1].islower() or (found[1].istitle() and following.islower()) else found[0]
+
+
+def _without_notes(text: str) -> tuple[str, int]:
     kept: list[str] = []
     space, place, removed, is_page = "", 0, 0, False
     for start, end, page in _marks(text):
@@ -144,7 +162,7 @@ def _is_authors(mark: regex.Match[str], before: str, is_attached: bool) -> bool:
         return not _NOTED.match(before) or bool(_GOES_ON.match(mark.string, mark.end()))
     if mark.lastgroup == "letter":
         # In "walk[s]" the letter completes the word. Notes start from the alphabet's beginning.
-        completes = mark.group()[1] in "defglmnrsty" and before[-1:].isalpha()
+        completes = mark.group()[1:-1] in _LAST_LETTERS and before[-1:].isalpha()
         opens_quotation = before[-1:] in "\"'“‘«(" and not before[-2:-1].strip()
         return not is_attached or completes or opens_quotation
     return False
