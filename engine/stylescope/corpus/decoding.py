@@ -11,6 +11,7 @@ from stylescope.runtime.errors import InputError
 from stylescope.text.normalising import as_written
 
 _UNICODE = ("utf-8", "utf-16", "utf-32")
+_ASCII_SAMPLE = 65_536  # bytes. The rest of a file that is all ASCII would only cost chardet time.
 
 
 class Decoder:
@@ -39,6 +40,8 @@ class Decoder:
     def decode(self, content: bytes, path: Path) -> str:
         """Return the text of these bytes, which are from the file at `path`."""
         encoding = self._encoding_of(content, path)
+        if encoding == "cp1252" and content.isascii():
+            encoding = "ascii"  # The same letters, ten times as fast.
         with self._explained(path, encoding):
             return self._checked(content.decode(encoding), encoding, path).removeprefix("\ufeff")
 
@@ -76,7 +79,7 @@ class Decoder:
 
         encoding = detect(
             content,
-            max_bytes=len(content) + 1,
+            max_bytes=_ASCII_SAMPLE if content.isascii() else len(content) + 1,
             # These are all but extinct, and a short text in a common encoding can pass for one of them.
             encoding_era=~(EncodingEra.MAINFRAME | EncodingEra.LEGACY_REGIONAL),
             exclude_encodings=["mac-latin2"],
