@@ -1,7 +1,8 @@
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import fisher_exact
+from scipy.stats import false_discovery_control, hypergeom
 
 from stylescope import InputError, run_study
 from stylescope.analyses.zeta.options import ZetaOptions
@@ -43,9 +44,11 @@ def test_scores_follow_the_definition():
     assert_allclose(
         found["zeta_without"] / found["zeta"], without.div(expected, axis=0).min(axis=1)[found.index]
     )
-    table = pd.crosstab(slices.index.get_level_values("author"), slices[found.index[0]].to_numpy())
-    p = 2 * fisher_exact(table, alternative="less").pvalue * slices.shape[1]
-    assert found["p_adjusted"].iloc[0] == pytest.approx(p) and p < 1
+    held, n = slices.groupby("author").sum()[found.index].to_numpy(), slices.groupby("author").size()
+    chances = hypergeom(n.sum(), held.sum(axis=0), n["A0"])
+    p = np.ones(slices.shape[1])
+    p[: len(found)] = 2 * np.minimum(chances.cdf(held[0]), chances.sf(held[0] - 1))
+    assert_allclose(found["p_adjusted"], false_discovery_control(p.clip(max=1))[: len(found)])
 
 
 def test_length_alone_prefers_no_word():
@@ -65,6 +68,15 @@ def test_a_writers_word_is_told_from_a_books(tmp_path):
     assert section_findings(results, "zeta")[0].startswith("Set against A1, the texts of A0 use “don't” more")
     assert "emma" not in section_findings(results, "zeta")[0]
     assert "one work: Book 11" in text_of(page(results, tmp_path), "//*[@id='zeta']")
+
+
+def test_a_word_that_rewrites_take_over_is_not_the_imitators():
+    corpus = voices(authors=3, works=3, contrast=0).assign(generator="", source="", work="")
+    corpus = planted(planted(corpus, corpus["author"] != "A0", "bus"), corpus["author"] == "A2", "delve")
+    corpus.loc[18:, ["author", "generator"]] = "A0", "llm"
+    corpus.loc[18:, "source"] = list(corpus["id"][9:18])
+    found = study(corpus).tables["zeta"].set_index("word")
+    assert found.loc[["bus", "delve"], "doubt"].tolist() == ["source", ""]
 
 
 def test_a_side_of_one_work_is_named_as_one():

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from stylescope.analyses.delta.marks import (
     LABEL_SIZE,
+    MOST_KEYS,
     chart_with_key,
     draw_marks,
     label_spots,
@@ -123,7 +124,7 @@ def network_chart(edges: pd.DataFrame, nodes: pd.DataFrame, palette: Palette) ->
     points = pd.DataFrame({"name": nodes["Id"], "group": groups, "x": spots[:, 0], "y": spots[:, 1]})
     draw_marks(figure, axes, points, palette, float(np.clip(45 / np.sqrt(n), 3, 6.5)))
     if named:
-        labels = short_labels(nodes["Id"], nodes["group"], with_group=False)
+        labels = short_labels(nodes["Id"], nodes["group"], with_group=len(set(groups)) > MOST_KEYS)
         backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.4}
         for place, (x, y) in label_spots(labels, spots, room).items():
             axes.text(

@@ -1,5 +1,6 @@
 """Craig's Zeta: the words that one side prefers and avoids, as R stylo's `oppose` finds them."""
 
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -46,7 +47,7 @@ def run(work: Workspace, earlier: Tables) -> Tables:
         if options.word_rule == "stylo":
             report_apostrophes(view.table, "zeta", work.log)
         words = number_words(each(view.table["text"]), rule=cast(WordRule, options.word_rule))
-        texts = view.table[["id", "group", "generator"]].join(_works(view.table))
+        texts = view.table[["id", "group", "generator", "source"]].join(_works(view.table))
         compared = [tables for pair in pairs if (tables := _compare(pair, texts, words, options, work.log))]
     if not compared:
         return {}
@@ -70,10 +71,13 @@ def _pairs(work: Workspace) -> list[Pair]:
 
 
 def _texts(work: Workspace, pairs: list[Pair]) -> View:
-    """Return the sides' texts. Zeta cuts its own slices, so they are whole unless the user drew a sample."""
+    """Return the sides' texts and those that they rewrite, whole unless the user drew a sample."""
     view = work.texts if isinstance(work.settings.corpus.sample, int) else work.view(work.given)
     groups = {group for pair in pairs for side in pair for group in side.groups}
-    view = view.take(np.flatnonzero(view.table["group"].isin(groups)))
+    taken = view.table["group"].isin(groups)
+    if len(sources := view.table["source"][taken & (view.table["source"] != "")]):
+        taken |= view.table["id"].isin(sources)
+    view = view.take(np.flatnonzero(taken))
     if not work.is_large(view):
         return view
     rows = view.sampler.texts(work.settings.corpus.max_texts)
@@ -100,7 +104,7 @@ def _works(table: pd.DataFrame) -> pd.DataFrame:
 def _compare(pair: Pair, texts: pd.DataFrame, words: NumberedWords, options: ZetaOptions, log: Log) -> Tables:
     """Return one pair's rows of the tables, or none if its texts are too short."""
     rows = [np.flatnonzero(texts["group"].isin(side.groups)) for side in pair]
-    lengths = [words.lengths[own] for own in rows]
+    lengths = [words.take(own).lengths for own in rows]
     size = options.slice_words or fitting_slice(lengths)
     if not size or min((own // size).sum() for own in lengths) < 2:
         _explain_skip(pair, lengths, options, log)
@@ -108,20 +112,24 @@ def _compare(pair: Pair, texts: pd.DataFrame, words: NumberedWords, options: Zet
     names = {role: side.name for role, side in zip(_ROLES, pair, strict=True)}
     sliced, sides = [], []
     for role, side, own, counts in zip(_ROLES, pair, rows, lengths, strict=True):
-        sliced.append(Sliced.of(words.take(own), texts.iloc[own], size))
+        sources = np.setdiff1d(
+            np.flatnonzero(texts["id"].isin(texts["source"].iloc[own].unique())), np.concatenate(rows)
+        )
+        found = Sliced.of(words.take(own), texts.iloc[own], size)
+        sliced.append(replace(found, sources=words.take(sources).totals()) if len(sources) else found)
         if options.slice_words and (short := counts < size).any():
             log.warn(
                 f"Zeta leaves out {listing(texts['id'].iloc[own[short]], 3)}, with fewer words than "
                 f"zeta.slice_words={size}. Set it to null for a slice that fits."
             )
-        slices = int(sliced[-1].slices.sum())
+        slices = int(found.slices.sum())
         sides.append(
             names
             | {
                 "side": role,
                 "group": side.groups[0] if len(side.groups) == 1 else "",
                 "imitations": (texts["generator"].iloc[own] != "").all(),
-                "works": len(sliced[-1].works),
+                "works": len(found.works),
                 "slice_words": size,
                 "slices": slices,
                 "words_used": slices * size / counts.sum(),

@@ -14,7 +14,8 @@ from stylescope.report.wording import count, series, span
 
 _MOST_DRAWN, _MOST_TOLD, _MOST_LISTED = 4, 6, 30  # pairs
 _NAMED_WORDS, _DRAWN_WORDS, _LISTED_WORDS = 3, 16, 25
-_DOUBTS = {"": 0, "one work": 1, "chance": 2}
+_DOUBTS = {"": 0, "one work": 1, "source": 2, "chance": 3}
+_CAUSES = {"chance": "chance", "one work": "a single work", "source": "the rewritten texts"}
 _LAST_RESORT = 9  # Any other answer says more about who is alike.
 
 
@@ -56,6 +57,7 @@ def sections(study: Study) -> list[Section]:
         "pairs": [_listing(pair) for pair in pairs[:_MOST_LISTED]],
         "slices": span([f"{sizes.min():,}", f"{sizes.max():,}"]),
         "doubts": any((panel.words["doubt"] != "").any() for pair in panels for panel in pair),
+        "rewrites": (study.tables["zeta"]["doubt"] == "source").any(),
         "unshown": len(worded) - len(drawn),
     }
     findings = [_finding(pair) for pair in pairs[:_MOST_TOLD]]
@@ -75,7 +77,8 @@ def _finding(pair: _Pair) -> str:
         for rows in pair.preferred(_NAMED_WORDS)
     )
     if not preferred and not avoided:
-        cause = "chance" if (pair.words["doubt"] == "chance").all() else "chance or a single work"
+        doubts = {"chance", *pair.words["doubt"]}
+        cause = series((cause for doubt, cause in _CAUSES.items() if doubt in doubts), joint="or")
         slices = " and ".join(f"{n:,}" for n in pair.sides["slices"])
         return (
             f"No word tells {primary} from {secondary} by more than {cause} could explain, in {slices} "

@@ -1,4 +1,4 @@
-"""Craig's Zeta, and whether chance or a single work could explain a score."""
+"""Craig's Zeta, and whether chance, one work or a rewritten text could explain a score."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ class Sliced:
     slices: np.ndarray
     holding: csr_array
     totals: np.ndarray  # each word's occurrences, with those in the remainders
+    sources: np.ndarray | None = None  # its occurrences in the texts of neither side that this side rewrites
 
     @classmethod
     def of(cls, words: NumberedWords, works: pd.DataFrame, size: int) -> "Sliced":
@@ -70,17 +71,35 @@ def zeta_table(primary: Sliced, secondary: Sliced, terms: np.ndarray, options: Z
             "zeta": zeta,
             "primary_share": shares[0][listed],
             "secondary_share": shares[1][listed],
-            "p_adjusted": np.minimum(p * common.sum(), 1),
+            "p_adjusted": _false_discovery_rates(p, common.sum()),
             "zeta_without": weakest,
             "without": pd.Series(without, dtype=str),
         }
     )
     table["doubt"] = pd.Series("", table.index, dtype=str)
-    table.loc[(weakest / zeta < 0.5) | (min(len(primary.works), len(secondary.works)) < 2), "doubt"] = (
-        "one work"
-    )
+    single = min(len(primary.works), len(secondary.works)) < 2
+    table.loc[(weakest / zeta < 0.5) | single, "doubt"] = "one work"
+    carried = np.where(zeta > 0, _carried(primary, secondary)[listed], _carried(secondary, primary)[listed])
+    table.loc[carried, "doubt"] = "source"
     table.loc[table["p_adjusted"] >= ALPHA, "doubt"] = "chance"
     return table.iloc[np.lexsort((terms[listed], -zeta))]
+
+
+def _carried(side: Sliced, other: Sliced) -> np.ndarray:
+    """Return whether the texts that a side rewrites already have half of its lead in each word's rate."""
+    if side.sources is None:
+        return np.zeros(len(side.totals), bool)
+    own, opposed, source = (
+        totals / max(totals.sum(), 1) for totals in (side.totals, other.totals, side.sources)
+    )
+    return source > (own + opposed) / 2
+
+
+def _false_discovery_rates(p: np.ndarray, tests: int) -> np.ndarray:
+    """Return Benjamini and Hochberg's adjusted p. The rest of the `tests` count as if their p were 1."""
+    order, adjusted = np.argsort(p)[::-1], np.empty(len(p))
+    adjusted[order] = np.minimum.accumulate(p[order] * tests / np.arange(len(p), 0, -1))
+    return adjusted.clip(max=1)
 
 
 def _fisher(first: np.ndarray, second: np.ndarray, n_first: int, n_second: int) -> np.ndarray:
