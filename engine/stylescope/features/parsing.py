@@ -1,5 +1,6 @@
-"""One pass of spaCy over texts, in batches of bounded size, in this process or in others."""
+"""One pass of spaCy over texts, in batches of bounded size, on threads or in other processes."""
 
+import threading
 from collections import Counter
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -10,7 +11,10 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from stylescope.features.annotations import Counts, count_classes, count_entities, count_syntax
+from stylescope.features.annotator import Annotator
 from stylescope.features.pipelines import load_pipeline
 from stylescope.runtime.cluster import Executor, Task, WorkerState
 from stylescope.runtime.errors import InputError
@@ -21,9 +25,12 @@ PIECE_CHARACTERS = 5_000
 BATCH_CHARACTERS = 20_000
 # A pipeline remembers every word that it has met, so it is loaded afresh once it knows this many.
 MOST_STRINGS = 500_000
-# A further process takes seconds to start and holds its own pipeline, so it must have enough to do.
-_CHARACTERS_PER_PROCESS = 1_000_000
-_MOST_PROCESSES = 8
+# Threads start at once, but about a quarter of the work holds Python's lock.
+_CHARACTERS_PER_THREAD, _MOST_THREADS = 50_000, 4
+# A process takes seconds to start and holds its own pipeline, so it pays only for a large corpus.
+LEAST_FOR_PROCESSES = 4_000_000  # characters
+_CHARACTERS_PER_PROCESS, _MOST_PROCESSES = 1_000_000, 8
+_LOADING = threading.Lock()
 
 SYNTAX = "syntax"  # The counts behind the TCR set, which are treated like those of a family.
 COUNTERS = {"TAG": count_classes, "NER": count_entities, SYNTAX: count_syntax}
@@ -65,14 +72,22 @@ def _count_batches(
     """Yield the counts of each batch, in order. The batches are the same whoever parses them."""
     from joblib import Parallel, cpu_count, delayed
 
-    processes = min(sum(map(len, texts)) // _CHARACTERS_PER_PROCESS + 1, cpu_count(), _MOST_PROCESSES)
+    characters, processes = sum(map(len, texts)), 1
+    if characters >= LEAST_FOR_PROCESSES:
+        processes = min(characters // _CHARACTERS_PER_PROCESS + 1, cpu_count(), _MOST_PROCESSES)
     # A worker for each GPU may be fewer processes than this host's cores can keep busy.
     if executor and (not executor.on_this_host or executor.size >= processes):
         upload = executor.upload(pipeline, filter(Path.is_file, pipeline.rglob("*")))
         job = (families, version("spacy"))
-        return executor.in_order(Task(count_on_worker, (batch, *job), upload) for batch in batches(texts))
+        yield from executor.in_order(Task(count_on_worker, (batch, *job), upload) for batch in batches(texts))
+        return
     jobs = (delayed(count_batch)(batch, families, pipeline) for batch in batches(texts))
-    return Parallel(n_jobs=processes, return_as="generator")(jobs)
+    if processes > 1:
+        yield from Parallel(processes, return_as="generator")(jobs)
+        return
+    threads = min(characters // _CHARACTERS_PER_THREAD + 1, cpu_count(), _MOST_THREADS)
+    with threadpool_limits(1, "blas"):
+        yield from Parallel(threads, backend="threading", return_as="generator")(jobs)
 
 
 def batches(texts: Iterable[str]) -> Iterator[Batch]:
@@ -120,14 +135,10 @@ def count_on_worker(state: WorkerState, batch: Batch, families: tuple[str, ...],
 
 def count_batch(batch: Batch, families: tuple[str, ...], pipeline: Path) -> list[Counted]:
     """Return the counts of each piece."""
-    nlp = _load(pipeline, families)
-    docs = [nlp.make_doc(piece) for _, piece in batch]
-    # No count may depend on what else is wanted. After the parser, entities would follow its sentences,
-    # and tags its labels.
-    order = {"ner": -1, "parser": 0 if _tags_by_parse(pipeline) else 1}
-    for name in sorted(nlp.pipe_names, key=lambda name: order.get(name, 0)):
-        docs = list(nlp.get_pipe(name).pipe(docs, batch_size=len(docs)))
-    if len(nlp.vocab.strings) > MOST_STRINGS:
+    with _LOADING:
+        annotate = _load(pipeline, families)
+    docs = annotate([piece for _, piece in batch])
+    if len(annotate.nlp.vocab.strings) > MOST_STRINGS:
         _load.cache_clear()
     return [
         (number, {family: COUNTERS[family](doc) for family in families})
@@ -136,5 +147,9 @@ def count_batch(batch: Batch, families: tuple[str, ...], pipeline: Path) -> list
 
 
 @lru_cache(maxsize=2)
-def _load(pipeline: Path, families: tuple[str, ...]) -> Any:
-    return load_pipeline(pipeline, exclude=_ALL_COMPONENTS - components(families, pipeline))
+def _load(pipeline: Path, families: tuple[str, ...]) -> Annotator:
+    nlp = load_pipeline(pipeline, exclude=_ALL_COMPONENTS - components(families, pipeline))
+    # No count may depend on what else is wanted. After the parser, entities would follow its sentences,
+    # and tags its labels.
+    order = {"ner": -1, "parser": 0 if _tags_by_parse(pipeline) else 1}
+    return Annotator(nlp, sorted(nlp.pipe_names, key=lambda name: order.get(name, 0)))
