@@ -14,3 +14,4 @@ delta:
 attribution:
   sets: [tcr, amnp, embeddings, lexicon]
   folds: 5
+  barnes_hut: true

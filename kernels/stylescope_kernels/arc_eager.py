@@ -5,7 +5,7 @@ It runs on the host for every back end.
 
 import numpy as np
 
-from stylescope_kernels.backend import Array, twin
+from stylescope_kernels.backend import Array, twin_in_place, twin_step
 
 MOVES = "SDLRB"  # spaCy's letters for the five kinds of move
 SHIFT, REDUCE, LEFT, RIGHT, BREAK = range(len(MOVES))
@@ -30,8 +30,10 @@ def parse_tokens(
     return links[0, :-1], links[1, :-1]
 
 
-@twin
-def _parse(network: tuple[Array, ...], kinds: Array, stack: Array, buffer: Array, links: Array, marks: Array) -> None:
+@twin_in_place
+def _parse(
+    network: tuple[Array, ...], kinds: Array, stack: Array, buffer: Array, links: Array, marks: Array
+) -> None:
     """The stack and the buffer both have their first token at the end, and `_NONE` below their last."""
     heads, moves, last_left, last_right, earlier_right = links[0], links[1], links[2], links[3], links[4]
     starts_sentence, put_back = marks[0], marks[1]
@@ -39,7 +41,16 @@ def _parse(network: tuple[Array, ...], kinds: Array, stack: Array, buffer: Array
     while stack[top] != _NONE or buffer[front] != _NONE:
         held, first, second = stack[top], buffer[front], buffer[front - 1]
         below = stack[top - 1]
-        slots = first, second, held, below, stack[top - 2], last_left[first], last_left[held], last_right[held]
+        slots = (
+            first,
+            second,
+            held,
+            below,
+            stack[top - 2],
+            last_left[first],
+            last_left[held],
+            last_right[held],
+        )
         may_join = held != _NONE and first != _NONE and not starts_sentence[first]
         may_shift = held == _NONE or (may_join and second != _NONE and not put_back[first])
         may_break = second == first + 1 and not starts_sentence[second]
@@ -66,8 +77,10 @@ def _parse(network: tuple[Array, ...], kinds: Array, stack: Array, buffer: Array
             stack[top] = first
 
 
-@twin
-def _best_move(network: tuple[Array, ...], slots: tuple[int, ...], kinds: Array, allowed: tuple[bool, ...]) -> int:
+@twin_step
+def _best_move(
+    network: tuple[Array, ...], slots: tuple[int, ...], kinds: Array, allowed: tuple[bool, ...]
+) -> int:
     terms, hidden_bias, output, output_bias, sums, scores = network
     for unit in range(len(sums)):
         sums[unit] = hidden_bias[unit]

@@ -18,8 +18,14 @@ Result = TypeVar("Result")
 # Twins release the GIL and are spread over plain threads, each with outputs of its own, so no
 # result depends on the thread count. `twin_sum` may also reorder a sum to vectorise it: the order
 # is fixed at compile time and depends on the length alone.
-twin = compiler(nogil=True, error_model="numpy")
-twin_sum = compiler(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_ANY_ORDER = {"reassoc", "contract"}
+twin = compiler(**_OPTIONS)
+twin_sum = compiler(**_OPTIONS, fastmath=_ANY_ORDER)
+# These compile in a fraction of the time, and cannot make or return an array. Only a twin can call a step.
+twin_in_place = compiler(**_OPTIONS, _nrt=False)
+twin_step = numba.njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True)
+twin_sum_step = numba.njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True, fastmath=_ANY_ORDER)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from sklearn.metrics import balanced_accuracy_score, precision_recall_fscore_sup
 
 from stylescope.analyses.attribution.forests import AttributionOptions, attribution_tables
 from stylescope.methods.feature_sets import Measured
-from stylescope.runtime.log import Log
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.resources import Resources
 from stylescope_kernels.backend import Backend
 from support.studies import study_texts
 from support.writers import novels, table, taste, write
@@ -63,13 +64,40 @@ def test_the_planted_feature_decides_whatever_the_thread_count():
     texts = pd.DataFrame({"id": np.arange(400), "group": groups, "unit": np.arange(400)})
     options = AttributionOptions(trees=10, map_texts=30)
     one, three = (
-        attribution_tables({"features": Measured(measures)}, texts, options, Backend(threads=n), Log())
+        attribution_tables({"features": Measured(measures)}, texts, options, Backend(threads=n), Resources())
         for n in (1, 3)
     )
     assert list(one["attribution_features"].iloc[0][["feature", "highest_in"]]) == ["c", "high"]
     assert list(one["attribution_map"]["group"].value_counts()) == [15, 15]
     for name, found in one.items():
         pd.testing.assert_frame_equal(found, three[name], check_exact=True)
+
+
+def test_a_rerun_reads_its_forests_and_maps_back_unless_anything_changed(tmp_path):
+    def entries():
+        return [cache.usage()[kind][0] for kind in ("forests", "maps")]
+
+    def tables(values, groups, cache, **changes):
+        texts = pd.DataFrame({"id": range(20), "group": groups, "unit": range(20)})
+        options = AttributionOptions(**{"trees": 5, "folds": 2} | changes)
+        sets = {"features": Measured(pd.DataFrame(values, columns=list("abc")))}
+        return attribution_tables(sets, texts, options, Backend(), Resources(cache=cache))
+
+    cache, groups = Cache(tmp_path), np.repeat(["Ann", "Bo"], 10)
+    values = np.random.default_rng(0).normal(size=(20, 3))
+    cases = [
+        (values, groups, {}, [2, 1]),
+        (values, groups, {}, [2, 1]),
+        (values, groups, {"trees": 6}, [4, 1]),
+        (values, np.roll(groups, 1), {}, [6, 1]),
+        (values**3, groups, {}, [8, 2]),
+        (values, groups, {"seed": 1}, [10, 3]),
+    ]
+    for numbers, labels, changes, stored in cases:
+        found, fresh = (tables(numbers, labels, where, **changes) for where in (cache, None))
+        assert entries() == stored
+        for name, expected in fresh.items():
+            pd.testing.assert_frame_equal(found[name], expected, check_exact=True)
 
 
 def test_the_default_lexicon_not_fitting_is_a_warning_only_when_named():

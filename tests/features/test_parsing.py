@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from stylescope.corpus import load_corpus
 from stylescope.features import parsing, pipelines
 
 
@@ -16,7 +17,7 @@ def test_batches_are_bounded_and_lose_nothing(unit):
 
 
 @pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")
-def test_a_text_over_a_million_characters_is_analysed_whole_by_several_processes(features, installed):
+def test_a_text_over_a_million_characters_is_analysed_whole_by_threads(features, installed):
     installed("en")
     # Long words make the length at little cost in tokens.
     filler = f"It was {'very' * 100} far. "
@@ -25,6 +26,20 @@ def test_a_text_over_a_million_characters_is_analysed_whole_by_several_processes
     row = features([text], names=["NER"]).iloc[0]
     assert row["words"] == 3 + 4 * 2500 + 4
     assert (row[["persons", "places"]] * 2502).tolist() == pytest.approx([1, 1])
+
+
+@pytest.mark.parametrize("where", ["threads", pytest.param("processes", marks=pytest.mark.slow)])
+def test_counts_do_not_depend_on_who_parses_or_on_the_other_texts(installed, monkeypatch, where):
+    texts, families = [*load_corpus().table["text"]], tuple(parsing.COUNTERS)
+    if where == "processes":
+        monkeypatch.setattr(parsing, "LEAST_FOR_PROCESSES", 0)
+        texts.append(f"It was {'very' * 100} far. " * 2500)
+    together = list(parsing.parse(texts, families, installed("en"), None))
+    assert [number for number, _ in together] == list(range(len(texts)))
+    for number in range(0, 112, 16):
+        assert list(parsing.parse([texts[number]], families, installed("en"), None)) == [
+            (0, together[number][1])
+        ]
 
 
 def test_a_pipeline_has_only_the_needed_parts_and_goes_when_it_knows_too_many_words(installed, monkeypatch):

@@ -16,6 +16,7 @@ from sklearn.metrics import adjusted_rand_score
 from stylescope import Corpus, run_study
 from stylescope.text.counts import count_ngrams
 from stylescope_kernels import selection
+from stylescope_kernels.forest import Forest, classify
 from stylescope_kernels.kmeans import kmeans
 from stylescope_kernels.projection import project
 from stylescope_kernels.rapids import ngrams, rapids_neighbors, search
@@ -108,7 +109,13 @@ def test_a_study_uses_every_library_and_agrees_with_the_cpu(rapids, monkeypatch)
     settings |= {"attribution": {"sets": ["amnp"], "trees": 3, "folds": 2}, "transfer": {"folds": 2}}
     found, expected = (run_study(corpus, backend=name, **settings) for name in ("rapids", "cpu"))
     assert (found.run["backend"], found.run["device"]) == ("rapids", "emulated GPU")
-    for name in ("knn_gpu", "simplicial_set_embedding", "KMeans.fit_predict", "TSNE.fit_transform"):
+    for name in (
+        "knn_gpu",
+        "simplicial_set_embedding",
+        "KMeans.fit_predict",
+        "TSNE.fit_transform",
+        "Classifier.fit",
+    ):
         assert calls_of(name)
     assert {arguments[1] for arguments, _ in calls_of("character_ngrams")} == {2, 3, 4, 5}
     for name in ("purity", "transfer_texts", "attribution_texts", "attribution_features"):
@@ -127,6 +134,7 @@ def test_the_real_packages_take_every_call_that_we_make(emulated):
             project([points], [2], [2**32 - 1], transform=transform, backend=backend)
         kmeans(points[None], np.int64(3), backend=backend)
         tsne(points, seed=0, backend=backend)
+        classify(points, np.arange(40) % 2, points, Forest(2, 30, 2**32 - 1), backend)
         count_ngrams(["a banana"], [2], backend)
     made = list(stand_ins.calls)
     assert {name for name, _, _ in made} == stand_ins.NAMES

@@ -1,8 +1,8 @@
 """Stand-ins for cuML 26.10, cuDF 26.10 and faiss-gpu that run on the CPU.
 
 They refuse what the real packages refuse and keep their awkward habits. Every call is noted, so that where
-the real packages are installed it can be made again on them. The neighbours are faiss-cpu's, k-means and
-t-SNE are scikit-learn's, and UMAP's descent is our CPU kernel: nothing here shows how well cuML lays out.
+the real packages are installed it can be made again on them. The neighbours are faiss-cpu's, k-means, t-SNE
+and forests are scikit-learn's, and UMAP's descent is our CPU kernel: nothing here shows how well cuML does.
 """
 
 import sys
@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from scipy.sparse import coo_matrix
-from sklearn import cluster, manifold
+from sklearn import cluster, ensemble, manifold
 
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.graph import fuzzy_graph, query_graph
@@ -154,6 +154,23 @@ class TSNE:
         return self.model.fit_transform(float32(X))
 
 
+class RandomForestClassifier:
+    @real("cuml.ensemble.RandomForestClassifier.__init__")
+    def __init__(self, *, max_samples, n_bins, n_streams, output_type, **options):
+        assert isinstance(max_samples, float) and 0 < max_samples <= 1, "cuML takes only a share"
+        self.share, self.model = max_samples, ensemble.RandomForestClassifier(**options)
+
+    @real("cuml.ensemble.RandomForestClassifier.fit")
+    def fit(self, X, y):
+        self.model.set_params(max_samples=round(self.share * len(y))).fit(float32(X), y)
+        self.feature_importances_ = self.model.feature_importances_
+        return self
+
+    @real("cuml.ensemble.RandomForestClassifier.predict")
+    def predict(self, X):
+        return self.model.predict(float32(X))
+
+
 class Series:
     """Holds a pandas Series, and offers only what is known to behave the same in cuDF."""
 
@@ -274,6 +291,7 @@ def install_rapids(monkeypatch, **options):
         "cudf": {"Series": Series, "DataFrame": DataFrame, "Index": Index},
         "cuml": {"using_output_type": real("cuml.using_output_type")(lambda kind: nullcontext())},
         "cuml.cluster": {"KMeans": KMeans},
+        "cuml.ensemble": {"RandomForestClassifier": RandomForestClassifier},
         "cuml.manifold": {"TSNE": TSNE},
         "cuml.manifold.umap": umap,
     }

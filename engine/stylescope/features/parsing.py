@@ -25,6 +25,7 @@ PIECE_CHARACTERS = 5_000
 BATCH_CHARACTERS = 20_000
 # A pipeline remembers every word that it has met, so it is loaded afresh once it knows this many.
 MOST_STRINGS = 500_000
+_REMEMBERED_SPELLINGS = 200_000  # that the tokeniser need not split again
 # Threads start at once, but about a quarter of the work holds Python's lock.
 _CHARACTERS_PER_THREAD, _MOST_THREADS = 50_000, 4
 # A process takes seconds to start and holds its own pipeline, so it pays only for a large corpus.
@@ -149,6 +150,8 @@ def count_batch(batch: Batch, families: tuple[str, ...], pipeline: Path) -> list
 @lru_cache(maxsize=2)
 def _load(pipeline: Path, families: tuple[str, ...]) -> Annotator:
     nlp = load_pipeline(pipeline, exclude=_ALL_COMPONENTS - components(families, pipeline))
+    if hasattr(nlp.tokenizer, "max_cache_size"):
+        nlp.tokenizer.max_cache_size = _REMEMBERED_SPELLINGS
     # No count may depend on what else is wanted. After the parser, entities would follow its sentences,
     # and tags its labels.
     order = {"ner": -1, "parser": 0 if _tags_by_parse(pipeline) else 1}

@@ -243,5 +243,9 @@ class Features:
 
     @cached_property
     def _parse(self) -> SharedParse:
+        """What to ask of spaCy at once. The table describes all whole texts, and TCR those classified."""
+        work = self._work
+        if "tcr" not in self.set_names or work.classified.whole is not None:
+            return SharedParse()
         computed = [name for name in self.names if name not in self.supplied]
-        return SharedParse(computed, tcr="tcr" in self.set_names)
+        return SharedParse(computed, tcr=len(work.classified) == len(work.texts))

@@ -74,6 +74,6 @@ CHECKS = [
     Check(
         "layout, repeated", _repeat, lambda: 0.0, lambda found, none: (found == none, f"moves by {found:.2g}")
     ),
-    # The other back ends call scikit-learn, which is the yardstick here.
+    # The other back ends share the CPU's maps, which are the yardstick here.
     Check("t-SNE", _neighbors_kept, lambda: _neighbors_kept(Backend()), _keeps_as_many, ("rapids",)),
 ]

@@ -1,4 +1,4 @@
-"""cuML's UMAP, k-means and t-SNE, set to follow umap-learn and scikit-learn where its defaults do not."""
+"""cuML's UMAP, k-means, t-SNE and forests, set to follow umap-learn and scikit-learn where its defaults do not."""
 
 from collections.abc import Callable, Sequence
 from itertools import product
@@ -15,6 +15,7 @@ from stylescope_kernels.schedule import JITTER, A, B
 from stylescope_kernels.start import spectral_starts
 
 _MOST_SERIAL_DIMS = 512
+_MOST_BINS = 128
 
 
 def rapids_umap(
@@ -137,3 +138,21 @@ def rapids_tsne(points: Array, perplexity: float, iterations: int, seed: int) ->
         output_type="numpy",
     )
     return model.fit_transform(points.astype(np.float32))
+
+
+def rapids_forest(
+    known: Array, classes: Array, asked: Array, trees: int, drawn: int, seed: int
+) -> tuple[Array, Array]:
+    """The class of each asked text, and each feature's importance. cuML cuts only between quantiles."""
+    from cuml.ensemble import RandomForestClassifier
+
+    model = RandomForestClassifier(
+        n_estimators=trees,
+        class_weight="balanced",
+        max_samples=drawn / len(known),
+        n_bins=min(len(known), _MOST_BINS),
+        n_streams=1,  # With more, a seed need not give the same trees.
+        random_state=seed,
+        output_type="numpy",
+    ).fit(known, classes.astype(np.int32))
+    return model.predict(asked), np.nan_to_num(np.asarray(model.feature_importances_, float))

@@ -44,7 +44,7 @@ def run(work: Workspace, earlier: Tables) -> Tables:
         if len(part.view) < len(ids):
             wordless = listing(ids[~ids.isin(part.view.table["id"])], 3)
             work.log.warn(f"Attribution leaves out {wordless}: there are no words to count.")
-        found.append(attribution_tables(part.sets, part.view.plain, options, work.backend, work.log))
+        found.append(attribution_tables(part.sets, part.view.plain, options, work.backend, work.resources))
     for name in dict.fromkeys(chain.from_iterable(found)):
         tables[name] = pd.concat([some[name] for some in found if name in some], ignore_index=True)
     return tables

@@ -1,27 +1,34 @@
 """Cross-validated random forests on each feature set, and t-SNE maps of the same."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from stylescope.corpus.sampling import in_turns
 from stylescope.methods.feature_sets import FeatureSet, standardised_by_training
 from stylescope.methods.folds import UNTESTED, assign_folds, tested_folds
 from stylescope.methods.intervals import balanced_interval, f1_interval, share_interval
+from stylescope.runtime.cache import Cache
+from stylescope.runtime.cached_arrays import Arrays, arrays_key, cached_arrays
 from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
 from stylescope.runtime.options import MOST_SEED, setting
+from stylescope.runtime.resources import Resources
 from stylescope.workspace.features import SETS
-from stylescope_kernels.backend import Backend
+from stylescope_kernels.backend import Backend, Item, Result
+from stylescope_kernels.forest import Forest, classify
 from stylescope_kernels.tsne import tsne
 
 _TEXTS_PER_TREE = 1000  # Beyond this a tree draws a sample, so time grows slowly with the corpus.
 _DECIDING = 20
 _FEWEST_ON_MAP = 10
+_FOREST_VERSION, _MAP_VERSION = 1, 1  # Raise one when its kernel would give another answer.
 
 
 @dataclass
@@ -32,6 +39,7 @@ class AttributionOptions:
     folds: int = setting(5, "Folds of the cross-validation", ge=2, le=100)
     trees: int = setting(100, "Trees in each forest", ge=1, le=10_000)
     map_texts: int = setting(600, "Texts on the t-SNE maps; 0 for no maps", ge=0, le=20_000)
+    barnes_hut: bool = setting(False, "Use scikit-learn's approximate t-SNE for small maps too")
     seed: int = setting(0, "Seeds the folds, forests, maps and the scorecard", ge=0, le=MOST_SEED)
 
 
@@ -40,24 +48,25 @@ def attribution_tables(
     texts: pd.DataFrame,
     options: AttributionOptions,
     backend: Backend,
-    log: Log,
+    resources: Resources,
 ) -> dict[str, pd.DataFrame]:
     """Return scores, confusions, deciding features and maps. `texts` has the columns id, group and unit."""
     classes, groups = pd.factorize(texts["group"])
+    log = resources.log
     schemes = _schemes(classes, groups, texts["unit"].to_numpy(), options, log)
     predictions, deciding = [], []
     fits = len(sets) * sum(len(tested_folds(folds)) for folds in schemes.values())
     with log.stage("Growing random forests", fits) as advance:
         for name, features in sets.items():
+            test = partial(_test, features, classes, options, backend, resources.cache)
             for scheme, folds in schemes.items():
+                turns = [folds == fold for fold in tested_folds(folds)]
                 predicted, weights = np.full(len(texts), UNTESTED), []
-                for fold in tested_folds(folds):
-                    values, names = features.fit(np.flatnonzero(folds != fold))
-                    forest = _forest(values[folds != fold], classes[folds != fold], options, backend)
-                    predicted[folds == fold] = forest.predict(values[folds == fold])
-                    if names:
-                        weights.append(pd.Series(forest.feature_importances_, names))
-                    advance(1)
+                for held_out, (given, importances) in zip(turns, _map(backend, test, turns), strict=True):
+                    predicted[held_out] = given
+                    if len(importances):
+                        weights.append(importances)
+                advance(len(turns))
                 labels = {"feature_set": name, "folds": scheme}
                 tested = texts[["id", "group", "unit"]].assign(**labels, predicted=groups[predicted])
                 predictions.append(tested[predicted != UNTESTED])
@@ -83,7 +92,7 @@ def attribution_tables(
     }
     if deciding:
         tables["attribution_features"] = pd.concat(deciding)[[*keys, "feature", "importance", "highest_in"]]
-    return tables | _maps(sets, texts, options, backend, log)
+    return tables | _maps(sets, texts, options, backend, resources)
 
 
 def _schemes(
@@ -109,19 +118,31 @@ def _schemes(
     return schemes
 
 
-def _forest(values: np.ndarray, classes: np.ndarray, options: AttributionOptions, backend: Backend) -> Any:
-    from sklearn.ensemble import RandomForestClassifier
+def _test(
+    features: FeatureSet,
+    classes: np.ndarray,
+    options: AttributionOptions,
+    backend: Backend,
+    cache: Cache | None,
+    held_out: np.ndarray,
+) -> tuple[np.ndarray, pd.Series]:
+    """Return the classes that a forest gives to the texts held out, and the importance of named features."""
+    train = np.flatnonzero(~held_out)
+    values, names = features.fit(train)
+    forest = Forest(options.trees, min(len(train), _TEXTS_PER_TREE), options.seed)
 
-    forest = RandomForestClassifier(
-        options.trees,
-        class_weight="balanced",
-        max_samples=min(len(values), _TEXTS_PER_TREE),
-        random_state=options.seed,
-        # Small trees are grown mostly in Python, where threads only wait for each other.
-        n_jobs=backend.threads if len(values) > 300 else 1,
-    )
-    # Threads would add up the trees' votes in any order.
-    return forest.fit(values, classes).set_params(n_jobs=1)
+    def grow() -> Arrays:
+        given, importances = classify(values[train], classes[train], values[held_out], forest, backend)
+        return {"classes": given, "importances": importances}
+
+    key = arrays_key(_FOREST_VERSION, backend.name == "rapids", forest, values, classes, held_out)
+    found = cached_arrays(cache, "forests", key, grow)
+    return found["classes"], pd.Series(found["importances"][: len(names)], names)
+
+
+def _map(backend: Backend, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Do the work on the host's threads, unless it is cuML's, which takes the whole GPU."""
+    return list(map(work, items)) if backend.name == "rapids" else backend.map(work, items)
 
 
 def _deciding(weights: list[pd.Series], features: FeatureSet, groups: pd.Series) -> pd.DataFrame:
@@ -170,9 +191,10 @@ def _maps(
     texts: pd.DataFrame,
     options: AttributionOptions,
     backend: Backend,
-    log: Log,
+    resources: Resources,
 ) -> dict[str, pd.DataFrame]:
     """Return a t-SNE map for each set, of the same texts, drawn from the groups in turn."""
+    log = resources.log
     shuffled = texts.reset_index(drop=True).sample(frac=1, random_state=options.seed)
     rows = np.sort(in_turns(shuffled["group"], options.map_texts))
     if len(rows) < _FEWEST_ON_MAP:
@@ -184,12 +206,21 @@ def _maps(
             f"The t-SNE maps show {len(rows):,} of the {len(texts):,} texts, drawn evenly from the groups. "
             "Raise attribution.map_texts for more."
         )
-    maps = []
-    with log.stage("Fitting t-SNE", len(sets)) as advance:
-        for name, features in sets.items():
-            values = standardised_by_training(features.fit(rows)[0][rows], np.arange(len(rows)))
-            if values.shape[1] > 1:
-                x, y = tsne(values, seed=options.seed, backend=backend).T
-                maps.append(texts.iloc[rows][["id", "group"]].assign(feature_set=name, x=x, y=y))
-            advance(1)
+
+    def fit(features: FeatureSet) -> np.ndarray | None:
+        values = standardised_by_training(features.fit(rows)[0][rows], np.arange(len(rows)))
+        if values.shape[1] < 2:
+            return None
+        draw = partial(tsne, values, seed=options.seed, backend=backend, barnes_hut=options.barnes_hut)
+        key = arrays_key(_MAP_VERSION, backend.name == "rapids", options.seed, options.barnes_hut, values)
+        return cached_arrays(resources.cache, "maps", key, lambda: {"places": draw()})["places"]
+
+    # The limit is the process's, so one thread that lifted it would lift it for the others.
+    with log.stage("Fitting t-SNE"), threadpool_limits(1, "blas"):
+        fitted = dict(zip(sets, _map(backend, fit, sets.values()), strict=True))
+    maps = [
+        texts.iloc[rows][["id", "group"]].assign(feature_set=name, x=places[:, 0], y=places[:, 1])
+        for name, places in fitted.items()
+        if places is not None
+    ]
     return {"attribution_map": pd.concat(maps, ignore_index=True)} if maps else {}

@@ -27,7 +27,9 @@ class TagRules:
 
     def apply(self, docs: list[Any]) -> None:
         """Set each token's part of speech. The rules must be plain."""
-        columns = dict(zip(_ATTRIBUTES, np.hstack([doc.to_array(_ATTRIBUTES).T for doc in docs]), strict=True))
+        columns = dict(
+            zip(_ATTRIBUTES, np.hstack([doc.to_array(_ATTRIBUTES).T for doc in docs]), strict=True)
+        )
         lengths = [len(doc) for doc in docs]
         texts, tags = np.repeat(np.arange(len(docs)), lengths), columns["POS"].copy()
         for pattern, index, tag in self._rules:
