@@ -101,9 +101,9 @@ def _sort(values: Array) -> _Sorted:
 
 @twin_in_place
 def _grow(data: _Sorted, tree: _Tree, nodes: Array, questions: tuple[Array, ...], falls: Array) -> None:
-    """Split until every leaf is pure, left side first. The asked texts go down too, and get their leaf's vote.
+    """Split until every leaf is pure, left side first. Asked texts go down too, and get their leaf's vote.
 
-    `nodes` is a stack. Each has its stretch of `tree.rows` and of `places`, and its count of constant features.
+    `nodes` is a stack. Each has a stretch of `tree.rows`, one of `places`, and a count of constant features.
     """
     asked, places, votes = questions
     rows, totals, top = tree.rows, tree.totals, 0

@@ -92,7 +92,7 @@ def _by_sentence(doc: Any, words: np.ndarray, content: np.ndarray) -> dict[str, 
 
 
 def _depths(links: np.ndarray) -> np.ndarray:
-    """Return each token's number of ancestors, from the offsets to their heads. Each pass doubles the reach."""
+    """Return each token's number of ancestors, from the offsets to the heads. A pass doubles the reach."""
     above, depths = np.arange(len(links)) + links, (links != 0).astype(np.int64)
     for _ in range(len(links).bit_length()):
         depths, above = depths + depths[above], above[above]

@@ -1,4 +1,4 @@
-"""cuML's UMAP, k-means, t-SNE and forests, set to follow umap-learn and scikit-learn where its defaults do not."""
+"""cuML's UMAP, k-means, t-SNE and forests, set to follow umap-learn and scikit-learn."""
 
 from collections.abc import Callable, Sequence
 from itertools import product
