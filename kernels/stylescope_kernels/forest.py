@@ -16,6 +16,9 @@ from stylescope_kernels.rapids import rapids_forest
 _MOST_INT = 2**31 - 1
 _LEAST_GAP = np.float32(1e-7)  # Values nearer than this are never parted.
 
+_Cut = tuple[int, int, float, float]  # the ranks on either side, and each side's weighted impurity
+_NO_CUT = (0, 0, np.inf, np.inf)
+
 
 class Forest(NamedTuple):
     """How to grow one: each of its `trees` draws `drawn` texts, with every class equally likely."""
@@ -64,6 +67,7 @@ def classify(
     samples, states = _draw(n / (len(names) * sizes[classes]), forest)
     data, votes, importances = _sort(known), np.zeros((len(asked), len(names))), np.zeros(width)
     nodes, places = np.empty((forest.drawn + 1, 5), np.int64), np.arange(len(asked))
+    branched = 0
     for sample, state in zip(samples, states, strict=True):
         tree.weights[:], tree.features[:], tree.random[0] = (
             np.bincount(sample, minlength=n),
@@ -73,8 +77,11 @@ def classify(
         rows, falls = np.flatnonzero(tree.weights), np.zeros(width)
         tree.rows[: len(rows)] = rows
         nodes[0] = 0, len(rows), 0, len(asked), 0
-        _grow(data, tree, nodes, (asked, places, votes), falls)
-        importances += falls / (falls.sum() or 1)
+        branched += _grow(data, tree, nodes, (asked, places, votes), falls) > 0
+        # Each step rounds as scikit-learn's does, so that features that are all but tied keep its order.
+        falls /= forest.drawn
+        importances += falls / falls.sum() if falls.sum() > 0 else falls
+    importances /= branched or 1
     return names[(votes / forest.trees).argmax(axis=1)], importances / (importances.sum() or 1)
 
 
@@ -100,13 +107,14 @@ def _sort(values: Array) -> _Sorted:
 
 
 @twin_in_place
-def _grow(data: _Sorted, tree: _Tree, nodes: Array, questions: tuple[Array, ...], falls: Array) -> None:
-    """Split until every leaf is pure, left side first. Asked texts go down too, and get their leaf's vote.
+def _grow(data: _Sorted, tree: _Tree, nodes: Array, questions: tuple[Array, ...], falls: Array) -> int:
+    """Split until every leaf is pure, left side first, and return the number of splits.
 
+    The asked texts go down too, and get their leaf's vote.
     `nodes` is a stack. Each has a stretch of `tree.rows`, one of `places`, and a count of constant features.
     """
     asked, places, votes = questions
-    rows, totals, top = tree.rows, tree.totals, 0
+    rows, totals, top, splits = tree.rows, tree.totals, 0, 0
     while top >= 0:
         node = nodes[top]
         start, end, first, last, constants = node[0], node[1], node[2], node[3], node[4]
@@ -118,9 +126,9 @@ def _grow(data: _Sorted, tree: _Tree, nodes: Array, questions: tuple[Array, ...]
             squares += count * (2 * totals[group] + count)
             totals[group] += count
             weight += count
-        feature, below, above, score = -1, 0, 0, 0.0
+        feature, cut = -1, _NO_CUT
         if squares < weight * weight:
-            feature, below, above, score, constants = _best_split(data, tree, node, weight, squares)
+            feature, cut, constants = _best_split(data, tree, node, weight, squares)
         if feature < 0:
             for at in range(first, last):
                 for group in range(len(totals)):
@@ -128,9 +136,8 @@ def _grow(data: _Sorted, tree: _Tree, nodes: Array, questions: tuple[Array, ...]
             top -= 1
             continue
 
-        fall = weight - squares / weight + score
-        if fall > 1e-9:
-            falls[feature] += fall
+        below, above, left_impurity, right_impurity = cut
+        falls[feature] += weight * (1.0 - squares / (weight * weight)) - left_impurity - right_impurity
         threshold = data.values[feature, below] / 2.0 + data.values[feature, above] / 2.0
         middle, between = start, first
         for at in range(start, end):
@@ -141,16 +148,15 @@ def _grow(data: _Sorted, tree: _Tree, nodes: Array, questions: tuple[Array, ...]
             if asked[places[at], feature] <= threshold:
                 places[at], places[between] = places[between], places[at]
                 between += 1
-        top += 1
+        top, splits = top + 1, splits + 1
         node[0], node[2], node[4] = middle, between, constants
         node = nodes[top]
         node[0], node[1], node[2], node[3], node[4] = start, middle, first, between, constants
+    return splits
 
 
 @twin_step
-def _best_split(
-    data: _Sorted, tree: _Tree, node: Array, weight: int, squares: int
-) -> tuple[int, int, int, float, int]:
+def _best_split(data: _Sorted, tree: _Tree, node: Array, weight: int, squares: int) -> tuple[int, _Cut, int]:
     """Return the best of a random few features, or -1, with its cut, and how many are known to be constant.
 
     The square root of their number is drawn without replacement, and more until one varies in the node.
@@ -159,7 +165,7 @@ def _best_split(
     wanted, undrawn = int(len(features) ** 0.5), len(features)
     visited = drawn_constants = 0
     constants = inherited
-    best_feature, best_below, best_above, best_score = -1, 0, 0, -np.inf
+    best_feature, best = -1, _NO_CUT
     while undrawn > constants and (visited < wanted or undrawn == len(features)):
         visited += 1
         state = tree.random[0]  # Marsaglia's xorshift, in 32 bits
@@ -174,7 +180,7 @@ def _best_split(
             continue
         at += found
         feature = features[at]
-        varies, below, above, score = _best_cut(data, tree, node, feature, weight, squares)
+        varies, cut = _best_cut(data, tree, node, feature, weight, squares)
         if varies:
             undrawn -= 1
             features[at], features[undrawn] = features[undrawn], feature
@@ -182,18 +188,18 @@ def _best_split(
             features[at], features[constants] = features[constants], feature
             tree.constant[constants] = feature
             constants += 1
-        if score > best_score:
-            best_feature, best_below, best_above, best_score = feature, below, above, score
+        if cut[2] + cut[3] < best[2] + best[3]:
+            best_feature, best = feature, cut
     for at in range(inherited):
         features[at] = tree.constant[at]
-    return best_feature, best_below, best_above, best_score, constants
+    return best_feature, best, constants
 
 
 @twin_step
 def _best_cut(
     data: _Sorted, tree: _Tree, node: Array, feature: int, weight: int, squares: int
-) -> tuple[bool, int, int, float]:
-    """Return whether a feature varies, the ranks on either side of its best cut, and minus the impurity left.
+) -> tuple[bool, _Cut]:
+    """Return whether a feature varies in a node, and the cut that leaves the least impurity.
 
     `squares` is the sum of the classes' squared weights. Such sums are whole numbers, and so exact.
     """
@@ -205,7 +211,7 @@ def _best_cut(
         left[group] = 0
     lowest = previous = -1
     left_weight = left_squares = 0
-    below, above, best = 0, 0, -np.inf
+    best = _NO_CUT
     for word in range(len(members)):
         bits, members[word] = members[word], 0
         while bits:
@@ -214,14 +220,14 @@ def _best_cut(
             if previous < 0:
                 lowest = rank
             elif values[rank] > values[previous] + _LEAST_GAP:
-                score = -weight * (1.0 - squares / (weight * weight))
-                score -= left_weight * (1.0 - left_squares / (left_weight * left_weight))
-                if score > best:
-                    below, above, best = previous, rank, score
+                left_impurity = left_weight * (1.0 - left_squares / (left_weight * left_weight))
+                right_impurity = weight * (1.0 - squares / (weight * weight))
+                if left_impurity + right_impurity < best[2] + best[3]:
+                    best = previous, rank, left_impurity, right_impurity
             text, previous = data.texts[feature, rank], rank
             group, count = tree.classes[text], tree.weights[text]
             left_squares += count * (2 * left[group] + count)
             left[group] += count
             squares -= count * (2 * (tree.totals[group] - left[group]) + count)
             left_weight, weight = left_weight + count, weight - count
-    return values[previous] > values[lowest] + _LEAST_GAP, below, above, best
+    return values[previous] > values[lowest] + _LEAST_GAP, best

@@ -29,4 +29,4 @@ def test_the_forest_is_that_of_scikit_learn(kind, texts, width, groups, drawn):
     found, importances = classify(known, classes[:texts], asked, Forest(12, drawn, 7), Backend())
     peer = RandomForestClassifier(12, class_weight="balanced", max_samples=drawn, random_state=7)
     np.testing.assert_array_equal(found, peer.fit(known, classes[:texts]).predict(asked))
-    np.testing.assert_allclose(importances, peer.feature_importances_, atol=1e-12)
+    np.testing.assert_allclose(importances, peer.feature_importances_, rtol=0, atol=1e-15)
