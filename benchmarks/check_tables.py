@@ -89,7 +89,7 @@ def difference(before: Path, after: Path) -> str:
 
 def findings(folder: Path) -> str:
     page = (folder / "report.html").read_text(encoding="utf-8")
-    return re.search(r'<section id="findings".*?</section>', page, re.DOTALL).group()
+    return re.search(r'<section id="findings".*?(<ul>.*?</ul>)', page, re.DOTALL).group(1)
 
 
 def compare(arguments: argparse.Namespace) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from support.studies import page, study_texts, text_of
-from support.writers import novels, table, taste, write
+from support.writers import novels, table, taste, with_imitations, write
 
 
 def said(results, **tables):
@@ -34,7 +34,33 @@ def test_each_card_has_its_own_figures_and_habits(imitated, report):
     assert "by all 2 measures" in twin
     assert "by none of 2 measures" in mimic
     assert "No single habit" in twin
-    assert re.search(r"More often: semicolons \([\d.]+ against 0\.0\)", mimic)
+    (habit,) = report[1].xpath("//*[@class='habit'][starts-with(h4, 'More semicolons')]")
+    assert habit.xpath(".//rect/@width") == ["0.0%", "100.0%"]
+    assert [set(line.xpath(".//mark/text()")) for line in habit.xpath(".//p")] == [set(), {";"}]
+
+
+def test_the_answer_names_who_passes_or_else_comes_nearest(imitated):
+    def answer(rows):
+        results = replace(imitated, tables=imitated.tables | {"scorecard": rows})
+        return results.answers.get("How close does each LLM come?")
+
+    rows = imitated.tables["scorecard"]
+    assert answer(rows).startswith("Of 2 sets of imitations, those by twin as Ann come as near")
+    assert re.match(
+        "No LLM comes as near .* the nearest, twin as Ann,", answer(rows.assign(verdict="outside"))
+    )
+    assert "too little text to tell" in answer(rows.assign(conclusive=False))
+    assert answer(rows.assign(ratio=float("nan"))) is None
+
+
+def test_the_texts_are_quoted_unless_that_is_turned_off(imitated, report):
+    texts = with_imitations().set_index("id")["text"]
+    openings = imitated.tables["openings"].set_index("id")["opening"]
+    assert set(imitated.tables["attribution_map"]["id"]) <= set(openings.index)
+    assert all(texts[name].startswith(start.removesuffix("…")) for name, start in openings.items())
+    assert "report.quotes=false" in text_of(report[1], "//footer")
+    private = study_texts(with_imitations(), ["delta"], report={"quotes": False})
+    assert len(private.tables["habits"]) and not {"openings", "habit_lines"} & private.tables.keys()
 
 
 def test_a_pass_that_another_author_shares_is_not_counted(imitated):

@@ -83,7 +83,7 @@ def test_an_interrupted_save_leaves_the_earlier_results(tmp_path, monkeypatch, f
     save_results(results, tmp_path)
     before = contents(tmp_path)
 
-    def fail(figures, folder):
+    def fail(figures, folder, kept):
         folder.mkdir()
         (folder / "map.svg").write_text("half")
         raise fault

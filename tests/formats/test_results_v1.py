@@ -61,7 +61,8 @@ def test_they_can_be_saved_again_in_place(name, tmp_path):
     old = load_results(folder)
     save_results(old, folder)
     new = load_results(folder)
-    assert json.loads((folder / "run.json").read_bytes())["files"] == files
+    pdfs = {file.replace(".svg", ".pdf") for file in files}
+    assert {*json.loads((folder / "run.json").read_bytes())["files"]} >= {*files, *pdfs}
     assert (new.run, new.findings) == (old.run, old.findings)
     for table in old.tables:
         assert_frame_equal(new.tables[table], old.tables[table], check_exact=True)

@@ -87,7 +87,9 @@ def test_the_page_has_its_section_finding_figure_and_method(out):
     assert text_of(page, "//*[@id='toy']/h2") == text_of(page, "//nav//a[@href='#toy']") == "Long words"
     assert text_of(page, "//*[@id='findings']//li") == "Long words are most common in Bo (60% of the words)."
     assert page.xpath("//*[@id='toy']//img/@alt") == ["The share of long words in each group"]
-    assert {path.name for path in (out / "0/figures").iterdir()} == {"toy_shares.svg", "toy_shares.png"}
+    assert {path.name for path in (out / "0/figures").iterdir()} == {
+        f"toy_shares.{kind}" for kind in ("svg", "png", "pdf")
+    }
     assert "Words of 5 letters or more were counted as long." in text_of(page, "//*[@id='methods']")
 
 

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from stylescope.analyses.maps.chart import large_map
 from stylescope.report.dot_chart import dot_chart
 from stylescope.report.drawing import house_style
+from stylescope.report.looks import Look
 from stylescope.report.wording import number, p_value, percent, shorten, size
 
 
@@ -51,8 +52,10 @@ def test_nothing_is_cut_off(label, panels):
 
 
 def test_an_ellipse_is_drawn_as_matplotlib_would():
-    shape = pd.DataFrame({"x": [1.0], "y": 2.0, "width": 6.0, "height": 2.0, "angle": 30.0, "layer": 0})
-    layers = pd.DataFrame({"label": ["a"], "look": 0, "generated": False})
+    shape = pd.DataFrame(
+        {"x": [1.0], "y": 2.0, "width": 6.0, "height": 2.0, "angle": 30.0, "layer": 0, "id": "t"}
+    )
+    layers = pd.DataFrame({"label": ["a"], "look": [Look("red", "o")]})
     with house_style():
         (axes,) = large_map(shape, shape, layers, "m").axes
     to_circle = Ellipse((1, 2), 6, 2, angle=30).get_patch_transform().inverted()

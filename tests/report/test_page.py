@@ -1,5 +1,7 @@
-from base64 import b64decode
+import json
+from base64 import b64decode, b64encode
 from dataclasses import replace
+from hashlib import sha256
 
 import matplotlib
 import pytest
@@ -44,23 +46,34 @@ def test_the_page_opens_with_provenance_failures_and_findings(awkward):
     assert "About <i>{{ 7 * 7 }}." in header
     assert "The model 'gone' was left out: <no> such model." in header
     assert document.xpath("//section[1]//li/text()") == results.findings
+    assert list(results.answers) == ["Who writes like whom?", "Which models capture style?"]
+    assert document.xpath("//article/p/text()") == list(results.answers.values())
+    assert document.xpath("//article/figure/@id") == ["figure-map", "figure-style"]
     assert "40%" in document.xpath("//*[@id='models']//td/text()")
     assert document.text_content().count("p_pairs") == 1
 
 
 def test_the_page_needs_nothing_outside_it(awkward):
     _, folder, document = awkward
-    assert not document.xpath("//script | //iframe | //b | //no")
+    assert not document.xpath("//iframe | //b | //no")
+    data, script = document.xpath("//script")
+    assert data.get("type") == "application/json" and "<" not in data.text
+    assert NAMES[0] in [layer["label"] for layer in json.loads(data.text)["maps"]["map"]]
+    (policy,) = document.xpath("//meta[@http-equiv]/@content")
+    assert policy.endswith(f"script-src 'sha256-{b64encode(sha256(script.text.encode()).digest()).decode()}'")
     assert all(link.startswith(("#", "data:")) for _, _, link, _ in document.iterlinks())
-    assert {link[1:] for link in document.xpath("//a/@href")} == set(document.xpath("//section/@id"))
+    anchors = {link[1:] for link in document.xpath("//a/@href")} | {"findings"}
+    assert set(document.xpath("//section/@id")) <= anchors <= set(document.xpath("//@id"))
     embedded = {b64decode(source.split(",")[1]) for source in document.xpath("//img/@src")}
     assert embedded == {svg for name, svg in figures(folder).items() if name.endswith(".svg")}
 
 
-def test_every_figure_is_saved_twice_under_a_name_of_ours(awkward):
+def test_every_figure_is_saved_thrice_under_a_name_of_ours(awkward):
     stems = "map map_models ranking fidelity purity dispersion style style_probes "
     stems += "sensitivity_authors sensitivity_llms sensitivity_pooled sensitivity_pairs"
-    assert set(figures(awkward[1])) == {f"{stem}.{kind}" for stem in stems.split() for kind in ("svg", "png")}
+    assert set(figures(awkward[1])) == {
+        f"{stem}.{kind}" for stem in stems.split() for kind in ("svg", "png", "pdf")
+    }
 
 
 def test_names_stay_text_in_figures(awkward):

@@ -13,6 +13,7 @@ from matplotlib import font_manager
 from stylescope.report import drawing, fonts
 from stylescope.report.dot_chart import dot_chart
 from stylescope.report.page import Report
+from stylescope.report.saving import save_figures
 from stylescope.report.section import Section, notices
 from stylescope.report.study import Study
 from stylescope.report.wording import shorten
@@ -75,7 +76,7 @@ def new_font(tmp_path, monkeypatch):
 
 
 def test_a_name_gets_an_installed_font_that_has_its_letters(new_font, tmp_path, caplog):
-    drawing.save_figures({"names": lambda: chart("鲁迅", "\U00017000 Ann")}, tmp_path)
+    save_figures({"names": lambda: chart("鲁迅", "\U00017000 Ann")}, tmp_path)
     assert new_font in (tmp_path / "names.svg").read_text(encoding="utf-8")
     with drawing.house_style():
         assert drawing.text_width(["鲁迅"]) == pytest.approx(2 * drawing.FONT_SIZE / 72, rel=0.02)
@@ -86,6 +87,6 @@ def test_a_name_gets_an_installed_font_that_has_its_letters(new_font, tmp_path, 
 
 
 def test_letters_that_no_font_has_are_named_once(new_font, tmp_path, caplog):
-    drawing.save_figures(dict.fromkeys("ab", lambda: chart(f"1 {NO_FONTS_LETTERS}", "Bo")), tmp_path)
+    save_figures(dict.fromkeys("ab", lambda: chart(f"1 {NO_FONTS_LETTERS}", "Bo")), tmp_path)
     (message,) = caplog.messages
     assert f"No installed font has the letters of '{NO_FONTS_LETTERS}'," in message

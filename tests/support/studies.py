@@ -9,6 +9,7 @@ from lxml import html
 from stylescope import Corpus, run_study, save_results
 from stylescope.pipeline.registry import STUDY
 from stylescope.report import Study
+from stylescope.report.saving import Saved
 
 QUICK = {"backend": "cpu", "cache": None, "language": "en", "spaces": "full"}
 
@@ -70,6 +71,11 @@ def page(results, folder):
     document = html.fromstring(save_results(results, folder).read_text(encoding="utf-8"))
     assert not re.search(r"\b(nan|inf)\b|<NA>", document.body.text_content())
     return document
+
+
+def blank_figures(figures, folder, kept=None):
+    """Stands in for `save_figures` where only the page's words matter."""
+    return dict.fromkeys(figures, Saved(b"", []))
 
 
 def text_of(document, path):

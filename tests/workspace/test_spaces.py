@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from stylescope import run_study
-from stylescope.analyses.maps import report as maps
+from stylescope.analyses.maps import points as maps
 from stylescope.runtime.log import Log
 from stylescope.runtime.resources import Resources
 from stylescope.workspace import spaces

@@ -45,6 +45,8 @@ def run(
     from stylescope.pipeline.interim import Interim
     from stylescope.pipeline.reading import read_corpus
     from stylescope.pipeline.run import analyse
+    from stylescope.report.kept_figures import KeptFigures
+    from stylescope.workspace.settings import Settings
 
     source, overrides = split(arguments)
     files = {"metadata": metadata, "features": features, "vectors": _named_files(vectors or [])}
@@ -56,10 +58,11 @@ def run(
         if corpus.vectors:
             # With no model to load, this import is a good part of the run. It can go on beside the fits.
             Thread(target=_import_matplotlib).start()
-        results = analyse(corpus, config, log, config_dir, watch=Interim(folder, log, log.tell).watch)
+        kept = KeptFigures(Settings.of(config).cache_folder)
+        results = analyse(corpus, config, log, config_dir, watch=Interim(folder, log, log.tell, kept).watch)
         del corpus  # The figures can use its memory.
         with log.stage("Writing the results"):
-            findings = write_folder(results, folder)
+            findings = write_folder(results, folder, kept)
         print(summary(findings, folder))
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 from stylescope.pipeline.column_types import as_cells, describe_table
 from stylescope.pipeline.registry import STUDY
 from stylescope.pipeline.results import Results, make_report
+from stylescope.report.kept_figures import KeptFigures
 from stylescope.runtime.cells import guard_cells
 from stylescope.runtime.errors import InputError, check_writable, file_errors, listing
 from stylescope.runtime.replacing import replacing
@@ -27,7 +28,7 @@ LARGE_CELLS = 1_000_000  # A table of so many is written by Arrow.
 OUR_FILE = re.compile(r"report\.html|(tables|figures)/\w[\w.-]*")
 
 
-def write_folder(results: Results, out: Path) -> list[str]:
+def write_folder(results: Results, out: Path, kept: KeptFigures | None = None) -> list[str]:
     """Write the report, figures, tables and `run.json` in place of an earlier run's, all at once.
 
     Returns the report's findings. If another run is writing to the folder, this one waits for it.
@@ -37,7 +38,7 @@ def write_folder(results: Results, out: Path) -> list[str]:
     with file_errors(out), replacing(out, RECORD) as replacement:
         draft = replacement.draft
         report = make_report(results)
-        report.write(draft)
+        report.write(draft, kept)
         (draft / "tables").mkdir()
         for name, table in results.tables.items():
             _write_table(name, table, draft / table_file(name))

@@ -8,6 +8,7 @@ from stylescope.analyses import Analysis
 from stylescope.pipeline.folder import write_interim
 from stylescope.pipeline.results import Results
 from stylescope.report import Section, Study, Subject
+from stylescope.report.kept_figures import KeptFigures
 from stylescope.report.section import notices
 from stylescope.runtime.direction import isolate_names
 from stylescope.runtime.log import Log
@@ -16,8 +17,10 @@ from stylescope.runtime.log import Log
 class Interim:
     """Follows a run whose results will go to `out`. `tell` is given each line for the user."""
 
-    def __init__(self, out: Path, log: Log, tell: Callable[[str], None]) -> None:
-        self._out, self._log, self._tell = out, log, tell
+    def __init__(
+        self, out: Path, log: Log, tell: Callable[[str], None], kept: KeptFigures | None = None
+    ) -> None:
+        self._out, self._log, self._tell, self._kept = out, log, tell, kept
         self._sections: dict[str, list[Section]] = {}
         self._page_is_behind = False
 
@@ -41,7 +44,7 @@ class Interim:
 
         sections = [section for found in reversed(self._sections.values()) for section in found]
         with self._log.stage("Writing the interim page"), TemporaryDirectory() as scratch:
-            Report(study, [*sections, *notices(study.run)]).write(Path(scratch))
+            Report(study, [*sections, *notices(study.run)]).write(Path(scratch), self._kept)
             path = write_interim(Path(scratch, "report.html").read_bytes(), self._out)
         self._page_is_behind = False
         if path:

@@ -27,5 +27,6 @@ STUDY = _load(
     "sensitivity",
     "maps",
     "style",
+    "openings",
 )
 DETECTION = _load("detection")

@@ -39,8 +39,13 @@ class Results:
 
     @property
     def findings(self) -> list[str]:
-        """The sentences that open the report."""
+        """The chief findings in full, with their caveats."""
         return make_report(self).findings
+
+    @property
+    def answers(self) -> dict[str, str]:
+        """The plain sentences that open the report, by the question that each answers."""
+        return make_report(self).answers
 
     @property
     def figures(self) -> Mapping[str, "Figure"]:

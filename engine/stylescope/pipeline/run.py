@@ -59,7 +59,7 @@ def run_analyses(work: Workspace, watch: Watch | None = None) -> Results:
             for number, (analysis, own) in enumerate(planned, start=1):
                 own.backend = backend
                 tables |= analysis.run(own, tables)
-                if watch and number < len(planned):
+                if watch and number < len(planned) and planned[number][0].subject is not Subject.RUN:
                     watch(Results(_numbered(tables), _record(work)), analysis, planned[number][0])
         finally:
             for _, own in planned:

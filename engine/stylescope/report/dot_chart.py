@@ -14,6 +14,7 @@ from stylescope.report.drawing import BAND, FONT_SIZE, GREY, INK, WIDTH, Chart, 
 from stylescope.report.wording import shorten
 
 _MOST_COLUMNS = 6
+_SHADES = (INK, GREY, "#555555")
 _GAP, _MARGIN, _LINE, _TICKS = 0.14, 0.1, 0.15, 0.28  # inches
 _LEAST_PLOT, _LEAST_PANEL, _TITLE_CHARACTER, _DIGIT = 4.0, 0.8, 0.078, 0.07  # inches
 
@@ -30,7 +31,8 @@ def dot_chart(
     """Return a row of dots for each of `labels`, in one or more panels.
 
     `marks` has `row` (an index of `labels`), `panel`, `series`, `value`; maybe `low`, `high`, `filled`.
-    Every scale takes in zero, or the one value of the column `origin`.
+    Every scale takes in zero, or the one value of the column `origin`. Series differ in their markers.
+    Colours are for authors: a mark is black or grey unless it has a `colour`.
 
     Panels and series come in order of appearance. `rules` puts a dashed line in the panels that it names, and
     `fill_means` tells the legend what a filled and a hollow mark stand for.
@@ -39,6 +41,8 @@ def dot_chart(
     marks = marks.assign(filled=marks.get("filled", True)).reset_index(drop=True)
     origin = marks["origin"].iloc[0] if "origin" in marks else 0
     panels, series = list(marks["panel"].unique()), list(marks["series"].unique())
+    shades = marks["series"].map({name: _SHADES[index % len(_SHADES)] for index, name in enumerate(series)})
+    marks["colour"] = marks["colour"].fillna(shades) if "colour" in marks else shades
     labels = [shorten(label, 56) for label in labels]
     bands = math.ceil(len(panels) / _MOST_COLUMNS)
     columns = math.ceil(len(panels) / bands)
@@ -49,17 +53,20 @@ def dot_chart(
     heading = _LINE * max(map(len, titles)) + 0.06
     height = len(labels) * max(0.2, 0.06 + 0.085 * len(series))
 
-    keys = [(key(*look(index)), name) for index, name in enumerate(series) if name]
+    keys = []
+    for index, (name, own) in enumerate(marks.groupby("series", sort=False)):
+        colour = own["colour"].iloc[0] if own["colour"].nunique() == 1 else INK
+        if name:
+            keys.append(
+                (key(colour, look(index)[1], filled=bool(fill_means or own["filled"].any())), str(name))
+            )
     if fill_means:
         keys += [(key(INK, "o"), fill_means[0]), (key(INK, "o", filled=False), fill_means[1])]
     top = _MARGIN + 0.2 * math.ceil(len(keys) / 5)
     band = heading + height + _TICKS
     across, down = left + columns * (width + _GAP) - _GAP + 2 * _MARGIN, top + bands * band + 0.22
     figure = Chart(figsize=(across, down))
-    # One set of axes, measured in inches, holds every panel: axes and ticks are what is slow in Matplotlib.
-    axes = figure.place(0, 0, across, down)
-    axes.set(xlim=(0, across), ylim=(down, 0))
-    axes.set_axis_off()
+    axes = figure.in_inches()
     pitch, placed = height / len(labels), []
     for number, panel in enumerate(panels):
         line, column = divmod(number, columns)
@@ -82,7 +89,9 @@ def dot_chart(
             axes.text(x - 0.06, y + (row + 0.5) * pitch, label, ha="right", va="center")
         dodge = (own["series"].map(series.index) - (len(series) - 1) / 2) * 0.8 / len(series)
         spots = zero + own[["value", "low", "high"]].astype(float) * inches
-        placed.append(spots.assign(y=y + (own["row"] + 0.5 + dodge) * pitch, **own[["series", "filled"]]))
+        placed.append(
+            spots.assign(y=y + (own["row"] + 0.5 + dodge) * pitch, **own[["series", "filled", "colour"]])
+        )
     _marks(axes, pd.concat(placed), series)
     axes.text((across + left) / 2 - _MARGIN, down - _MARGIN, axis_label, ha="center")
     if keys:
@@ -129,13 +138,14 @@ def _ticks(low: float, high: float, width: float) -> np.ndarray:
 def _marks(axes: Axes, marks: pd.DataFrame, series: Sequence[str]) -> None:
     y, values, lows, highs = marks[["y", "value", "low", "high"]].to_numpy(float).T
     names, filled = marks["series"].to_numpy(), marks["filled"].to_numpy(bool)
-    for index, name in enumerate(series):
-        colour, marker = look(index)
-        own = (names == name) & np.isfinite(values)
-        ranged = own & np.isfinite(lows)
-        if ranged.any():
-            bars = np.transpose([[lows[ranged], highs[ranged]], [y[ranged], y[ranged]]])
-            axes.add_collection(LineCollection(list(bars), colors=colour, lw=0.9, zorder=1.5), autolim=False)
+    colours = marks["colour"].to_numpy()
+    if (ranged := np.isfinite(values) & np.isfinite(lows)).any():
+        bars = np.transpose([[lows[ranged], highs[ranged]], [y[ranged], y[ranged]]])
+        lines = LineCollection(list(bars), colors=list(colours[ranged]), lw=0.9, zorder=1.5)
+        axes.add_collection(lines, autolim=False)
+    for name, colour in dict.fromkeys(zip(names, colours, strict=True)):
+        marker = look(series.index(name))[1]
+        own = (names == name) & (colours == colour) & np.isfinite(values)
         for chosen, face in ((own & filled, colour), (own & ~filled, "white")):
             if chosen.any():
                 axes.plot(values[chosen], y[chosen], marker, color=colour, mfc=face, ms=4.2, mew=0.8)

@@ -1,15 +1,32 @@
 """Small panels side by side: confusion matrices and scatter maps."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.patches import Rectangle
 
-from stylescope.report.drawing import FONT_SIZE, GREY, INK, WIDTH, Chart, key, look, text_width
+from stylescope.report.drawing import (
+    FONT_SIZE,
+    FURTHER_GROUPS,
+    INK,
+    WIDTH,
+    Chart,
+    Layer,
+    key,
+    plot_texts,
+    text_width,
+)
+from stylescope.report.looks import GREY, UNLISTED, Palette
 from stylescope.report.wording import shorten
 
 _GAP, _TITLE, _LEAST_CELL, _MOST_CELL = 0.18, 0.26, 0.2, 0.5  # inches
+_SLANTED: dict[str, Any] = {"rotation": 45, "rotation_mode": "anchor", "size": FONT_SIZE - 1}
 
 
 def confusion_chart(panels: Mapping[str, pd.DataFrame], axis_label: str) -> Chart:
@@ -26,34 +43,39 @@ def confusion_chart(panels: Mapping[str, pd.DataFrame], axis_label: str) -> Char
     band, used = _TITLE + height + below, left + columns * (width + _GAP)
     figure = Chart(figsize=(max(WIDTH, used), lines * band + 0.2))
     left += max(WIDTH - used, 0) / 2
+    axes = figure.in_inches()
+    across, down = width / len(names), height / len(rows)
     for number, (title, counts) in enumerate(panels.items()):
         line, column = divmod(number, columns)
-        axes = figure.place(left + column * (width + _GAP), line * band + _TITLE, width, height)
-        cells = counts.to_numpy()
-        shares = cells / np.maximum(cells.sum(axis=1, keepdims=True), 1)
-        axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.5)
-        axes.invert_yaxis()
-        axes.set_title(shorten(title, int(width * 14)), pad=4)
-        axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=45, ha="right", rotation_mode="anchor")
-        axes.set_yticks(np.arange(len(rows) if column == 0 else 0) + 0.5, rows if column == 0 else [])
-        axes.tick_params(length=0, labelsize=FONT_SIZE - 1)
-        for y, x in zip(*np.nonzero(cells), strict=True):
-            colour = "white" if shares[y, x] > 0.55 else INK
-            axes.text(x + 0.5, y + 0.5, cells[y, x], ha="center", va="center", size=FONT_SIZE - 1.5, c=colour)
-    middle = left + (columns * (width + _GAP) - _GAP) / 2
-    figure.text(middle / figure.get_figwidth(), 0.08 / figure.get_figheight(), axis_label, ha="center")
+        x, y = left + column * (width + _GAP), line * band + _TITLE
+        axes.text(x + width / 2, y - 0.06, shorten(title, int(width * 14)), ha="center", weight="bold")
+        axes.add_artist(Rectangle((x, y), width, height, fill=False, ec=GREY, lw=0.6, zorder=2))
+        for place, name in enumerate(names):
+            axes.text(x + (place + 0.5) * across, y + height + 0.05, name, ha="right", va="top", **_SLANTED)
+        for place, name in enumerate(rows if column == 0 else ()):
+            axes.text(x - 0.05, y + (place + 0.5) * down, name, ha="right", va="center", size=FONT_SIZE - 1)
+        _cells(axes, counts.to_numpy(), (x, y), (across, down))
+    axes.text(left + (columns * (width + _GAP) - _GAP) / 2, lines * band + 0.12, axis_label, ha="center")
     return figure
 
 
-def scatter_chart(panels: Mapping[str, pd.DataFrame], groups: pd.DataFrame) -> Chart:
-    """Return panels of points, which have `group`, `x` and `y`. Groups that are not listed are grey.
+def _cells(axes: Axes, counts: np.ndarray, corner: tuple[float, float], size: tuple[float, float]) -> None:
+    """Shade and number the cells of a matrix that are not empty."""
+    rows, columns = np.nonzero(counts)
+    shares = counts[rows, columns] / counts.sum(axis=1)[rows]
+    middles = (np.column_stack([columns, rows]) + 0.5) * size + corner
+    boxes = middles[:, None] + np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)]) * size
+    shades = colormaps["Greys"](0.08 + 0.8 * shares)
+    axes.add_collection(PolyCollection(list(boxes), facecolors=shades, ec="white", lw=0.5), autolim=False)
+    for (x, y), count, share in zip(middles, counts[rows, columns], shares, strict=True):
+        axes.text(
+            x, y, count, ha="center", va="center", size=FONT_SIZE - 1.5, c="white" if share > 0.6 else INK
+        )
 
-    An author's groups share a colour, as on the map of the corpus, and an LLM's marks are hollow.
-    """
-    labels, hollow = [shorten(group) for group in groups["group"]], list(groups["generator"] != "")
-    family = pd.factorize(groups["author"].mask(groups["author"] == "", "/" + groups["group"]))[0]
-    turns = groups.groupby([family, groups["generator"] != ""]).cumcount()
-    looks = [(look(index)[0], look(index + turn)[1]) for index, turn in zip(family, turns, strict=True)]
+
+def scatter_chart(panels: Mapping[str, pd.DataFrame], groups: Sequence[str], palette: Palette) -> Chart:
+    """Return panels of points, which have `id`, `group`, `x` and `y`. Groups that are not listed are grey."""
+    labels, looks = [shorten(group) for group in groups], [palette.group(group) for group in groups]
     columns = len(panels) if len(panels) < 4 else 2 if len(panels) == 4 else 3
     side = min(WIDTH / columns - 0.12, 3.2)
     legend_columns = max(1, int(WIDTH / (text_width(labels) + 0.6)))
@@ -66,11 +88,9 @@ def scatter_chart(panels: Mapping[str, pd.DataFrame], groups: pd.DataFrame) -> C
         axes.set(xticks=[], yticks=[])
         axes.set_title(shorten(title, int(side * 14)), pad=4)
         size = float(np.clip(60 / math.sqrt(len(points)), 1.2, 4))
-        places = pd.Index(groups["group"]).get_indexer(points["group"])
-        for place, rows in points.groupby(places):
-            colour, marker = looks[place] if place >= 0 else (GREY, ".")
-            face, edge = ("none", 0.5) if place >= 0 and hollow[place] else (colour, 0)
-            axes.plot(rows["x"], rows["y"], marker, color=colour, mfc=face, mew=edge, ms=size, alpha=0.8)
-    keys = [key(*marks, filled=not flag) for marks, flag in zip(looks, hollow, strict=True)]
+        for place, rows in points.groupby(pd.Index(groups).get_indexer(points["group"])):
+            label, look = (groups[place], looks[place]) if place >= 0 else (FURTHER_GROUPS, UNLISTED)
+            figure.explore(Layer(label, look, plot_texts(axes, rows, look, size), list(rows["id"])))
+    keys = [key(look.colour, look.marker, filled=look.filled) for look in looks]
     figure.legend(keys, labels, loc="lower center", ncols=legend_columns)
     return figure

@@ -52,6 +52,14 @@ class Palette:
         """Return a group's look, or grey dots if the corpus has no such group."""
         return self._looks.get(name, UNLISTED)
 
+    def colours(self, groups: pd.Series) -> pd.Series:
+        """Return the colour of each of these groups."""
+        return groups.map(lambda name: self.group(name).colour)
+
+    def author_colours(self, authors: pd.Series) -> pd.Series:
+        """Return the colour of each of these authors."""
+        return authors.map(lambda name: self.author(name).colour)
+
     def author(self, name: str) -> Look:
         """Return the look of an author's own texts, or grey dots if the corpus has no such author."""
         return Look(*look(self._places[name])) if name in self._places else UNLISTED

@@ -81,6 +81,15 @@ def space_name(space: str) -> str:
     return "the full space" if space == FULL else f"the {space_label(space)} space"
 
 
+def opening(text: str, most: int = 120) -> str:
+    """Return a text's first characters on one line. It ends with a whole word, if the script has spaces."""
+    start = " ".join(text[: 20 * most].split())
+    if len(start) <= most:
+        return start
+    space = start.rfind(" ", most // 2, most + 1)
+    return f"{start[: space if space > 0 else most]}…"
+
+
 def shorten(name: str, most: int = 40) -> str:
     """Return a label on one line. The middle goes, since names that open alike often end differently.
 

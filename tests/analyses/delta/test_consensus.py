@@ -12,6 +12,7 @@ from stylescope import load_results, run_study, save_results
 from stylescope.methods.graph_layouts import equal_angles
 from stylescope.report.drawing import house_style
 from support.delta import run_delta, square, voices
+from support.studies import blank_figures
 
 COUNTS = [20, 30, 40, 50]
 
@@ -79,7 +80,7 @@ def test_authors_get_branches_only_if_they_differ(contrast, found):
 
 
 def test_any_name_survives_the_newick_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("stylescope.report.page.save_figures", lambda drawn, _: dict.fromkeys(drawn, b""))
+    monkeypatch.setattr("stylescope.report.page.save_figures", blank_figures)
     corpus = voices(2, 1, 3).assign(id=["O'Brien (1), [2]", "a_b", "x:0.5;", "Céline", "two words", "plain"])
     results = run_study(corpus, study="stylo", cache=None)
     save_results(results, tmp_path)

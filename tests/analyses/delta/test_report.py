@@ -11,7 +11,7 @@ from scipy.spatial.distance import squareform
 from stylescope import run_study, save_results
 from stylescope.report.drawing import house_style
 from support.delta import VOCABULARY, square, voices
-from support.studies import section_findings
+from support.studies import blank_figures, section_findings
 
 
 def study(corpus, **settings):
@@ -63,7 +63,7 @@ def test_one_work_a_group_gives_no_score_for_authors(tmp_path, monkeypatch):
     assert section_findings(results, "delta") == [
         "Delta cannot tell style from subject here: no group has a second, unrelated work."
     ]
-    monkeypatch.setattr("stylescope.report.page.save_figures", lambda drawn, _: dict.fromkeys(drawn, b""))
+    monkeypatch.setattr("stylescope.report.page.save_figures", blank_figures)
     assert "agrees with the groups at" not in save_results(results, tmp_path).read_text(encoding="utf-8")
 
 
@@ -159,7 +159,7 @@ def test_any_corpus_gets_whole_figures_and_a_clean_page(corpus, settings, figure
         with house_style():
             box = figure.get_tightbbox()
         assert (box.min > -0.01).all() and (box.max < figure.get_size_inches() + 0.01).all(), name
-    monkeypatch.setattr("stylescope.report.page.save_figures", lambda drawn, _: dict.fromkeys(drawn, b""))
+    monkeypatch.setattr("stylescope.report.page.save_figures", blank_figures)
     page = save_results(results, tmp_path).read_text(encoding="utf-8")
     assert "<b>$" not in page and not re.search(r"\b(nan|None)\b", page)
     assert all(author in unescape(page) for author in corpus["author"])

@@ -11,7 +11,7 @@ from stylescope import InputError, load_corpus, save_results
 from stylescope.analyses.delta.stylo import write_frequencies, write_wordlist
 from stylescope.runtime.log import Log
 from support.delta import run_delta, square, voices
-from support.studies import study_texts
+from support.studies import blank_figures, study_texts
 
 TABLE = '"a" "b" "c"\n"the" 5 4 1\n"of" 1 2 2.5\n"NA" 0 1e-02 3\n'
 
@@ -170,9 +170,7 @@ def test_the_table_is_not_mistaken_for_a_text(tmp_path):
 
 
 def test_results_hold_stylo_s_files_and_a_large_matrix(tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "stylescope.report.page.save_figures", lambda figures, folder: dict.fromkeys(figures, b"")
-    )
+    monkeypatch.setattr("stylescope.report.page.save_figures", blank_figures)
     corpus = voices(authors=2, works=1, chunks=500, words=60, growth=0)
     corpus.loc[:1, "id"] = ['=a,"b"', "é"]
     results = study_texts(corpus, analyses=["delta"], delta={"sweep": []})

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stylescope.features.sets import MEANINGS
-from stylescope.report import Section, Study
+from stylescope.report import Answer, Question, Section, Study
 from stylescope.report.dot_chart import dot_chart
 from stylescope.report.grid_charts import confusion_chart, scatter_chart
 from stylescope.report.method_names import method_name, short_name
@@ -55,6 +55,23 @@ def _findings(study: Study, summary: pd.DataFrame) -> list[str]:
         sentences.append(_score(ranked, " in the paper's random folds, with each book on both sides"))
         sentences += _on_lengths(study)
     return [" ".join(sentences)]
+
+
+def _answer(study: Study, summary: pd.DataFrame) -> Answer | None:
+    """Return how well the groups can be told apart, unless books or lengths could be all that differs."""
+    best = summary.iloc[0]
+    if not best["fair"] or _on_lengths(study):
+        return None
+    ranked = summary[summary["fair"] & (summary["groups"] == best["groups"])]
+    groups = count(best["groups"], "group")
+    if ranked["balanced_low"].isna().all() or (ranked["balanced_low"] > ranked["chance"]).any():
+        sentence = (
+            f"A classifier that learns {groups} recognises {percent_span(ranked['balanced_accuracy'])} of a "
+            f"group's unseen texts on average, where guessing would get {percent(best['chance'])}."
+        )
+    else:
+        sentence = f"A classifier is not shown to tell {groups} apart better than by guessing."
+    return Answer(Question.ALIKE, sentence, "attribution", rank=1)
 
 
 def _score(ranked: pd.DataFrame, how: str) -> str:
@@ -117,6 +134,8 @@ def sections(study: Study) -> list[Section]:
         _marks(rows, "f1").assign(panel=short_name(name), row=lambda marks: marks["group"].map(named.index))
         for name, rows in scores.items()
     )
+    by_group["colour"] = study.palette.colours(by_group["group"])
+    by_group["filled"] = by_group["group"].map(lambda name: study.palette.group(name).filled)
     matrices = {
         short_name(name): study.rows("attribution_confusion", feature_set=name, folds=folds[name])
         .pivot_table("n", "group", "predicted", "sum", 0)
@@ -137,7 +156,7 @@ def sections(study: Study) -> list[Section]:
     if matrices:
         figures["attribution_confusion"] = partial(confusion_chart, matrices, "Taken for")
     if maps:
-        figures["attribution_maps"] = partial(scatter_chart, maps, mapped)
+        figures["attribution_maps"] = partial(scatter_chart, maps, named, study.palette)
     variables = {
         "sets": [short_name(name) for name in study.tables["attribution"]["feature_set"].unique()],
         "mapped": max(map(len, maps.values()), default=0),
@@ -160,4 +179,13 @@ def sections(study: Study) -> list[Section]:
         },
     }
     template = Path(__file__).with_name("attribution.html")
-    return [Section("Attribution", template, variables, _findings(study, ranked), figures)]
+    return [
+        Section(
+            "Attribution",
+            template,
+            variables,
+            _findings(study, ranked),
+            figures,
+            answer=_answer(study, ranked),
+        )
+    ]

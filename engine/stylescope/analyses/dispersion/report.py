@@ -69,6 +69,8 @@ def sections(study: Study) -> list[Section]:
         row=rows["group"].map(names.index),
         panel=rows["space"].map(space_label),
         series="",
+        colour=study.palette.colours(rows["group"]),
+        filled=rows["group"].map(lambda name: study.palette.group(name).filled),
         value=rows["mean"],
         low=(rows["mean"] - rows["sd"]).clip(lower=0),
         high=rows["mean"] + rows["sd"],

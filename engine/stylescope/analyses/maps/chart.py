@@ -10,10 +10,20 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Rectangle
 
-from stylescope.report.drawing import FONT_SIZE, GREY, WIDTH, Chart, key, look, text_width
+from stylescope.report.drawing import (
+    FONT_SIZE,
+    FURTHER_GROUPS,
+    GREY,
+    WIDTH,
+    Chart,
+    Layer,
+    key,
+    plot_texts,
+    text_width,
+)
+from stylescope.report.looks import UNLISTED, Look
 from stylescope.report.wording import shorten
 
-_MOST_VECTOR_POINTS = 3000  # more are stored in the SVG as an image, which keeps it small
 _TURN = np.linspace(0, 2 * np.pi, 61)
 _TAG = {"boxstyle": "round,pad=0.2", "facecolor": "white", "linewidth": 0.7}
 
@@ -30,23 +40,27 @@ def large_map(points: pd.DataFrame, ellipses: pd.DataFrame, layers: pd.DataFrame
     axes.set(xticks=[], yticks=[], xlabel="UMAP 1", ylabel="UMAP 2")
     axes.set_title(shorten(title, 56), loc="left")
     size = float(np.clip(100 / math.sqrt(len(points)), 1.2, 5))
-    style: dict[str, Any] = {"ms": size, "ls": "none", "rasterized": len(points) > _MOST_VECTOR_POINTS}
-    # The largest layers go underneath.
-    for layer, rows in sorted(points.groupby("layer"), key=lambda pair: -len(pair[1])):
-        colour, marker = look(layers.at[layer, "look"]) if layer >= 0 else (GREY, ".")
-        hollow = layer >= 0 and layers.at[layer, "generated"]
-        face, edge = ("none", 0.5) if hollow else (colour, 0)
-        axes.plot(rows["x"], rows["y"], marker=marker, color=colour, mfc=face, mew=edge, alpha=0.7, **style)
-
     inch = 1.1 * max((high - low) / (side, height))
     (x0, y0), (x1, y1) = (low + high) / 2 + np.outer([-0.5, 0.5], (side * inch, height * inch))
     axes.set(xlim=(x0, x1), ylim=(y0, y1))
-    _draw_outlines(axes, outlines, ellipses, layers, 1.2)
-    for layer, spot in zip(ellipses["layer"], _tag_spots(outlines, 0.2 * inch), strict=True):
-        box = _TAG | {"edgecolor": look(layers.at[layer, "look"])[0]}
-        axes.text(
-            spot[0], spot[1], str(layer + 1), ha="center", va="center", size=FONT_SIZE - 1, bbox=box, zorder=5
-        )
+    tags = _tag_spots(outlines, 0.2 * inch)
+    for layer, rows in sorted(points.groupby("layer"), key=lambda pair: pair[0] % (len(layers) + 1)):
+        label, look = layers.loc[layer, ["label", "look"]] if layer >= 0 else (FURTHER_GROUPS, UNLISTED)
+        marks, others = plot_texts(axes, rows, look, size), []
+        marks.set_zorder(2 - len(rows) / len(points))  # The largest layers go underneath.
+        for place in np.flatnonzero(ellipses["layer"] == layer).tolist():
+            style: dict[str, Any] = {"ha": "center", "va": "center", "size": FONT_SIZE - 1, "zorder": 5}
+            others += [
+                _draw_outlines(axes, outlines[[place]], [look], 1.2),
+                axes.text(
+                    tags[place][0],
+                    tags[place][1],
+                    str(layer + 1),
+                    bbox=_TAG | {"edgecolor": look.colour},
+                    **style,
+                ),
+            ]
+        figure.explore(Layer(label, look, marks, list(rows["id"])), *others)
     axes.legend(_keys(layers), labels, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0)
     return figure
 
@@ -76,7 +90,7 @@ def small_maps(ellipses: Mapping[str, pd.DataFrame], layers: pd.DataFrame) -> Ch
         outlines = _outlines(rows)
         low, high = _bounds(outlines.reshape(-1, 2))
         outlines = (outlines - (low + high) / 2) * 0.86 * side / max(high - low) + (x, y)
-        _draw_outlines(axes, outlines, rows, layers, 0.8)
+        _draw_outlines(axes, outlines, list(layers.loc[rows["layer"], "look"]), 0.8)
         for layer, spot in zip(rows["layer"], _tag_spots(outlines, 0.12), strict=True):
             axes.text(spot[0], spot[1], str(layer + 1), **style, zorder=5)
     figure.legend(_keys(layers, marked=False), labels, loc="lower center", ncols=legend_columns)
@@ -87,14 +101,14 @@ def _labels(layers: pd.DataFrame) -> list[str]:
     return [f"{number}  {shorten(label)}" for number, label in enumerate(layers["label"], 1)]
 
 
-def _line(generated: bool) -> str:
-    return "--" if generated else "-"
+def _line(look: Look) -> str:
+    return "-" if look.filled else "--"
 
 
 def _keys(layers: pd.DataFrame, *, marked: bool = True) -> list[Any]:
     return [
-        key(colour, marker if marked else "", filled=not generated, line=_line(generated))
-        for (colour, marker), generated in zip(map(look, layers["look"]), layers["generated"], strict=True)
+        key(look.colour, look.marker if marked else "", filled=look.filled, line=_line(look))
+        for look in layers["look"]
     ]
 
 
@@ -113,14 +127,11 @@ def _bounds(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return points.min(axis=0) - 1e-3, points.max(axis=0) + 1e-3
 
 
-def _draw_outlines(
-    axes: Axes, outlines: np.ndarray, ellipses: pd.DataFrame, layers: pd.DataFrame, width: float
-) -> None:
-    if len(outlines):
-        own = layers.loc[ellipses["layer"]]
-        colours, lines = [look(index)[0] for index in own["look"]], [_line(flag) for flag in own["generated"]]
-        rings = LineCollection(list(outlines), colors=colours, linestyles=lines, linewidths=width, zorder=4)
-        axes.add_collection(rings, autolim=False)
+def _draw_outlines(axes: Axes, outlines: np.ndarray, looks: Sequence[Look], width: float) -> LineCollection:
+    colours, lines = [look.colour for look in looks], [_line(look) for look in looks]
+    rings = LineCollection(list(outlines), colors=colours, linestyles=lines, linewidths=width, zorder=4)
+    axes.add_collection(rings, autolim=False)
+    return rings
 
 
 def _tag_spots(outlines: np.ndarray, room: float) -> Sequence[np.ndarray]:

@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from stylescope.analyses.maps.chart import large_map, small_maps
+from stylescope.analyses.maps.points import drawn_points
 from stylescope.report import Section, Study
 from stylescope.report.wording import shorten
 
 _MOST_LAYERS = 30
-MOST_POINTS = 20_000  # more would only hide one another
 _MOST_SMALL_MAPS = 20
 _MOST_SMALL_LAYERS = 12
 
@@ -24,9 +24,9 @@ def sections(study: Study) -> list[Section]:
     if ranked:
         models = list(purity.sort_values("purity", ascending=False, kind="stable")["model"])
     layers, layer_of = _layers(study.groups)
-    points = study.rows("map", model=models[0])
-    if len(points) > MOST_POINTS:
-        points = points.sample(MOST_POINTS, random_state=0)
+    layers["look"] = [study.palette.group(name) for name in layers["name"]]
+    points = drawn_points(study.tables["map"])
+    points = points[points["model"] == models[0]]
     points = points.assign(layer=points["group"].map(layer_of).fillna(-1).astype(int))
     ellipses = study.tables["ellipses"].merge(layers[["group", "author"]].reset_index(names="layer"))
     by_model = {model: ellipses[ellipses["model"] == model] for model in models[:_MOST_SMALL_MAPS]}
@@ -59,9 +59,5 @@ def _layers(groups: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
         generated=groups["generator"] != "",
     )
     layers = keyed.drop_duplicates(["group", "author"]).head(_MOST_LAYERS).reset_index(drop=True)
-    # Imitations share their author's colour and marker; any other group has its own.
-    own = layers["generated"].astype(str) + "/" + layers["author"]
-    family = layers["author"].where(~own.duplicated() & (layers["author"] != ""), "/" + layers["name"])
-    layers["look"] = pd.factorize(family)[0]
     placed = keyed.merge(layers[["group", "author"]].reset_index(names="layer"))
     return layers, dict(zip(placed["name"], placed["layer"], strict=True))

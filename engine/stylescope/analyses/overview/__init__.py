@@ -1,8 +1,16 @@
 """What every study gives: its groups, and the user's own columns beside each text's labels."""
 
+from dataclasses import dataclass
+
 from stylescope.analyses import Analysis, Tables
 from stylescope.report import Subject
+from stylescope.runtime.options import setting
 from stylescope.workspace import Workspace
+
+
+@dataclass
+class ReportOptions:
+    quotes: bool = setting(True, "Quote the texts: their openings on the maps, and lines that show habits.")
 
 
 def prepare(work: Workspace) -> None:
@@ -21,4 +29,4 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     return tables
 
 
-ANALYSIS = Analysis("overview", Subject.RUN, run, prepare=prepare)
+ANALYSIS = Analysis("overview", Subject.RUN, run, prepare=prepare, options={"report": ReportOptions})

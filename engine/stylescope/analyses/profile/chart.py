@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from stylescope.report.drawing import BAND, FONT_SIZE, GREY, INK, WIDTH, Chart, look, text_width
+from stylescope.report.drawing import BAND, FONT_SIZE, GREY, INK, WIDTH, Chart, text_width
+from stylescope.report.looks import Palette
 from stylescope.report.wording import shorten
 
 _ROW, _GAP = 0.22, 0.2  # inches
@@ -14,7 +15,9 @@ _MOST_VECTOR_POINTS = 1000
 _MANY_TEXTS, _TAIL = 200, 0.01
 
 
-def profile_chart(texts: pd.DataFrame, groups: pd.DataFrame, titles: Mapping[str, str]) -> Chart:
+def profile_chart(
+    texts: pd.DataFrame, groups: pd.DataFrame, titles: Mapping[str, str], palette: Palette
+) -> Chart:
     """Return a panel for each measure in `titles`, from the tables `profile` and `profile_by_group`."""
     labels, rows = [shorten(group, 32) for group in groups["group"]], np.arange(len(groups))
     places = pd.Index(groups["group"]).get_indexer(texts["group"])
@@ -28,7 +31,12 @@ def profile_chart(texts: pd.DataFrame, groups: pd.DataFrame, titles: Mapping[str
         axes = figure.place(left + number * (width + _GAP), 0.42, width, height)
         values, means, deviations = texts[name], groups[f"{name}_mean"], groups[f"{name}_sd"].fillna(0)
         axes.barh(rows[::2], 1, 1, color=BAND, transform=axes.get_yaxis_transform(), zorder=0)
-        axes.plot(values, places + spread, "o", color=look(0)[0], alpha=0.45, mew=0, **dots)
+        for row, (colour, _, filled) in enumerate(map(palette.group, groups["group"])):
+            own = places == row
+            face, edge = (colour, 0) if filled else ("none", 0.5)
+            axes.plot(
+                values[own], row + spread[own], "o", color=colour, mfc=face, mew=edge, alpha=0.6, **dots
+            )
         axes.hlines(rows, means - deviations, means + deviations, color=INK, lw=0.9, zorder=3)
         axes.plot(means, rows, "|", color=INK, ms=8, mew=1.4, zorder=3)
         # Among many texts, one endless sentence would squeeze all the rest into a corner.

@@ -57,7 +57,7 @@ def sections(study: Study) -> list[Section]:
         "sttr": f"Standardised TTR\n(% of {window:,} words)",
     }
     titles = {name: title for name, title in titles.items() if charted[f"{name}_mean"].notna().any()}
-    figures = {"profile": partial(profile_chart, texts, charted, titles)}
+    figures = {"profile": partial(profile_chart, texts, charted, titles, study.palette)}
     variables = {
         "window": window,
         "texts": len(texts),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from stylescope.analyses.purity import UNEQUAL
 from stylescope.corpus.design import ALL
-from stylescope.report import Section, Study
+from stylescope.report import Answer, Question, Section, Study
 from stylescope.report.dot_chart import dot_chart
 from stylescope.report.wording import number, series, space_label, space_name
 
@@ -61,6 +61,17 @@ def _findings(study: Study) -> list[str]:
     ]
 
 
+def _answer(study: Study) -> Answer | None:
+    best = _ranked(study).iloc[0]
+    if pd.isna(best["purity"]):
+        return None
+    degree = next(words for least, words in _DEGREES if best["ari"] >= least)
+    which = f", the best of {len(study.models)} at this," if len(study.models) > 1 else ""
+    sentence = f"Given no labels, the model {best['model']}{which} {degree} separates {_classes(study)}."
+    mapped = len(study.rows("map", model=best["model"])) and best["space"] == study.space
+    return Answer(Question.ALIKE, sentence, "map" if mapped else "purity", rank=2)
+
+
 def sections(study: Study) -> list[Section]:
     if "purity" not in study.tables:
         return []
@@ -87,4 +98,8 @@ def sections(study: Study) -> list[Section]:
         "errors": study.rows("purity_error").dropna().to_dict("records"),
     }
     template = Path(__file__).with_name("purity.html")
-    return [Section("Cluster purity", template, variables, _findings(study), {"purity": chart})]
+    return [
+        Section(
+            "Cluster purity", template, variables, _findings(study), {"purity": chart}, answer=_answer(study)
+        )
+    ]

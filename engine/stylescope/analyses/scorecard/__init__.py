@@ -6,6 +6,9 @@ import pandas as pd
 from stylescope.analyses import Analysis, Tables
 from stylescope.analyses.attribution.forests import AttributionOptions
 from stylescope.analyses.delta.options import DeltaOptions
+from stylescope.analyses.overview import ReportOptions
+from stylescope.analyses.scorecard.habit_lines import lines_table
+from stylescope.analyses.scorecard.habit_vocabulary import Vocabulary
 from stylescope.analyses.scorecard.habits import (
     CATEGORY,
     MEASURE,
@@ -17,7 +20,6 @@ from stylescope.analyses.scorecard.nearness import DISTANCE, LABELS, find_cards,
 from stylescope.methods.feature_sets import Frequent
 from stylescope.report import Subject
 from stylescope.runtime.errors import listing
-from stylescope.text.function_words import function_words
 from stylescope.workspace import Workspace
 from stylescope.workspace.features import Described
 
@@ -47,16 +49,16 @@ def run(work: Workspace, earlier: Tables) -> Tables:
         kind: described.measures[name] for name, kind in _HABITS.items() if name in described.measures
     }
     if texts["words"].all():
-        words, small_words = described.view.counts, function_words(work.language)
+        words, vocabulary = described.view.counts, Vocabulary(list(texts["text"]), work.language)
         measures = {PUNCTUATION: punctuation_rates(list(texts["text"]), words.totals), **measures}
         if "delta" in work.prepared:
             sets = {"delta": Frequent({"word": words}, work.options(DeltaOptions).words), **sets}
     else:  # Some texts are withheld, so only their vectors and features can be compared.
-        texts, words, small_words = texts.assign(words=np.nan), None, set()
+        texts, vocabulary = texts.assign(words=np.nan), None
     seed = work.options(AttributionOptions).seed
     with work.log.stage("Scoring the imitations"):
         found = [scorecard_table(sets, earlier, texts, seed)]
-        habits = habits_table(words, small_words, measures, texts)
+        habits = habits_table(vocabulary, measures, texts)
         for part in work.described:
             if part.matched and find_cards(whole := part.view.plain):
                 whole = whole if whole["words"].all() else whole.assign(words=np.nan)
@@ -66,7 +68,10 @@ def run(work: Workspace, earlier: Tables) -> Tables:
         return {}
     scores = pd.concat(found, ignore_index=True)
     order = np.lexsort((scores["kind"] != DISTANCE, scores.groupby(LABELS, sort=False).ngroup()))
-    return {"scorecard": scores.iloc[order], "habits": habits}
+    tables = {"scorecard": scores.iloc[order], "habits": habits}
+    if vocabulary and len(habits) and work.options(ReportOptions).quotes:
+        tables["habit_lines"] = lines_table(habits, texts, vocabulary, measures)
+    return tables
 
 
 def _passages(work: Workspace) -> Described:

@@ -40,8 +40,12 @@ class Card:
 
     def of(self, kind: str) -> pd.DataFrame:
         """Return the rows of one kind. A forest that knows one book of the author's says nothing of style."""
-        rows = self.rows[self.rows["kind"] == kind]
-        return rows.dropna(subset="own") if kind == FOREST else rows
+        return self._by_kind[kind]
+
+    @cached_property
+    def _by_kind(self) -> dict[str, pd.DataFrame]:
+        rows = {kind: self.rows[self.rows["kind"] == kind] for kind in (DISTANCE, VALIDATOR, FOREST)}
+        return rows | {FOREST: rows[FOREST].dropna(subset="own")}
 
     def baseline(self, kind: str) -> pd.Series:
         """Return the higher control of each classifier that has one."""
@@ -59,12 +63,12 @@ class Card:
         rows = self.of(DISTANCE)
         return rows[rows["ratio"].notna() & (rows["verdict"] != BLIND)]
 
-    @property
+    @cached_property
     def near(self) -> int:
         """How many measures show the imitations to be as near as the author's own works."""
         return int(((self.judged["verdict"] == WITHIN) & self.judged["conclusive"]).sum())
 
-    @property
+    @cached_property
     def undecided(self) -> int:
         """How many measures have too little text to tell."""
         return int((~self.judged["conclusive"]).sum())
@@ -78,7 +82,7 @@ class Card:
         """Whether they would not pass even if every undecided measure came to speak for them."""
         return 2 * (self.near + self.undecided) <= len(self.judged)
 
-    @property
+    @cached_property
     def ratio(self) -> float:
         """By the middle method: how many times as far the imitations lie as the author's own works."""
         return self.judged["ratio"].median()

@@ -1,66 +1,97 @@
-"""An imitation's habits, in words."""
+"""An imitation's habits as the report shows them: in words, as bars, and in lines from both sides."""
 
 from typing import Any
 
 import pandas as pd
 
-from stylescope.analyses.scorecard.habits import CATEGORY, FUNCTION_WORD, MEASURE, PUNCTUATION, WORD
+from stylescope.analyses.scorecard.habits import (
+    CATEGORY,
+    FUNCTION_WORD,
+    MEASURE,
+    PUNCTUATION,
+    WORD,
+    WORDS,
+    chief_habits,
+    habit_pattern,
+)
+from stylescope.analyses.scorecard.nearness import LABELS
 from stylescope.features.sets import MEANINGS, SHARES
-from stylescope.report.wording import series
 
-_MOST_MEASURES, _MOST_WORDS = 4, 5
-_HEADINGS = {
-    MEASURE: "Sentences and diction",
-    PUNCTUATION: "Punctuation, per 1,000 words",
-    FUNCTION_WORD: "Small words, per 1,000",
-    WORD: "Other words, per 1,000",
-    CATEGORY: "Word categories, per 100 words",
+_PHRASES = {
+    MEASURE: ("lower {}", "higher {}"),
+    PUNCTUATION: ("fewer {}", "more {}"),
+    FUNCTION_WORD: ("less use of {}", "more use of {}"),
+    WORD: ("less use of {}", "more use of {}"),
+    CATEGORY: ("fewer words to do with {}", "more words to do with {}"),
 }
+_UNITS = {MEASURE: "", CATEGORY: "per 100 words"}
 
 
-def _pair(habit: Any) -> str:
-    """Return both values, with as many decimals as tell them apart."""
-    values, unit = (habit.imitation, habit.own), ""
+def shown_habits(habits: pd.DataFrame, lines: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return the chief habits of one set of imitations. `lines` is its part of the table `habit_lines`.
+
+    Each has a `title`, a `unit` and two `sides`, with a bar's `start` and `length` in percent of the scale.
+    """
+    quoted = {(row.kind, row.feature, row.side): row for row in lines.itertuples()}
+    shown = []
+    for habit in chief_habits(habits).itertuples():
+        values: Any = habit.own, habit.imitation
+        ends = pd.Series([0, *values, habit.own_least, habit.own_most], dtype=float)
+        zero, own, imitation, *works = 100 * (ends - ends.min()) / (ends.max() - ends.min())
+        sides = []
+        for side, end, value in zip(("own", "imitation"), (own, imitation), _values(habit), strict=True):
+            line = quoted.get((habit.kind, habit.feature, side))
+            sides.append(
+                {
+                    "value": value,
+                    "start": min(zero, end),
+                    "length": abs(end - zero),
+                    "works": works if side == "own" and works[0] < works[1] else None,
+                    "id": line.id if line else None,
+                    "pieces": _pieces(habit, str(line.line)) if line else [],
+                }
+            )
+        title = _phrase(habit, habit.effect > 0)
+        unit = _UNITS.get(str(habit.kind), "per 1,000 words")
+        shown.append({"title": title[0].upper() + title[1:], "unit": unit, "sides": sides})
+    return shown
+
+
+def _pieces(habit: Any, line: str) -> list[str]:
+    """Return a line in pieces, of which every second one is a use of the habit's word or mark."""
+    if habit.kind not in (*WORDS, PUNCTUATION):
+        return [line]
+    cuts = [cut for found in habit_pattern(habit.kind, habit.feature).finditer(line) for cut in found.span()]
+    return [line[start:end] for start, end in zip([0, *cuts], [*cuts, len(line)], strict=True)]
+
+
+def _values(habit: Any) -> list[str]:
+    """Return the author's value and the imitations', with as many decimals as tell them apart."""
+    values, unit = (habit.own, habit.imitation), ""
     if habit.kind == MEASURE and habit.feature in SHARES:
-        values, unit = (100 * habit.imitation, 100 * habit.own), "%"
+        values, unit = (100 * habit.own, 100 * habit.imitation), "%"
     least = 0 if min(map(abs, values)) >= 10 else 1 if max(map(abs, values)) >= 1 else 2
     for digits in range(least, 5):
-        first, second = (f"{value:z.{digits}f}{unit}".replace("-", "−") for value in values)
-        if first != second:
+        written = [f"{value:z.{digits}f}{unit}".replace("-", "−") for value in values]
+        if written[0] != written[1]:
             break
-    return f"{first} against {second}"
+    return written
 
 
-def _subject(habit: Any) -> str:
+def _phrase(habit: Any, more: bool) -> str:
     if habit.kind == MEASURE:
-        return MEANINGS[habit.feature]
-    return f"“{habit.feature}”" if habit.kind in (FUNCTION_WORD, WORD) else habit.feature.replace("_", " ")
-
-
-def habit_lines(habits: pd.DataFrame) -> list[tuple[str, str]]:
-    """Return a heading and its sentences for each kind of habit that one set of imitations has."""
-    lines = []
-    for kind, heading in _HEADINGS.items():
-        rows = habits[habits["kind"] == kind]
-        if kind == MEASURE:
-            sentences = [
-                f"{'Higher' if habit.effect > 0 else 'Lower'} {_subject(habit)}: {_pair(habit)}."
-                for habit in rows.head(_MOST_MEASURES).itertuples()
-            ]
-        else:
-            sentences = []
-            for opening, side in (("More often:", rows["effect"] > 0), ("Less often:", rows["effect"] < 0)):
-                named = [f"{_subject(habit)} ({_pair(habit)})" for habit in rows[side].itertuples()]
-                if named:
-                    sentences.append(f"{opening} {series(named[:_MOST_WORDS])}.")
-        if sentences:
-            lines.append((heading, " ".join(sentences)))
-    return lines
+        subject = MEANINGS[habit.feature]
+    else:
+        subject = f"“{habit.feature}”" if habit.kind in WORDS else habit.feature.replace("_", " ")
+    return _PHRASES[habit.kind][int(more)].format(subject)
 
 
 def telling_habits(habits: pd.DataFrame) -> list[str]:
-    """Return the strongest habit of each kind that speaks of style, among those that most sets share."""
-    rows = habits.assign(more=habits["effect"] > 0, strength=habits["effect"].abs())
+    """Return the strongest habit of each kind that speaks of style, among those that most cards show."""
+    if habits.empty:
+        return []
+    rows = pd.concat(chief_habits(own) for _, own in habits.groupby(LABELS, sort=False))
+    rows = rows.assign(more=rows["effect"] > 0, strength=rows["effect"].abs())
     shared = rows.groupby(["kind", "feature", "more"], as_index=False).agg(
         sets=("strength", "size"), strength=("strength", "mean")
     )
@@ -68,12 +99,4 @@ def telling_habits(habits: pd.DataFrame) -> list[str]:
     shared = shared[
         shared["kind"].isin([MEASURE, PUNCTUATION, FUNCTION_WORD]) & (shared["sets"] == shared["sets"].max())
     ]
-    phrases = {
-        MEASURE: ("lower {}", "higher {}"),
-        PUNCTUATION: ("fewer {}", "more {}"),
-        FUNCTION_WORD: ("less use of {}", "more use of {}"),
-    }
-    return [
-        phrases[habit.kind][habit.more].format(_subject(habit))
-        for habit in shared.drop_duplicates("kind").itertuples()
-    ]
+    return [_phrase(habit, bool(habit.more)) for habit in shared.drop_duplicates("kind").itertuples()]

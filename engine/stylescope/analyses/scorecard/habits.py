@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 import regex
 
+from stylescope.analyses.scorecard.habit_vocabulary import Vocabulary
 from stylescope.analyses.scorecard.nearness import LABELS, Card, find_cards
-from stylescope.text.counts import Counts
+from stylescope.text.unspaced import is_unspaced
 
 FUNCTION_WORD, WORD = "function_word", "word"
 PUNCTUATION, MEASURE, CATEGORY = "punctuation", "measure", "category"
+WORDS = (FUNCTION_WORD, WORD)
 _MARKS = {
     "commas": r"(?<!\d),|,(?!\d)|[，、،]",
     "semicolons": "[;؛]",
@@ -23,7 +25,7 @@ _MARKS = {
     "brackets": r"\(",
     "quotation marks": r"""["«»]|(?<!\p{L})'|'(?!\p{L})""",
 }
-_CANDIDATE_WORDS = 300
+_CHIEF = {MEASURE: 2, PUNCTUATION: 2, FUNCTION_WORD: 2, WORD: 1, CATEGORY: 1}  # that the report shows
 _KEPT = 6  # of each kind, in each direction
 _FEWEST_TEXTS = 3
 _LEAST_EFFECT = 0.3
@@ -41,19 +43,37 @@ def punctuation_rates(texts: Sequence[str], words: np.ndarray) -> pd.DataFrame:
     return counts.mul(1000 / np.maximum(words, 1), axis="index")
 
 
+def habit_pattern(kind: str, feature: str) -> regex.Pattern[str]:
+    """Return what finds a word or a punctuation mark in a normalised text."""
+    if kind == PUNCTUATION:
+        return regex.compile(_MARKS[feature])
+    word = regex.escape(feature)
+    if is_unspaced(feature):
+        return regex.compile(word)
+    end = "" if feature.endswith("'") else r"(?!['-]?[\p{L}\p{M}])"
+    return regex.compile(rf"(?<![\p{{L}}\p{{M}}]-?){word}{end}", regex.IGNORECASE)
+
+
+def chief_habits(habits: pd.DataFrame) -> pd.DataFrame:
+    """Return the strongest one or two of each kind among one card's habits, the strongest first."""
+    ranked = habits.sort_values("effect", key=abs, ascending=False, kind="stable")
+    return ranked[ranked.groupby("kind").cumcount() < ranked["kind"].map(_CHIEF).astype(int)]
+
+
 def habits_table(
-    words: Counts | None, function_words: set[str], measures: Mapping[str, pd.DataFrame], texts: pd.DataFrame
+    vocabulary: Vocabulary | None, measures: Mapping[str, pd.DataFrame], texts: pd.DataFrame
 ) -> pd.DataFrame:
     """Return each card's strongest habits, in words and in each kind of measure. `effect` is Cohen's d."""
     tables = []
     for card in find_cards(texts):
         kinds = dict(measures)
-        if words is not None:
-            sides = (card.originals, card.imitations)
-            columns = np.union1d(*(words.most_frequent(rows, _CANDIDATE_WORDS) for rows in sides))
-            rates = pd.DataFrame(1000 * words.shares(columns), columns=words.terms[columns])
-            small = rates.columns.isin(function_words)
+        if vocabulary:
+            rates = vocabulary.rates([card.originals, card.imitations])
+            small = np.array([vocabulary.is_small(word) for word in rates.columns], bool)
             kinds = {FUNCTION_WORD: rates.loc[:, small], WORD: rates.loc[:, ~small]} | kinds
+        sources = np.flatnonzero(texts["id"].isin(texts["source"].iloc[card.imitations]))
+        for kind in kinds.keys() & {WORD, CATEGORY} if len(sources) else ():
+            kinds[kind] = _without_given_subjects(kinds[kind], card, sources)
         if min(len(card.originals), len(card.imitations)) >= _FEWEST_TEXTS:
             tables += [
                 _habits(values.astype(float), card, texts["unit"]).assign(**card.labels, kind=kind)
@@ -61,6 +81,12 @@ def habits_table(
                 if not values.empty
             ]
     return pd.concat(tables, ignore_index=True)[_COLUMNS] if tables else pd.DataFrame(columns=_COLUMNS)
+
+
+def _without_given_subjects(values: pd.DataFrame, card: Card, sources: np.ndarray) -> pd.DataFrame:
+    """Return all but the columns in which the texts that were rewritten already differ half as much."""
+    own, imitated, given = (values.iloc[rows].mean() for rows in (card.originals, card.imitations, sources))
+    return values.loc[:, ~((given - own) / (imitated - own) >= 0.5)]
 
 
 def _habits(values: pd.DataFrame, card: Card, units: pd.Series) -> pd.DataFrame:

@@ -5,18 +5,17 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from stylescope.analyses.scorecard import nearness
 from stylescope.analyses.scorecard.cards import Card, find_cards
-from stylescope.analyses.scorecard.habit_words import habit_lines, telling_habits
+from stylescope.analyses.scorecard.charts import glance_chart, methods_chart
+from stylescope.analyses.scorecard.habit_words import shown_habits, telling_habits
 from stylescope.analyses.scorecard.nearness import DISTANCE, FOREST, VALIDATOR
-from stylescope.report import Section, Study
-from stylescope.report.dot_chart import dot_chart
-from stylescope.report.method_names import method_name, short_name
-from stylescope.report.wording import MISSING, count, number, percent, percent_span
+from stylescope.report import Answer, Question, Section, Study
+from stylescope.report.method_names import method_name
+from stylescope.report.wording import MISSING, count, number, percent, percent_span, series
 
-_MOST_CARDS, _MOST_PANELS = 40, 12
+_MOST_CARDS, _MOST_ROWS, _MOST_PANELS = 40, 20, 12
 _VERDICTS = {
     nearness.WITHIN: "As near as the author's own",
     nearness.OUTSIDE: "Not as near",
@@ -30,13 +29,6 @@ _AS_NEAR = "as near the author as the author's own other works do"
 _CHARTS = {
     "scorecard_distances": ([DISTANCE], "Distance from the author's profile (smaller is nearer)"),
     "scorecard_shares": ([VALIDATOR, FOREST], "Share of texts taken for the author's own"),
-}
-_SIDES = {
-    "The imitations": ("value", "low", "high"),
-    "Own other works": ("own", "own_low", "own_high"),
-    "Nearest other author": ("other",),
-    "Imitations of others": ("control", "control_low", "control_high"),
-    "The LLM's own style": ("unstyled",),
 }
 
 
@@ -122,18 +114,30 @@ def _cells(row: Any) -> list[str]:
     return [method_name(row.method), verdict, *ranged, *others]
 
 
-def _chart(cards: list[Card], kinds: list[str], axis_label: str) -> Figure:
-    rows = pd.concat([card.of(kind).assign(panel=card.title) for card in cards for kind in kinds])
-    names = rows["method"].map(method_name)
-    names = names.mask(rows["kind"] == FOREST, "Forest: " + rows["method"].map(short_name))
-    places, labels = pd.factorize(names.mask(rows["kind"] == VALIDATOR, "Validator: " + names.str.lower()))
-    marks = pd.concat(
-        pd.DataFrame(
-            rows[list(columns)].to_numpy(float), columns=["value", "low", "high"][: len(columns)]
-        ).assign(row=places, panel=rows["panel"].to_numpy(), series=side)
-        for side, columns in _SIDES.items()
-    )
-    return dot_chart(marks.dropna(subset="value"), list(labels), axis_label)
+def _answer(cards: list[Card]) -> Answer | None:
+    """Return which imitations come as near as the author's own works, or else which come nearest."""
+    if not cards:
+        return None
+    passing, undecided = [card for card in cards if card.passes], [card for card in cards if not card.fails]
+    first = cards[0]
+    times = f"{number(first.ratio, 1 if first.ratio >= 1.15 else 2)} times"
+    if len(passing) == len(cards) > 1:
+        sentence = f"All {len(cards)} sets of imitations come {_AS_NEAR}."
+    elif passing:
+        names = series((card.title for card in passing), 3)
+        among = f"Of {len(cards)} sets of imitations, those" if cards[1:] else "The imitations"
+        sentence = f"{among} by {names} come {_AS_NEAR}."
+    elif len(undecided) == len(cards):
+        sentence = f"There is too little text to tell whether the imitations come {_AS_NEAR}."
+    elif cards[1:]:
+        verb = "is shown to come" if undecided else "comes"
+        sentence = f"No LLM {verb} {_AS_NEAR}; the nearest, {first.title}, lies {times} as far."
+    else:
+        sentence = (
+            f"The imitations by {first.imitator} lie {times} as far from {first.author} as "
+            "the author's own other works do."
+        )
+    return Answer(Question.IMITATION, sentence, "scorecard")
 
 
 def sections(study: Study) -> list[Section]:
@@ -142,11 +146,15 @@ def sections(study: Study) -> list[Section]:
         return []
     charted = cards[:_MOST_PANELS]
     figures = {
-        name: partial(_chart, charted, kinds, axis)
+        name: partial(methods_chart, charted, kinds, axis, study.palette)
         for name, (kinds, axis) in _CHARTS.items()
         if any(len(card.of(kind)) for card in charted for kind in kinds)
     }
+    judged = sorted((card for card in cards if len(card.judged)), key=lambda card: card.ratio)
+    if judged:
+        figures = {"scorecard": partial(glance_chart, judged[:_MOST_ROWS], study.palette)} | figures
     variables = {
+        "unranked": max(len(judged) - _MOST_ROWS, 0),
         "overview": [_overview(card) for card in cards],
         "charted": len(charted),
         "total": len(cards),
@@ -158,7 +166,14 @@ def sections(study: Study) -> list[Section]:
                 "author": card.author,
                 "sample_words": card.rows["sample_words"].dropna().unique(),
                 "summary": card.summary(),
-                "habits": habit_lines(card.habits),
+                "imitator": card.imitator,
+                "colour": study.palette.author(card.author).colour,
+                "habits": shown_habits(
+                    card.habits,
+                    study.rows(
+                        "habit_lines", author=card.author, generator=card.generator, strategy=card.strategy
+                    ),
+                ),
                 "kinds": {
                     kind: [_cells(row) for row in card.of(kind).itertuples()]
                     for kind in (DISTANCE, VALIDATOR, FOREST)
@@ -169,6 +184,5 @@ def sections(study: Study) -> list[Section]:
         ],
     }
     template = Path(__file__).with_name("scorecard.html")
-    return [
-        Section("Imitation scorecard", template, variables, _findings(cards, study.tables["habits"]), figures)
-    ]
+    findings = _findings(cards, study.tables["habits"])
+    return [Section("Imitation scorecard", template, variables, findings, figures, answer=_answer(judged))]

@@ -117,6 +117,7 @@ def sections(study: Study) -> list[Section]:
     ).sort_values(["space_order", "author_order", "rank"], kind="stable")
     places, pairs = pd.factorize(pd.MultiIndex.from_frame(rows[["original", "imitator"]]))
     marks = rows.assign(row=places, panel="", series=rows["space"].map(space_label), value=rows["distance"])
+    marks = marks.assign(colour=study.palette.colours(rows["original"]), filled=False)
     labels = [f"{shorten(original, 22)}: {shorten(imitator, 30)}" for original, imitator in pairs]
     axis = "Gap between the imitations' correlations and the author's"
     axis += "" if _rests_on_own(study) else ", both pooled"

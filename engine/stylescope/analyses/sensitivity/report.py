@@ -97,6 +97,9 @@ def _chart(rows: pd.DataFrame, study: Study, *, tested: bool) -> tuple[Draw, lis
     shown = _foremost(shown, "feature", 6 if shown["label"].nunique() > _MOST_CHART_ROWS / 2 else 12)
     places, labels = pd.factorize(shown["label"])
     shown = shown.assign(row=places, filled=shown["significant"] & tested)
+    if tested:
+        by_author = study.palette.author_colours(shown["author"])
+        shown["colour"] = study.palette.colours(shown["group"]).mask(shown["generator"] == ALL, by_author)
     marks = pd.concat([shown[shown["space"] == space] for space in study.spaces]).rename(
         columns={"feature": "panel", "r": "value", "ci_low": "low", "ci_high": "high"}
     )

@@ -10,7 +10,7 @@ from stylescope.analyses.style.baselines import LENGTH
 from stylescope.analyses.style.control import REWRITES, THEMES, WORKS
 from stylescope.analyses.style.equal_lengths import CUT, LENGTH_SHOWS, MATCHED
 from stylescope.analyses.style.scores import BASELINE, MODEL
-from stylescope.report import Section, Study
+from stylescope.report import Answer, Question, Section, Study
 from stylescope.report.dot_chart import dot_chart
 from stylescope.report.wording import GIVE_LENGTHS, count, number, percent, series
 
@@ -126,6 +126,34 @@ def _finding(study: Study, control: str) -> str:
     return " ".join(filter(None, [leader, *against, subject, lengths]))
 
 
+def _answer(study: Study, control: str) -> str:
+    """Return the finding in one sentence. It speaks of style only where subject and length are ruled out."""
+    models, baselines = study.rows("style", kind=MODEL), study.rows("style", kind=BASELINE)
+    first, others = models.iloc[0], models.iloc[1:]
+    name, what = first["model"], "writers" if control == WORKS else "styles"
+    if pd.isna(first["ci_low"]):
+        return f"There are too few {_CONTENTS[control]}s to say whether a model tells these {what} apart."
+    if first["ci_low"] <= CHANCE:
+        which = f"Not even {name}, which scores highest, is" if len(others) else f"{name} is not"
+        return f"{which} shown to tell these {what} apart."
+    if _doubt(study, first, baselines):
+        return f"{name} tells these {what} apart, but it may be going by the length of the texts."
+    sentence = f"{name} tells these {what} apart"
+    close = others.loc[others["behind_low"] <= 0, "model"]
+    if len(others) and close.empty:
+        sentence += " best"
+    sentence += " (by style or by subject)" if control == WORKS else ""
+    counts = baselines[baselines["model"] != LENGTH]
+    if len(ahead := counts[counts["behind_high"] < 0]):
+        best = ahead.loc[ahead["auc"].idxmax(), "model"]
+        return f"{'Of the models, ' if len(others) else ''}{sentence}, but plain counts of {best} do better."
+    level = [
+        *close,
+        *(f"plain counts of {kind}" for kind in counts.loc[counts["behind_low"] <= 0, "model"][:1]),
+    ]
+    return f"{sentence}, but not clearly better than {series(level, 3, 'or')}." if level else f"{sentence}."
+
+
 def sections(study: Study) -> list[Section]:
     if "style" not in study.tables:
         return probes_report.sections(study)
@@ -154,5 +182,8 @@ def sections(study: Study) -> list[Section]:
         "has_shares": rows["style_share"].notna().any(),
     }
     template, findings = Path(__file__).with_name("style.html"), [_finding(study, control)]
-    scores = Section("Which model captures style", template, variables, findings, {"style": chart})
+    answer = Answer(Question.MODELS, _answer(study, control), "style")
+    scores = Section(
+        "Which model captures style", template, variables, findings, {"style": chart}, answer=answer
+    )
     return [scores, *probes_report.sections(study)]

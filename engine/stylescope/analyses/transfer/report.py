@@ -11,6 +11,7 @@ from stylescope.corpus.design import ALL
 from stylescope.report import Section, Study
 from stylescope.report.dot_chart import dot_chart
 from stylescope.report.grid_charts import confusion_chart
+from stylescope.report.looks import Palette
 from stylescope.report.method_names import method_name
 from stylescope.report.section import Draw
 
@@ -53,7 +54,7 @@ def _labelled(scores: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _dots(rows: pd.DataFrame) -> Draw:
+def _dots(rows: pd.DataFrame, palette: Palette) -> Draw:
     places, labels = pd.factorize(rows["label"])
     shares = rows.assign(row=places, panel=rows["validator"].map(method_name), series="Share")
     baselines = shares.assign(
@@ -62,6 +63,8 @@ def _dots(rows: pd.DataFrame) -> Draw:
         low=rows["control_low"],
         high=rows["control_high"],
     )
+    colours = palette.author_colours(rows["author"]).mask(rows["author"] == ALL)
+    shares = shares.assign(colour=colours, filled=rows["split"] != TRANSFER)
     marks = pd.concat([shares, baselines.dropna(subset="value")])
     return partial(
         dot_chart, marks[marks["row"] < _MOST_ROWS], list(labels[:_MOST_ROWS]), "Given to the author"
@@ -89,7 +92,7 @@ def sections(study: Study) -> list[Section]:
     scores, controlled = _scores(study), "control" in study.tables["transfer"]
     rows = _labelled(scores)
     fair = rows[(rows["split"] != HELD_OUT_RANDOM) & (rows["n"] > 0)]
-    figures = ({"transfer": _dots(fair)} if len(fair) else {}) | _confusions(study)
+    figures = ({"transfer": _dots(fair, study.palette)} if len(fair) else {}) | _confusions(study)
     variables = {
         "left_out": max(fair["label"].nunique() - _MOST_ROWS, 0),
         "controlled": controlled,

@@ -11,7 +11,7 @@ from stylescope.analyses.detection.report.findings import findings
 from stylescope.analyses.detection.report.signs import rolling_figures, signs_sections
 from stylescope.analyses.detection.report.stretches import stretches
 from stylescope.analyses.detection.verdicts import IMITATION
-from stylescope.report import Section, Study
+from stylescope.report import Answer, Question, Section, Study
 from stylescope.report.section import notices
 
 _HERE = Path(__file__).parent
@@ -48,7 +48,9 @@ def _answer(study: Study, ranked: pd.DataFrame) -> Section:
         "texts": table.head(_MOST_LISTED).to_dict("records"),
         "unlisted": max(len(table) - _MOST_LISTED, 0),
     }
-    return Section("The candidates", _HERE / "verdicts.html", variables, findings(study), figures)
+    found = findings(study)
+    answer = Answer(Question.WHO_WROTE, found[0], next(iter(figures), None))
+    return Section("The candidates", _HERE / "verdicts.html", variables, found, figures, answer=answer)
 
 
 def _words(study: Study, ranked: pd.DataFrame) -> list[Section]:
