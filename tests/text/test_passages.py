@@ -2,7 +2,8 @@ from itertools import pairwise
 
 import pytest
 
-from stylescope.text.passages import cut, excerpt, first_words, word_count
+from stylescope.text.passages import cut, excerpt, first_words
+from stylescope.text.words import word_count
 from support.voices import write
 
 

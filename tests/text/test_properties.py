@@ -13,8 +13,9 @@ from stylescope.text.cleaning import clean
 from stylescope.text.counts import count_words
 from stylescope.text.levelling import level
 from stylescope.text.normalising import as_written, normalise
-from stylescope.text.passages import cut, excerpt, split_text, word_count
+from stylescope.text.passages import cut, excerpt, split_text
 from stylescope.text.sentences import split_sentences
+from stylescope.text.words import word_count
 
 # For each language, its sentences and the encoding that it had before Unicode.
 SENTENCES = {

@@ -11,9 +11,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from stylescope.text.sentences import sentence_starts, split_sentences
-from stylescope.text.words import is_spaced, word_count, word_spans
-
-__all__ = ["cut", "excerpt", "first_words", "split_text", "word_count"]
+from stylescope.text.words import is_spaced, word_spans
 
 _SLACK = 0.15  # How far a cut may move to reach the end of a sentence, as a share of a chunk.
 

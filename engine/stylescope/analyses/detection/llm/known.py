@@ -13,8 +13,9 @@ from stylescope.corpus.overlaps import find_repeats
 from stylescope.corpus.sampling import hash_ids
 from stylescope.methods.folds import folds_by_size
 from stylescope.text.levelling import level
-from stylescope.text.passages import cut, word_count
+from stylescope.text.passages import cut
 from stylescope.text.sentences import split_sentences
+from stylescope.text.words import word_count
 
 FOLDS = 5
 LEAST_PASSAGES = 10  # to fit a model of an author's words, or to learn from imitations

@@ -12,8 +12,8 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from stylescope.text.counts import count_words
-from stylescope.text.passages import word_count
 from stylescope.text.sentences import split_sentences
+from stylescope.text.words import word_count
 
 _LISTS = Path(__file__).parent / "habits"
 _HALLMARK = 3  # A hallmark counts as so many favourites.
