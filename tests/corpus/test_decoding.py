@@ -88,10 +88,12 @@ def test_a_named_encoding_outranks_the_detected_one(write):
     assert read(write({"A_x.txt": RUSSIAN.encode("cp1251")}), encoding="latin-1")[0].startswith("Âå÷åðîì")
 
 
-def test_a_short_table_of_names_is_read(write):
-    metadata = "file;author\na.txt;Толстой\nb.txt;Чехов\n".encode("cp1251")
+def test_a_few_names_whose_encoding_cannot_be_told_need_it_named(write):
+    metadata = "id,author\na,Céline\nb,Brontë\n".encode("cp1252")
     folder = write({"a.txt": "One text.", "b.txt": "Another text.", "metadata.csv": metadata})
-    assert list(load_corpus(folder).table["author"]) == ["Толстой", "Чехов"]
+    with pytest.raises(InputError, match=r"metadata\.csv' cannot be told.*corpus\.encoding"):
+        load_corpus(folder)
+    assert list(load_corpus(folder, options={"encoding": "cp1252"}).table["author"]) == ["Céline", "Brontë"]
 
 
 @pytest.mark.parametrize("named", [None, "cp1251"])

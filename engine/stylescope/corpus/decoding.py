@@ -12,6 +12,7 @@ from stylescope.text.normalising import as_written
 
 _UNICODE = ("utf-8", "utf-16", "utf-32")
 _ASCII_SAMPLE = 65_536  # bytes. The rest of a file that is all ASCII would only cost chardet time.
+_LEAST_CONFIDENCE = 0.1  # A paragraph of prose gets over 0.2, and a list of names about 0.02.
 
 
 class Decoder:
@@ -77,7 +78,7 @@ class Decoder:
     def _encoding_of(self, content: bytes, path: Path) -> str:
         from chardet import EncodingEra, detect
 
-        encoding = detect(
+        found = detect(
             content,
             max_bytes=_ASCII_SAMPLE if content.isascii() else len(content) + 1,
             # These are all but extinct, and a short text in a common encoding can pass for one of them.
@@ -85,13 +86,16 @@ class Decoder:
             exclude_encodings=["mac-latin2"],
             prefer_superset=True,
             compat_names=False,
-        )["encoding"]
+        )
+        encoding = found["encoding"]
         if encoding and encoding.startswith(_UNICODE):
             return encoding
         if self._named:
             return self._named
         if encoding is None:
             raise self._not_text(path)
+        if found["confidence"] < _LEAST_CONFIDENCE and not _reads_as_western(content, encoding):
+            raise InputError(f"The encoding of '{path}' cannot be told from so few words. {self._remedy}.")
         if not content.isascii():
             self.detected[path] = encoding
         return encoding
@@ -115,6 +119,11 @@ class Decoder:
             yield
         except UnicodeError:
             raise InputError(f"'{path}' is not text in {encoding} throughout. {self._remedy}.") from None
+
+
+def _reads_as_western(content: bytes, encoding: str) -> bool:
+    """Return whether an encoding gives the letters of Windows-1252, which is chardet's own default."""
+    return content.decode(encoding, "replace") == content.decode("cp1252", "replace")
 
 
 def _check_not_utf8(content: bytes, path: Path) -> None:
