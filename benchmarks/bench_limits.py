@@ -18,23 +18,23 @@ from threadpoolctl import threadpool_limits
 from measuring import machine, seconds
 from stylescope_kernels import spectral
 from stylescope_kernels.backend import Backend
-from stylescope_kernels.correlation import permutation_p
 from stylescope_kernels.delta import delta_distances
 from stylescope_kernels.dispersion import mean_distances
 from stylescope_kernels.graph import fuzzy_graph
 from stylescope_kernels.kmeans import kmeans
 from stylescope_kernels.layout import fit_layouts
 from stylescope_kernels.neighbors import nearest_neighbors
+from stylescope_kernels.permutation import permutation_p
 from stylescope_kernels.schedule import FULL_RATE, NEGATIVES, schedule
 from stylescope_kernels.selection import select_backend
 from stylescope_kernels.start import spectral_starts
 from synthetic import GROUPS, embeddings
 
-WIDTH, SEEDS, DRAWS = 384, 32, 20_000
+WIDTH, SEEDS, DRAWS = 384, 32, 1999  # With so few shuffles, no test stops early.
 SEEDING = 4  # k-means++ costs as much as this many passes of Lloyd's
 OPERATIONS_A_WEIGHT = 20 * 80  # about 20 bisections, each with an exponential in float64
-# A force in 2-D is 21 vector instructions. Each takes the slot of a multiply-add, which counts as two.
-OPERATIONS_A_FORCE = 2 * 21
+# A force in 2-D is 16 vector instructions. Each takes the slot of a multiply-add, which counts as two.
+OPERATIONS_A_FORCE = 2 * 16
 
 
 def best(work: Callable[[], object]) -> float:

@@ -24,6 +24,7 @@ twin = compiler(**_OPTIONS)
 twin_sum = compiler(**_OPTIONS, fastmath=_ANY_ORDER)
 # These compile in a fraction of the time, and cannot make or return an array. Only a twin can call a step.
 twin_in_place = compiler(**_OPTIONS, _nrt=False)
+twin_sum_in_place = compiler(**_OPTIONS, _nrt=False, fastmath=_ANY_ORDER)
 twin_step = numba.njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True)
 twin_sum_step = numba.njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True, fastmath=_ANY_ORDER)
 

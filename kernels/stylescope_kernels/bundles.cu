@@ -23,10 +23,3 @@ extern "C" __global__ void add_shuffles(const double* products, const unsigned c
     for (long long a = 0; a < count; ++a) sum += products[(a * count + orders[draw * count + a]) * cells + place % cells];
     sums[place] = sum;
 }
-
-// One thread per (draw, cell) counts the draw if its sum, with that of the texts that stay, reaches the bar.
-extern "C" __global__ void count_reaching(const double* sums, const double* fixed, const double* bars, int draws,
-                                          int cells, int* counts) {
-    const long long place = grid_thread(), cell = place % cells;
-    if (place / cells < draws && fabs(sums[place] + fixed[cell]) >= bars[cell]) atomicAdd(counts + cell, 1);
-}

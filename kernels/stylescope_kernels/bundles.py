@@ -4,13 +4,12 @@ Every text still enters every draw, but through its bundle's sums, so a draw cos
 The functions take series and features as `correlation` centres them.
 """
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 
-from stylescope_kernels.backend import Array, Backend, twin
-from stylescope_kernels.bundles_cuda import count_reaching_cuda, has_room
+from stylescope_kernels.backend import Array, Backend, twin, twin_in_place
+from stylescope_kernels.bundles_cuda import has_room, sums_cuda
 from stylescope_kernels.resampling import bootstrap_counts, numbered
 
 SHUFFLED = (32, 64)  # the fewest and the most bundles that one table is dealt into
@@ -18,70 +17,39 @@ RESAMPLED = 256  # bundles in each stratum of the bootstrap
 _MOST_SHUFFLED = 512  # bundles in all, beyond which the smaller tables share their shuffles
 _SHARING = (8, 16)  # the fewest and the most bundles for a table that shares them
 _LARGE_TABLES = 4
-_CELLS = 1 << 22  # sums held at once
 
 
-def count_reaching(
-    series: Array, features: Array, tables: list[Array], bars: Array, draws: int, seed: int, backend: Backend
+def bundled_sums(
+    series: Array, features: Array, dealt: list[Array], draws: int, seed: int, backend: Backend
 ) -> Array:
-    """How many shuffles of bundles give a sum of products as large as `bars` (series, features).
+    """The sums of products (series, features, draws) over the `dealt` texts, when their bundles are shuffled.
 
-    These shuffles are a subgroup of all the permutations, so the test stays exact.
+    These shuffles are a subgroup of all the permutations, so a test stays exact.
     """
-    random = np.random.default_rng([seed, 3])
-    dealt = _deal_all([table for table in tables if len(table) > 1], random)
-    states = random.integers(1 << 63, size=len(dealt), dtype=np.uint64)
-    moving = np.zeros(series.shape[1], bool)
-    for bundles in dealt:
-        moving[bundles] = True
-    fixed = np.flatnonzero(~moving)
-
-    def shuffles() -> Iterator[tuple[Array, Array]]:
-        for bundles, state in zip(dealt, states, strict=True):
-            yield bundles, shuffled_orders(len(bundles), state, draws)
-
-    counts, step = np.empty(bars.shape, np.int64), max(1, _CELLS // (max(draws, 4096) * len(features)))
-    for first in range(0, len(series), step):
-        some = slice(first, first + step)
-        given = (
-            series[some],
-            features,
-            shuffles(),
-            series[some, fixed] @ features[:, fixed].T,
-            bars[some],
-            draws,
-        )
-        if backend.gpu and has_room(backend.gpu, series[some], features, SHUFFLED[1], draws):
-            counts[some] = count_reaching_cuda(backend.gpu, *given)
-        else:
-            counts[some] = _count_reaching(*given)
-    return counts
+    states = np.random.default_rng([seed, 10]).integers(1 << 63, size=len(dealt), dtype=np.uint64)
+    shuffles = (
+        (bundles, shuffled_orders(len(bundles), state, draws))
+        for bundles, state in zip(dealt, states, strict=True)
+    )
+    if backend.gpu and has_room(backend.gpu, series, features, SHUFFLED[1], draws):
+        sums = sums_cuda(backend.gpu, series, features, shuffles, draws)
+    else:
+        sums = np.zeros((draws, len(series) * len(features)))
+        for bundles, orders in shuffles:
+            count, size = bundles.shape
+            xs, ys = (values.take(bundles, axis=1).reshape(-1, size) for values in (series, features))
+            by_pair = (xs @ ys.T).reshape(len(series), count, len(features), count).transpose(1, 3, 0, 2)
+            _add_shuffles(np.ascontiguousarray(by_pair).reshape(count, count, -1), orders, sums)
+    return sums.T.reshape(len(series), len(features), draws)
 
 
-def _count_reaching(
-    series: Array,
-    features: Array,
-    shuffles: Iterator[tuple[Array, Array]],
-    fixed: Array,
-    bars: Array,
-    draws: int,
-) -> Array:
-    """`shuffles` gives each table's bundles and orders, and `fixed` the sums over the texts that stay."""
-    sums = np.tile(fixed.ravel(), (draws, 1))
-    for bundles, orders in shuffles:
-        count, size = bundles.shape
-        xs, ys = (values.take(bundles, axis=1).reshape(-1, size) for values in (series, features))
-        by_pair = (xs @ ys.T).reshape(len(series), count, len(features), count).transpose(1, 3, 0, 2)
-        _add_shuffles(np.ascontiguousarray(by_pair).reshape(count, count, -1), orders, sums)
-    return (np.abs(sums, out=sums) >= bars.ravel()).sum(axis=0).reshape(bars.shape)
-
-
-def _deal_all(tables: list[Array], random: np.random.Generator) -> list[Array]:
+def deal(tables: list[Array], seed: int) -> list[Array]:
     """Sets of bundles (bundles, texts), each of which is shuffled on its own.
 
     Where there are many tables, as with many works, the smaller ones are laid side by side and take the same
     shuffle. No text leaves its table, and a draw costs no more for thousands of tables than for dozens.
     """
+    random, tables = np.random.default_rng([seed, 3]), [table for table in tables if len(table) > 1]
     if sum(min(len(table), SHUFFLED[1]) for table in tables) <= _MOST_SHUFFLED:
         return [_deal(table, random, *SHUFFLED) for table in tables]
     tables = sorted(tables, key=lambda table: -table.size)
@@ -118,7 +86,7 @@ def shuffled_orders(count: int, state: np.uint64, draws: int) -> Array:
     return orders
 
 
-@twin
+@twin_in_place
 def _add_shuffles(products: Array, orders: Array, sums: Array) -> None:
     """Add to each row of sums the products[a, order[a]] of one order."""
     for draw in range(len(sums)):
@@ -180,24 +148,23 @@ def bundle_sums(series: Array, features: Array, bundles: Array, side: slice) -> 
     count = bundles.max() + 1
     totals = np.zeros((count, 1 + len(series), 1 + len(features)))
     squares = np.zeros((count, len(series) + len(features)))
-    _add_to_bundles(series, features, bundles, side.start, side.stop, totals, squares)
+    _add_to_bundles(series, features, bundles, (side.start, side.stop), totals, squares)
     return totals, squares
 
 
-@twin
+@twin_in_place
 def _add_to_bundles(
-    series: Array, features: Array, bundles: Array, first: int, end: int, totals: Array, squares: Array
+    series: Array, features: Array, bundles: Array, texts: tuple[int, int], totals: Array, squares: Array
 ) -> None:
     """Add some texts to their bundles' squares, and to the products of (1, *series) with (1, *features)."""
-    xs, ys = np.ones(1 + len(series)), np.ones(1 + len(features))
-    for text in range(np.uint64(first), np.uint64(end)):
+    for text in range(np.uint64(texts[0]), np.uint64(texts[1])):
         bundle = np.uint64(bundles[text])
-        for s in range(len(series)):
-            xs[1 + s] = series[s, text]
-            squares[bundle, s] += xs[1 + s] ** 2
         for f in range(len(features)):
-            ys[1 + f] = features[f, text]
-            squares[bundle, len(series) + f] += ys[1 + f] ** 2
-        for s in range(len(xs)):
-            for f in range(len(ys)):
-                totals[bundle, s, f] += xs[s] * ys[f]
+            squares[bundle, len(series) + f] += features[f, text] * features[f, text]
+        for s in range(1 + len(series)):
+            x = series[s - 1, text] if s else 1.0
+            if s:
+                squares[bundle, s - 1] += x * x
+            totals[bundle, s, 0] += x
+            for f in range(len(features)):
+                totals[bundle, s, 1 + f] += x * features[f, text]

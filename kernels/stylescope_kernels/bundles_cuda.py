@@ -14,24 +14,17 @@ def has_room(gpu: Gpu, series: Array, features: Array, bundles: int, draws: int)
     return series.nbytes + features.nbytes + 8 * sums + draws * bundles <= gpu.free_bytes() // 8
 
 
-def count_reaching_cuda(
-    gpu: Gpu,
-    series: Array,
-    features: Array,
-    shuffles: Iterator[tuple[Array, Array]],
-    fixed: Array,
-    bars: Array,
-    draws: int,
+def sums_cuda(
+    gpu: Gpu, series: Array, features: Array, shuffles: Iterator[tuple[Array, Array]], draws: int
 ) -> Array:
-    """`shuffles` gives each table's bundles and orders, and `fixed` the sums over the texts that stay."""
-    rows = gpu.upload(series, np.float64), gpu.upload(features, np.float64), *bars.shape, series.shape[1]
-    sums, counts = gpu.zeros((draws, bars.size), np.float64), gpu.zeros(bars.shape, np.int32)
+    """The sums (draws, series * features) over the `shuffles`, which give each table's bundles and orders."""
+    cells = len(series) * len(features)
+    rows = *(gpu.upload(own, np.float64) for own in (series, features)), len(series), *features.shape
+    sums = gpu.zeros((draws, cells), np.float64)
     for bundles, orders in shuffles:
-        products = gpu.empty((len(bundles), len(bundles), bars.size), np.float64)
+        products = gpu.empty((len(bundles), len(bundles), cells), np.float64)
         arguments = *rows, gpu.upload(bundles, np.int32), *bundles.shape, products
         gpu.launch_over(products.shape, "bundles.bundle_products", arguments)
-        arguments = products, gpu.upload(orders, np.uint8), *orders.shape, bars.size, sums
+        arguments = products, gpu.upload(orders, np.uint8), *orders.shape, cells, sums
         gpu.launch_over(sums.shape, "bundles.add_shuffles", arguments)
-    arguments = sums, *gpu.upload_together(fixed, bars), *sums.shape, counts
-    gpu.launch_over(sums.shape, "bundles.count_reaching", arguments)
-    return to_host(counts)
+    return to_host(sums)

@@ -9,12 +9,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from stylescope_kernels.backend import Array, twin
+from stylescope_kernels.backend import Array, twin_in_place
 
 _BATCH_ENTRIES = 1 << 22
 _CACHED_ENTRIES = 1 << 14  # random numbers that stay in a core's cache until they are used
-_KEPT_ENTRIES = 1 << 22  # of shuffles that are kept for the next comparison
-_KEPT_TABLES = 4
+_KEPT_ENTRIES = 1 << 20  # of shuffles that are kept for the next comparison
+_KEPT_TABLES = 16
 _FEWEST_RUNS = 8
 
 
@@ -73,7 +73,7 @@ def permutations(tables: list[Array], draws: int, seed: int) -> Iterator[Array]:
     )
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=_KEPT_TABLES)
 def _kept_permutations(tables: tuple[tuple[int, bytes], ...], draws: int, seed: int) -> list[Array]:
     """Comparisons of one make-up, such as the reference against each LLM, ask for the same."""
     arrays = [np.frombuffer(content, np.int64).reshape(rows, -1) for rows, content in tables]
@@ -88,7 +88,7 @@ def _permutations(tables: list[Array], draws: int, seed: int) -> Iterator[Array]
     for size in sizes:
         batch = np.empty((size, n), np.int32)
         for table, stream in zip(tables, streams, strict=True):
-            _spread(np.ascontiguousarray(table.T, np.uint32), next(stream), batch)
+            batch[:, table] = table.astype(np.int32).take(next(stream), axis=0)
         yield batch
 
 
@@ -110,16 +110,6 @@ def _kept_shuffles(rows: int, number: int, seed: int, draws: int) -> Array:
 def _shuffled(rows: int, draws: int, stream: np.random.Generator) -> Array:
     orders = np.tile(np.arange(rows), (draws, 1))
     return stream.permuted(orders, axis=1, out=orders).astype(np.uint32)
-
-
-@twin
-def _spread(table: Array, shuffles: Array, batch: Array) -> None:
-    """`table` is (members, units)."""
-    for draw in range(len(batch)):
-        order, shuffle = batch[draw], shuffles[draw]
-        for texts in table:
-            for unit in range(len(texts)):
-                order[texts[unit]] = texts[shuffle[unit]]
 
 
 def bootstrap_counts(in_first: Array, units: Array, draws: int, seed: int, stream: int) -> Iterator[Array]:
@@ -157,7 +147,7 @@ def _tally_picks(generator: np.random.Generator, members: Array, counts: Array) 
         _tally(generator.random((len(some), len(members))), members, some)
 
 
-@twin
+@twin_in_place
 def _tally(lots: Array, members: Array, counts: Array) -> None:
     for draw in range(len(lots)):
         for pick in range(len(members)):

@@ -11,7 +11,8 @@ from stylescope.methods.noise import noise_strengths
 from stylescope.methods.strata import Ties, within_works
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.bundles import sides
-from stylescope_kernels.correlation import bootstrap_correlations, pair_correlations, permutation_p
+from stylescope_kernels.correlation import bootstrap_correlations, pair_correlations
+from stylescope_kernels.permutation import permutation_p
 
 FEWEST_TEXTS = 3  # both texts of a pair lie equally far from its centre
 CORRECTIONS = ("holm", "bonferroni")

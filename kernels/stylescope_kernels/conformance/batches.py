@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from stylescope_kernels.backend import Array, Backend
-from stylescope_kernels.bundles_cuda import count_reaching_cuda
+from stylescope_kernels.bundles_cuda import sums_cuda
 from stylescope_kernels.conformance.check import Check, within
 from stylescope_kernels.gpu import to_host
 from stylescope_kernels.graph_cuda import connected_parts, upload_graphs
@@ -66,21 +66,20 @@ def _shuffled() -> tuple[Array, Array, Array, Array]:
     )
 
 
-def _reaching(backend: Backend) -> Array:
+def _shuffled_sums(backend: Backend) -> Array:
     assert backend.gpu
     series, features, bundles, orders = _shuffled()
-    fixed, bars = np.ones((3, 5)), np.full((3, 5), 12.0)
-    return count_reaching_cuda(backend.gpu, series, features, iter([(bundles, orders)]), fixed, bars, _DRAWS)
+    return sums_cuda(backend.gpu, series, features, iter([(bundles, orders)]), _DRAWS)
 
 
-def _reaching_by_formula() -> Array:
+def _shuffled_sums_by_formula() -> Array:
     series, features, bundles, orders = _shuffled()
     sums = [series[:, bundles.ravel()] @ features[:, bundles[order].ravel()].T for order in orders]
-    return (np.abs(np.array(sums) + 1) >= 12).sum(axis=0)
+    return np.reshape(sums, (_DRAWS, -1))
 
 
 CHECKS = [
     Check("unconnected parts", _parts, _parts_by_scipy, within(0), ("cuda",)),
     Check("sets in a batch", _batched_against_alone, lambda: np.zeros(2), within(0), ("cuda",)),
-    Check("bundled shuffles", _reaching, _reaching_by_formula, within(0), ("cuda",)),
+    Check("bundled shuffles", _shuffled_sums, _shuffled_sums_by_formula, within(1e-9), ("cuda",)),
 ]

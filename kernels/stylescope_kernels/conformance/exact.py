@@ -16,12 +16,13 @@ from scipy.spatial.distance import cdist
 from stylescope_kernels.backend import Array, Backend
 from stylescope_kernels.conformance.check import Check, within
 from stylescope_kernels.conformance.sample import plain_dispersion
-from stylescope_kernels.correlation import bootstrap_correlations, pair_correlations, permutation_p
+from stylescope_kernels.correlation import bootstrap_correlations, pair_correlations
 from stylescope_kernels.delta import delta_distances
 from stylescope_kernels.dispersion import mean_distances
 from stylescope_kernels.graph import fuzzy_graph
 from stylescope_kernels.neighbors import nearest_neighbors
 from stylescope_kernels.neighbors_cuda import ROOM, TENSOR_CORES_FROM
+from stylescope_kernels.permutation import permutation_p
 from stylescope_kernels.rapids import rapids_graph, rapids_neighbors, rapids_ngrams
 from stylescope_kernels.reference import reference_graph
 from stylescope_kernels.resampling import bootstrap_counts, exchangeable, permutations

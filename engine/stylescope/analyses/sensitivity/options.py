@@ -15,7 +15,7 @@ class InferenceOptions:
 
     alpha: float = setting(0.05, "The threshold for p_adjusted", gt=0, lt=1)
     correction: str = setting("holm", "The correction for many tests", choices=CORRECTIONS)
-    permutations: int | None = setting(None, "Shuffles a test; by default enough for alpha", ge=19, le=10**8)
+    permutations: int | None = setting(None, "Most shuffles; by default enough for alpha", ge=19, le=10**8)
     bootstraps: int = setting(
         2000, "Resamples for intervals, leads and the level of noise", ge=100, le=100_000
     )

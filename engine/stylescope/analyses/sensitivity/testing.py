@@ -132,6 +132,7 @@ def _resampling(work: Workspace, ties: Ties, tests: int, own_tests: int) -> Resa
     work.record["inference"] = asdict(options) | {
         "permutations": count,
         "family": tests,
+        "sequential": True,
         "bundled": bundled,
         "own_family": own_tests,
         "within_works": works,
