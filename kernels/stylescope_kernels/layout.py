@@ -89,8 +89,17 @@ def _descend(
     def run(task: tuple[int, slice]) -> None:
         graph, lanes = task
         fixed = None if fitted is None else fitted[graph][lanes]
-        layouts[graph][lanes] = descend_cpu(plans[graph], layouts[graph][lanes], fixed, seeds[lanes])
+        layouts[graph][lanes] = descend_cpu(plans[graph], layouts[graph][lanes], fixed, seeds[lanes], width)
         advance(len(seeds[lanes]))
 
-    blocks = [slice(first, first + WIDTH) for first in range(0, len(seeds), WIDTH)]
+    width = _lanes(len(seeds), len(plans), backend.threads)
+    blocks = [slice(first, first + width) for first in range(0, len(seeds), width)]
     backend.map(run, [(graph, lanes) for graph in range(len(plans)) for lanes in blocks])
+
+
+def _lanes(seeds: int, graphs: int, threads: int) -> int:
+    """How many seeds a thread takes at once: fewer if lanes or threads would be idle."""
+    if seeds == 1:
+        return 1
+    narrow = WIDTH // 2
+    return narrow if seeds <= narrow or graphs * -(-seeds // narrow) <= threads else WIDTH

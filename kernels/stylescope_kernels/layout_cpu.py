@@ -8,24 +8,26 @@ of the pool is then a different, uniformly drawn vertex in every lane, read in a
 A vertex's pushes form one long chain, each waiting for the last. To keep the processor busy, an
 epoch's edges are cut into short runs, and STREAMS neighbouring runs advance together, an edge at a time.
 
+umap-learn clips each axis of a push, which is much of the work in many dimensions. A wider softening bounds
+the whole push instead: see `_softening`. A pull never reaches the limit.
+
 Three shortcuts look harmless and are not. A pool renewed only once an epoch, or pushes all measured from
 one position, changes how far small clusters drift. Long runs stray from umap-learn's order of edges, and
 change where large clusters settle. Each changes the dispersion.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from stylescope_kernels.backend import Array, twin
+from stylescope_kernels.backend import Array, twin_in_place
 from stylescope_kernels.lanes import (
     STREAMS,
-    WIDTH,
     aligned_zeros,
-    clamp,
+    blank,
     fma,
     load,
     prefetch,
@@ -35,48 +37,84 @@ from stylescope_kernels.lanes import (
     to_bits,
     zero_where_equal,
 )
-from stylescope_kernels.schedule import FULL_RATE, NEGATIVES, SOFTENING, STEP_LIMIT, B, Schedule
+from stylescope_kernels.schedule import FULL_RATE, NEGATIVES, STEP_LIMIT, A, B, Schedule
 
-_inline = numba.njit(forceinline=True, error_model="numpy")
+_inline = numba.njit(
+    forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
+)
 
 # The cubic with the least relative error, in a float's bits / 2 ** 23 - 127, which are nearly its log2.
-_CUBIC = tuple(Polynomial([1.567656, -0.1145855, 4.428903e-3, -1.043703e-4])(Polynomial([-127, 2**-23])).coef)
+_FIT = Polynomial([1.567656, -0.1145855, 4.428903e-3, -1.043703e-4])(Polynomial([-127, 2**-23])).coef
+# Forces are ratios of terms that are all this many times too large, which spares the cubic a product.
+SCALE = -1 / _FIT[3]
+_CUBIC = tuple(SCALE * _FIT)
+_MATCHED = 0.5  # the squared distance at which a softened push is as strong as umap-learn's
 _RUN = 32
-_ROUND = STREAMS * _RUN
-_POOL_ROWS = 128
-_RENEWALS = 512  # rows of the pool that are renewed in an epoch, as far as these bounds allow:
+_POOL_ROWS = (61, 127)  # for a graph of under _SMALL vertices, and any other. Primes, so rows are used alike.
+_SMALL = 512
+_RENEWALS = 4  # of the whole pool in an epoch, as far as these bounds on its rows allow:
 _RENEWALS_A_STEP = (1 / 16, 1.0)
+_FEW_DIMS = (
+    3  # With more, a push's offsets do not fit the registers, and storing them costs more than it saves.
+)
+_ONE = (0,)
 
 
-def descend_cpu(plan: Schedule, starts: Array, fixed: Array | None, seeds: Sequence[int]) -> Array:
-    """Descend from `starts` (up to WIDTH seeds, n, dims), towards one another or a `fixed` layout."""
-    heads = _into_lanes(starts)
-    tails = heads if fixed is None else _into_lanes(fixed)
-    orders = np.zeros((len(tails) - 1, WIDTH), np.uint32)
+class _Course(NamedTuple):
+    """A descent's edges, each with its tail in the upper 32 bits, and its settings."""
+
+    edges: Array
+    rates: Array
+    epochs: int
+    learning_rate: float
+    fitting: bool
+    softening: float
+    floor: float
+
+
+def descend_cpu(
+    plan: Schedule, starts: Array, fixed: Array | None, seeds: Sequence[int], lanes: int
+) -> Array:
+    """Descend from `starts` (up to `lanes` seeds, n, dims), towards one another or a `fixed` layout."""
+    heads = _into_lanes(starts, lanes)
+    tails = heads if fixed is None else _into_lanes(fixed, lanes)
+    orders = np.zeros((len(tails) - 1, lanes), np.uint32)
     for lane, seed in enumerate(seeds):
         orders[:, lane] = np.random.default_rng([seed, 1]).permutation(len(orders))
-    dims = starts.shape[2]
-    pool, axes = aligned_zeros((_POOL_ROWS, dims + 1, WIDTH)), (0,) * dims
     edges = plan.graph.indices.astype(np.int64) << 32
     edges |= np.repeat(np.arange(len(heads) - 1, dtype=np.int32), np.diff(plan.graph.indptr))
-    _descend(
-        heads, tails, pool, orders, edges, plan.rates, plan.epochs, plan.learning_rate, fixed is None, axes
-    )
+    dims = starts.shape[2]
+    course = _Course(edges, plan.rates, plan.epochs, plan.learning_rate, fixed is None, *_softening(dims))
+    pool = aligned_zeros((_POOL_ROWS[len(orders) >= _SMALL], dims + 1, lanes))
+    due = np.zeros(len(edges) + STREAMS + 1, np.int64)
+    # A tuple's length is part of its type, so the loops over axes and lanes unroll.
+    _descend(heads, tails, orders, course, (pool, due), ((0,) * dims, (0,) * lanes))
     return heads[:-1].transpose(2, 0, 1)[: len(seeds)]
 
 
-def _into_lanes(layouts: Array) -> Array:
-    """(n + 1, dims, WIDTH). The spare vertex takes the moves that fill up an epoch's last runs."""
-    lanes = aligned_zeros((layouts.shape[1] + 1, layouts.shape[2], WIDTH))
-    lanes[:-1, :, : len(layouts)] = layouts.transpose(1, 2, 0)
-    return lanes
+def _into_lanes(layouts: Array, lanes: int) -> Array:
+    """(n + 1, dims, lanes). The spare vertex takes the moves that fill up an epoch's last runs."""
+    positions = aligned_zeros((layouts.shape[1] + 1, layouts.shape[2], lanes))
+    positions[:-1, :, : len(layouts)] = layouts.transpose(1, 2, 0)
+    return positions
+
+
+def _softening(dims: int) -> tuple[float, float]:
+    """The e and c of a push of 2 * B * d / (s * (c + A * s ** B)), where s = d ** 2 + e.
+
+    At its peak it is as long as umap-learn's clipped push, on average over all directions, which is close to
+    STEP_LIMIT times the cube root of the dimension.
+    """
+    softening = (B / (STEP_LIMIT * dims ** (1 / 3))) ** 2
+    soft = _MATCHED + softening
+    return softening, _MATCHED * (1 + A * _MATCHED**B) / soft - A * soft**B
 
 
 @_inline
 def steepness(square: Any) -> Any:
-    """A * square ** (B - 1), to within 0.7% for distances from 0.011 to 45. Beyond, forces all but vanish."""
+    """SCALE * A * square ** (B - 1), to 0.7% for distances from 0.011 to 45. Beyond, forces are slight."""
     bits = to_bits(square)
-    return fma(fma(fma(bits, _CUBIC[3], _CUBIC[2]), bits, _CUBIC[1]), bits, _CUBIC[0])
+    return fma(fma(_CUBIC[2] - bits, bits, _CUBIC[1]), bits, _CUBIC[0])
 
 
 @_inline
@@ -86,26 +124,16 @@ def _ends(due: Array, place: int) -> tuple[int, int]:
 
 
 @_inline
-def _offset(here: Any, stream: int, others: Array, first: int, offset: Any, dims: int, least: float) -> Any:
-    """Store the vector from another point to a stream's, and give `least` plus its squared length."""
-    square = spread(least)
-    for axis in range(dims):
-        step = load(here, stream * dims + axis) - load(others, first + axis)
-        store(offset, stream * dims + axis, step)
-        square = fma(step, step, square)
-    return square
-
-
-@_inline
-def _renew(pool: Array, tails: Array, orders: Array, turn: int, dims: int) -> None:
-    """Put each seed's next vertex in the oldest row of the pool: its position, then its number."""
-    row, place = np.uint64(turn % _POOL_ROWS), np.uint32(turn) % np.uint32(len(orders))
-    for lane in range(WIDTH):
-        vertex = orders[place, lane]
+def _renew(pool: Array, tails: Array, orders: Array, row: int, place: int, widths: Any) -> None:
+    """Put each seed's next vertex in a row of the pool: its position, then its number."""
+    dims, lanes, one = len(widths[0]), len(widths[1]), blank(_ONE)
+    first = row * (dims + 1) * lanes
+    for lane in range(lanes):
+        vertex = orders[np.uint64(place), lane]
         for axis in range(dims):
-            pool[row, axis, lane] = tails[vertex, axis, lane]
-    for lane in range(WIDTH):
-        pool[row, dims, lane] = np.int32(orders[place, lane])
+            store(pool, first + axis * lanes + lane, load(tails, (vertex * dims + axis) * lanes + lane, one))
+    for lane in range(lanes):
+        store(pool, first + dims * lanes + lane, spread(np.int32(orders[np.uint64(place), lane]), one))
 
 
 @_inline
@@ -117,78 +145,90 @@ def _list_due(edges: Array, rates: Array, epoch: int, due: Array) -> np.int64:
     return np.int64(count)
 
 
-@twin
+@twin_in_place
 def _descend(
-    heads: Array,
-    tails: Array,
-    pool: Array,
-    orders: Array,
-    edges: Array,
-    rates: Array,
-    epochs: int,
-    learning_rate: float,
-    fitting: bool,
-    axes: tuple[int, ...],
+    heads: Array, tails: Array, orders: Array, course: _Course, room: tuple[Array, Array], widths: Any
 ) -> None:
-    dims = len(axes)  # a tuple's length is part of its type, so the loops over axes unroll
-    here, before, offset = scratch(axes), scratch(axes), scratch(axes)
-    force, itself = scratch((0,)), scratch((0,))
-    due = np.zeros(len(edges) + _ROUND + 1, np.int64)
+    (pool, due), (axes, seeds) = room, widths
+    dims, zero = len(axes), blank(seeds)
+    here, before, offset = scratch(axes, zero), scratch(axes, zero), scratch(axes, zero)
+    force, itself = scratch(_ONE, zero), scratch(_ONE, zero)
+    softening, floor = spread(course.softening, zero), spread(SCALE * course.floor, zero)
     state = np.uint64(0x9E3779B97F4A7C15)
-    for turn in range(_POOL_ROWS):
-        _renew(pool, tails, orders, turn, dims)
-    turn, owed = _POOL_ROWS, 0.0
-    for epoch in range(1, epochs):
-        count = _list_due(edges, rates, epoch, due)
-        due[count : count + _ROUND + 1] = (len(tails) - 1) << 32 | len(heads) - 1  # the spare vertex
-        steps = -(-count // _ROUND) * _RUN
-        renewals = min(max(_RENEWALS / steps, _RENEWALS_A_STEP[0]), _RENEWALS_A_STEP[1])
+    oldest, turn, owed = 0, 0, float(len(pool))
+    for epoch in range(1, course.epochs):
+        count = _list_due(course.edges, course.rates, epoch, due)
+        for spare in range(count, count + STREAMS + 1):
+            due[np.uint64(spare)] = (len(tails) - 1) << 32 | len(heads) - 1
+        steps = -(-count // STREAMS)
+        renewals = min(max(_RENEWALS * len(pool) / steps, _RENEWALS_A_STEP[0]), _RENEWALS_A_STEP[1])
         # In a tiny graph too, all of the pool is renewed: a cluster would flee its own older copies.
-        renewals = max(renewals, _POOL_ROWS / steps)
-        alpha = spread(learning_rate * (1 - (epoch - 1) / epochs))
-        tail_alpha = alpha * (-1.0 if fitting else 0.0)
+        renewals = max(renewals, len(pool) / steps)
+        strength = 2 * B * course.learning_rate * (1 - (epoch - 1) / course.epochs)
+        attraction, repulsion = spread(-strength, zero), spread(SCALE * strength, zero)
         for step in range(steps):
-            place = step // _RUN * _ROUND + step % _RUN
             owed += renewals
             while owed >= 1:
-                _renew(pool, tails, orders, turn, dims)
-                turn, owed = turn + 1, owed - 1
+                _renew(pool, tails, orders, np.int64(oldest), np.int64(turn), widths)
+                oldest = oldest + 1 if oldest + 1 < len(pool) else 0
+                turn = turn + 1 if turn + 1 < len(orders) else 0
+                owed -= 1
+            begun = step // _RUN * _RUN
+            place, run = begun * STREAMS + step - begun, min(_RUN, steps - begun)
 
             for stream in range(STREAMS):
-                head, tail = _ends(due, place + stream * _RUN)
-                coming = _ends(due, place + stream * _RUN + 1)[1]
+                head, tail = _ends(due, place + stream * run)
+                coming = _ends(due, place + stream * run + 1)[1]
+                square = spread(1e-20, zero)
                 for axis in range(dims):
-                    prefetch(tails, coming * dims + axis)
-                    store(before, stream * dims + axis, load(heads, head * dims + axis))
-                square = _offset(before, stream, tails, tail * dims, offset, dims, 1e-20)
+                    prefetch(tails, coming * dims + axis, zero)
+                    position = load(heads, head * dims + axis, zero)
+                    apart = position - load(tails, tail * dims + axis, zero)
+                    store(before, stream * dims + axis, position)
+                    store(offset, stream * dims + axis, apart)
+                    square = fma(apart, apart, square)
                 slope = steepness(square)
-                store(force, stream, (slope * (-2 * B)) / fma(slope, square, 1.0))
-                store(itself, stream, spread(head if fitting else -1))  # a vertex does not flee its own copy
+                store(force, stream, slope * attraction / fma(slope, square, SCALE))
+                # A vertex does not flee its own copy.
+                store(itself, stream, spread(head if course.fitting else -1, zero))
             for stream in range(STREAMS):
-                tail = _ends(due, place + stream * _RUN)[1]
+                tail, pull = _ends(due, place + stream * run)[1], load(force, stream, zero)
+                recoil = pull * (-1.0 if course.fitting else 0.0)
                 for axis in range(dims):
                     row, far = stream * dims + axis, tail * dims + axis
-                    move = clamp(load(force, stream) * load(offset, row), STEP_LIMIT)
-                    store(here, row, fma(move, alpha, load(before, row)))
-                    store(tails, far, fma(move, tail_alpha, load(tails, far)))
+                    apart = load(offset, row, zero)
+                    store(here, row, fma(pull, apart, load(before, row, zero)))
+                    store(tails, far, fma(recoil, apart, load(tails, far, zero)))
 
             for _ in range(NEGATIVES):
                 state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-                first: Any = np.int64(state >> np.uint64(32)) * (_POOL_ROWS - STREAMS + 1) >> 32
+                first: Any = np.int64(state >> np.uint64(32)) * (len(pool) - STREAMS + 1) >> 32
                 for stream in range(STREAMS):
-                    row = (first + stream) * (dims + 1)
-                    soft = _offset(here, stream, pool, row, offset, dims, SOFTENING)
-                    strength = zero_where_equal(2 * B, load(pool, row + dims), load(itself, stream))
-                    store(force, stream, strength / fma(soft * soft, steepness(soft), soft))
+                    other, soft = (first + stream) * (dims + 1), softening
+                    for axis in range(dims):
+                        apart = load(here, stream * dims + axis, zero) - load(pool, other + axis, zero)
+                        if dims <= _FEW_DIMS:
+                            store(offset, stream * dims + axis, apart)
+                        soft = fma(apart, apart, soft)
+                    push = zero_where_equal(
+                        repulsion, load(pool, other + dims, zero), load(itself, stream, zero)
+                    )
+                    store(force, stream, push / (fma(steepness(soft), soft, floor) * soft))
                 for stream in range(STREAMS):
+                    other, push = (first + stream) * (dims + 1), load(force, stream, zero)
+                    outward, inward = 1.0 + push, 0.0 - push
                     for axis in range(dims):
                         row = stream * dims + axis
-                        move = clamp(load(force, stream) * load(offset, row), STEP_LIMIT)
-                        store(here, row, fma(move, alpha, load(here, row)))
+                        position = load(here, row, zero)
+                        if dims <= _FEW_DIMS:
+                            store(here, row, fma(push, load(offset, row, zero), position))
+                        else:
+                            store(here, row, fma(inward, load(pool, other + axis, zero), position * outward))
 
             # Added, not assigned: another run may have moved this head meanwhile.
             for stream in range(STREAMS):
-                head = _ends(due, place + stream * _RUN)[0]
+                head = _ends(due, place + stream * run)[0]
                 for axis in range(dims):
                     row, near = stream * dims + axis, head * dims + axis
-                    store(heads, near, load(heads, near) + (load(here, row) - load(before, row)))
+                    moved = load(here, row, zero) - load(before, row, zero)
+                    store(heads, near, load(heads, near, zero) + moved)

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from stylescope_kernels.backend import Array, Backend, twin
-from stylescope_kernels.lanes import WIDTH, aligned_zeros, fma, load, spread, store
+from stylescope_kernels.backend import Array, Backend, twin_in_place
+from stylescope_kernels.lanes import WIDTH, aligned_zeros, blank, fma, load, store
 from stylescope_kernels.schedule import LARGE
 
 SHARED_FROM = LARGE  # vertices, from which several threads repay their overhead
@@ -21,6 +21,7 @@ ROUNDS = 20
 FIRST_CUT, LEAST_CUT, GREATEST_CUT = 0.5, -0.5, 1 - 1e-5  # the eigenvalue up to which a round damps
 DENSE_UP_TO = 8  # vertices for each vector of the block; so small a graph is solved directly
 
+_LANES = (0,) * WIDTH
 _SPARE_VECTORS = 5
 _MOST_DEGREE = 150
 _MOST_GAIN = 1e3  # of the first vector over the last, in a round: more would cost float32 too many digits
@@ -112,7 +113,7 @@ def _filter(matrix: csr_array, backend: Backend) -> Filter:
     return apply
 
 
-@twin
+@twin_in_place
 def _recur(
     firsts: Array,
     tails: Array,
@@ -123,13 +124,15 @@ def _recur(
     start: int,
     stop: int,
 ) -> None:
-    parts = last.shape[1] // WIDTH
-    for scale, shift, memory in steps:
+    parts, zero = last.shape[1] // WIDTH, blank(_LANES)
+    for step in range(len(steps)):
+        scale, shift, memory = steps[step, 0], steps[step, 1], steps[step, 2]
         for vertex in range(start, stop):
             for part in range(parts):
-                total = spread(0.0)
+                total = zero
                 for edge in range(np.uint64(firsts[vertex]), np.uint64(firsts[vertex + 1])):
-                    total = fma(weights[edge], load(last, tails[edge] * parts + part), total)
+                    total = fma(weights[edge], load(last, tails[edge] * parts + part, zero), total)
                 row = vertex * parts + part
-                store(before, row, (total - load(last, row) * shift) * scale - load(before, row) * memory)
+                total = (total - load(last, row, zero) * shift) * scale
+                store(before, row, total - load(before, row, zero) * memory)
         last, before = before, last

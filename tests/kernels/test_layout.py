@@ -15,9 +15,9 @@ from stylescope_kernels.backend import Backend
 from stylescope_kernels.dispersion import centroid_distances
 from stylescope_kernels.gpu import to_host
 from stylescope_kernels.graph import fuzzy_graph, query_graph
-from stylescope_kernels.lanes import WIDTH, load, store
+from stylescope_kernels.lanes import WIDTH, blank, load, store
 from stylescope_kernels.layout import fit_layouts, transform_layouts
-from stylescope_kernels.layout_cpu import steepness
+from stylescope_kernels.layout_cpu import SCALE, steepness
 from stylescope_kernels.neighbors import nearest_neighbors
 from stylescope_kernels.projection import project
 from stylescope_kernels.schedule import A, B, schedule
@@ -37,14 +37,14 @@ def layouts(datasets, seeds, backend, dims=2, **options):
 
 def test_the_fast_power_is_within_one_percent():
     @numba.njit
-    def apply(rows):
+    def apply(rows, lanes):
         for row in range(len(rows)):
-            store(rows, row, steepness(load(rows, row)))
+            store(rows, row, steepness(load(rows, row, blank(lanes))))
 
     x = np.geomspace(0.011**2, 45**2, 200 * WIDTH, dtype=np.float32).reshape(-1, WIDTH)
     found = x.copy()
-    apply(found)
-    assert_allclose(found, A * x.astype(float) ** (B - 1), rtol=0.007)
+    apply(found, (0,) * WIDTH)
+    assert_allclose(found / SCALE, A * x.astype(float) ** (B - 1), rtol=0.007)
 
 
 @pytest.mark.parametrize("dims", [2, 3])
