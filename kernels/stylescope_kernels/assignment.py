@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stylescope_kernels.backend import Array, Backend, twin
+from stylescope_kernels.backend import Array, Backend, twin_in_place
 from stylescope_kernels.gpu import AnyArray, c_type, on_device, to_host
 
 _BLOCK = 1 << 18  # numbers that a thread holds at once
@@ -33,7 +33,7 @@ def nearest_centres(points: AnyArray, centres: Array, weights: Array, *, backend
     return labels
 
 
-@twin
+@twin_in_place
 def _greatest(scores: Array, bars: Array, labels: Array) -> None:
     for i in range(len(scores)):
         best, choice = -np.inf, 0
@@ -44,28 +44,15 @@ def _greatest(scores: Array, bars: Array, labels: Array) -> None:
         labels[i] = choice
 
 
-@twin
 def count_agreement(clusters: Array, classes: Array, k: int) -> Array:
     """Four counts (4, fits) for the rows of clusters (fits, n) against classes (n,), both under `k`.
 
     They are the points in their cluster's commonest class, and then the pairs of points that share both
     cluster and class, that share a cluster, and that share a class.
     """
-    counts, table = np.zeros((4, len(clusters))), np.empty((k, k), np.int64)
-    for fit in range(len(clusters)):
-        table[:] = 0
-        for i in range(len(classes)):
-            table[np.uint32(clusters[fit, i]), np.uint32(classes[i])] += 1
-        for a in range(k):
-            most, in_cluster, in_class = 0, 0, 0
-            for b in range(k):
-                most, in_cluster, in_class = (
-                    max(most, table[a, b]),
-                    in_cluster + table[a, b],
-                    in_class + table[b, a],
-                )
-                counts[1, fit] += table[a, b] * (table[a, b] - 1) / 2
-            counts[0, fit] += most
-            counts[2, fit] += in_cluster * (in_cluster - 1) / 2
-            counts[3, fit] += in_class * (in_class - 1) / 2
+    counts, firsts = np.empty((4, len(clusters))), classes.astype(np.intp) * k
+    for fit, own in enumerate(clusters):
+        table = np.bincount(firsts + own, minlength=k * k).reshape(k, k)
+        sizes = table.ravel(), table.sum(axis=0), table.sum(axis=1)
+        counts[:, fit] = table.max(axis=0).sum(), *((size @ size - len(classes)) / 2 for size in sizes)
     return counts

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stylescope_kernels.backend import Array, Backend, twin, twin_sum
+from stylescope_kernels.backend import Array, Backend, twin_in_place, twin_sum_in_place
 from stylescope_kernels.dispersion_cuda import mean_distances_cuda
 from stylescope_kernels.gpu import AnyArray, DeviceError, to_host
 from stylescope_kernels.spot_check import spread_over
@@ -72,17 +72,19 @@ def centroid_distances(layouts: Array, labels: Array, *, backend: Backend) -> Ar
         for block in blocks:
             _add(some[:, block].astype(np.float64, order="C"), classes[block], sums)
         sums /= sizes[:, None]
-        found = inner.map(
-            lambda block: _distances(some[:, block].astype(np.float64, order="C"), classes[block], sums),
-            blocks,
-        )
-        result[first : first + step] = np.hstack(found)
+
+        def fill(block: slice) -> None:
+            found = np.empty(some[:, block].shape[:2])
+            _distances(some[:, block].astype(np.float64, order="C"), classes[block], sums, found)
+            result[first : first + step, block] = found
+
+        inner.map(fill, blocks)
 
     backend.map(measure, range(0, fits, step))
     return result
 
 
-@twin
+@twin_in_place
 def _add(layouts: Array, classes: Array, sums: Array) -> None:
     for fit in range(len(layouts)):
         for i in range(len(classes)):
@@ -91,13 +93,12 @@ def _add(layouts: Array, classes: Array, sums: Array) -> None:
                 sums[fit, label, axis] += layouts[fit, i, axis]
 
 
-@twin_sum
-def _distances(layouts: Array, classes: Array, centres: Array) -> Array:
-    result = np.empty(layouts.shape[:2])
+@twin_sum_in_place
+def _distances(layouts: Array, classes: Array, centres: Array, result: Array) -> None:
     for fit in range(len(layouts)):
         for i in range(len(classes)):
             label, square = np.uint64(classes[i]), 0.0
             for axis in range(layouts.shape[2]):
-                square += (layouts[fit, i, axis] - centres[fit, label, axis]) ** 2
+                offset = layouts[fit, i, axis] - centres[fit, label, axis]
+                square += offset * offset
             result[fit, i] = np.sqrt(square)
-    return result

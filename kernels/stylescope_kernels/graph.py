@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from stylescope_kernels.backend import Array, Backend, twin
+from stylescope_kernels.backend import Array, Backend, twin_in_place
 from stylescope_kernels.gpu import Gpu
 from stylescope_kernels.graph_cuda import BISECTIONS, LEAST_BANDWIDTH, TOLERANCE, fuzzy_graphs
 from stylescope_kernels.neighbors_cuda import NeighborLists
@@ -47,11 +47,16 @@ def _in_mean_units(distances: Array) -> Array:
     return np.ascontiguousarray(distances / (distances.mean() or 1.0), np.float64)
 
 
-@twin
 def _memberships(distances: Array, connect_nearest: bool) -> Array:
     """exp(-(d - rho) / sigma), with sigma such that all but a row's first weight sum to log2(k)."""
+    weights = np.empty(distances.shape, np.float32)
+    _weigh(distances, connect_nearest, weights)
+    return weights
+
+
+@twin_in_place
+def _weigh(distances: Array, connect_nearest: bool, weights: Array) -> None:
     n, k = distances.shape
-    weights = np.empty((n, k), np.float32)
     for i in range(n):
         rho, mean = 0.0, 0.0
         for j in range(k):
@@ -73,4 +78,3 @@ def _memberships(distances: Array, connect_nearest: bool) -> Array:
         sigma = max(sigma, LEAST_BANDWIDTH * (mean if rho > 0 else 1.0))
         for j in range(k):
             weights[i, j] = np.exp(-max(distances[i, j] - rho, 0.0) / sigma)
-    return weights

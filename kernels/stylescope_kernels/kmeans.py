@@ -10,7 +10,7 @@ import numpy as np
 
 from stylescope_kernels.backend import Array, Backend
 from stylescope_kernels.gpu import AnyArray, to_host
-from stylescope_kernels.kmeans_cpu import TOLERANCE, kmeans_cpu, mean_variance
+from stylescope_kernels.kmeans_cpu import TOLERANCE, kmeans_cpu
 from stylescope_kernels.kmeans_cuda import kmeans_cuda, problems_that_fit
 from stylescope_kernels.rapids import rapids_kmeans
 from stylescope_kernels.reference import reference_kmeans
@@ -64,7 +64,7 @@ def standardized(points: Array) -> tuple[Array, Array]:
 
 
 def _on_cpu(points: Array, clusters: int, draws: Array, trials: int, backend: Backend) -> Array:
-    tolerances = TOLERANCE * np.array([mean_variance(rows) for rows in points])
+    tolerances = TOLERANCE * np.array([rows.var(axis=0).mean() for rows in points])
     step = max(backend.threads, _HOST_BYTES // (4 * points.shape[1] * len(draws)))
     best = np.empty(points.shape[:2], np.int32)
     for first in range(0, len(points), step):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stylescope_kernels.backend import Array, Backend, twin, twin_sum
+from stylescope_kernels.backend import Array, Backend, twin_in_place, twin_step, twin_sum_step
 from stylescope_kernels.neighbors import squared_distance
 
 MOST_ITERATIONS = 300
@@ -16,35 +16,33 @@ def kmeans_cpu(
     backend: Backend, points: Array, clusters: int, draws: Array, trials: int, tolerances: Array
 ) -> tuple[Array, Array]:
     """The labels (problems, starts, n) and inertias (problems, starts), with a row of `draws` a start."""
-    labels = np.empty((len(points), len(draws), points.shape[1]), np.int32)
-    inertias = np.empty(labels.shape[:2])
+    problems, n, dims = points.shape
+    labels, inertias = np.zeros((problems, len(draws), n), np.int32), np.empty((problems, len(draws)))
 
     def solve(runs: slice) -> None:
+        # Allocating here, and not in the twins, makes them quicker to compile.
+        centres, nearest, columns = np.empty((clusters, dims)), np.empty(n), np.empty((_FEW_DIMS, _BLOCK))
+        by_trial = [np.empty((trials, size)) for size in (dims, n, -(-n // _BLOCK), _BLOCK)]
+        seeding = np.arange(n, dtype=np.uint32), nearest, columns, *by_trial
+        tallies = np.empty((clusters, dims)), np.empty(clusters), np.empty(clusters), np.empty(n)
+        by_block = np.empty((clusters, _BLOCK)), np.empty(_BLOCK, np.int64), *np.empty((2, _BLOCK))
+        iterating = *tallies, np.empty(n, np.uint32), columns, *by_block
         for run in range(runs.start, runs.stop):
             problem, start = divmod(run, len(draws))
-            centres = _seed_centres(points[problem], clusters, draws[start], trials)
+            nearest.fill(np.inf)
+            for tally in tallies:
+                tally.fill(0)
+            own = points[problem]
+            _seed_centres(own, draws[start], centres, seeding)
             inertias[problem, start] = _lloyd(
-                points[problem], centres, tolerances[problem], labels[problem, start]
+                own, centres, tolerances[problem], labels[problem, start], iterating
             )
 
     backend.map(solve, backend.slices(inertias.size))
     return labels, inertias
 
 
-@twin
-def mean_variance(points: Array) -> float:
-    n, dims = points.shape
-    centre = np.zeros((1, dims))
-    for i in range(n):
-        for axis in range(dims):
-            centre[0, axis] += points[i, axis] * (1 / n)
-    total = 0.0
-    for i in range(n):
-        total += squared_distance(points, i, centre, np.int64(0))
-    return total / points.size
-
-
-@twin
+@twin_step
 def _measure(points: Array, rows: Array, centres: Array, columns: Array, squares: Array) -> None:
     """Set squares[c, j] to the squared distance from centre c to point rows[j]. `columns` is scratch."""
     count, dims = len(rows), points.shape[1]
@@ -57,16 +55,16 @@ def _measure(points: Array, rows: Array, centres: Array, columns: Array, squares
         for j in range(count):
             columns[axis, j] = points[rows[j], axis]
     for c in range(len(centres)):
-        at = centres[c, 0]
         for j in range(count):
-            squares[c, j] = (columns[0, j] - at) ** 2
-        for axis in range(1, dims):
+            squares[c, j] = 0.0
+        for axis in range(dims):
             at = centres[c, axis]
             for j in range(count):
-                squares[c, j] += (columns[axis, j] - at) ** 2
+                offset = columns[axis, j] - at
+                squares[c, j] += offset * offset
 
 
-@twin_sum
+@twin_sum_step
 def _keep_nearer(squares: Array, nearest: Array, kept: Array) -> float:
     total = 0.0
     for j in range(len(nearest)):
@@ -75,7 +73,7 @@ def _keep_nearer(squares: Array, nearest: Array, kept: Array) -> float:
     return total
 
 
-@twin
+@twin_step
 def _pick(weights: Array, block_sums: Array, left: float) -> int:
     """The first point at which the running sum of the weights reaches `left`."""
     block = 0
@@ -89,15 +87,11 @@ def _pick(weights: Array, block_sums: Array, left: float) -> int:
     return point
 
 
-@twin
-def _seed_centres(points: Array, clusters: int, draws: Array, trials: int) -> Array:
+@twin_in_place
+def _seed_centres(points: Array, draws: Array, centres: Array, room: tuple[Array, ...]) -> None:
     """Greedy k-means++: of `trials` candidates for each centre, the one that leaves the least inertia."""
-    (n, dims), blocks = points.shape, -(-len(points) // _BLOCK)
-    centres, candidates, rows = np.empty((clusters, dims)), np.empty((trials, dims)), np.empty(n, np.uint32)
-    columns, squares = np.empty((_FEW_DIMS, _BLOCK)), np.empty((trials, _BLOCK))
-    nearest, tried, sums = np.empty(n), np.empty((trials, n)), np.empty((trials, blocks))
-    for i in range(n):
-        nearest[i], rows[i] = np.inf, i
+    rows, nearest, columns, candidates, tried, sums, squares = room
+    (n, dims), (trials, blocks), clusters = points.shape, sums.shape, len(centres)
     best, total = 0, np.inf
     for cluster in range(clusters):
         count = trials if cluster else 1
@@ -122,10 +116,9 @@ def _seed_centres(points: Array, clusters: int, draws: Array, trials: int) -> Ar
             nearest[i] = tried[best, i]
         for axis in range(dims):
             centres[cluster, axis] = candidates[best, axis]
-    return centres
 
 
-@twin
+@twin_step
 def _rank(squares: Array, count: int, winners: Array, first: Array, leads: Array) -> None:
     """For `count` points: the nearest centre, and its lead in distance over the next. `first` is scratch."""
     for j in range(count):
@@ -141,18 +134,18 @@ def _rank(squares: Array, count: int, winners: Array, first: Array, leads: Array
         leads[j] = np.sqrt(leads[j]) - np.sqrt(first[j])
 
 
-@twin
-def _doubtful(labels: Array, margins: Array, losses: Array, rows: Array) -> Array:
-    """Take its cluster's loss off each point's margin, and list in `rows` the points left with none."""
+@twin_step
+def _doubtful(labels: Array, margins: Array, losses: Array, rows: Array) -> np.int64:
+    """Take its cluster's loss off each point's margin. List in `rows`, and count, those left with none."""
     count = np.uint64(0)
     for i in range(len(labels)):
         margins[i] = margin = margins[i] - losses[np.uint32(labels[i])]
         rows[count] = i
         count += np.uint64(not margin > 0)  # A branch here would often be mispredicted.
-    return rows[:count]
+    return np.int64(count)
 
 
-@twin
+@twin_step
 def _move_centres(centres: Array, sums: Array, sizes: Array, losses: Array) -> float:
     """Move each to its points' mean, and set the most margin that they can lose. Gives the squared shift."""
     shift, farthest = 0.0, 0.0
@@ -160,7 +153,8 @@ def _move_centres(centres: Array, sums: Array, sizes: Array, losses: Array) -> f
         square = 0.0
         for axis in range(centres.shape[1] if sizes[cluster] else 0):
             mean = sums[cluster, axis] / sizes[cluster]
-            square += (mean - centres[cluster, axis]) ** 2
+            step = mean - centres[cluster, axis]
+            square += step * step
             centres[cluster, axis] = mean
         losses[cluster] = np.sqrt(square)
         shift, farthest = shift + square, max(farthest, losses[cluster])
@@ -169,22 +163,18 @@ def _move_centres(centres: Array, sums: Array, sizes: Array, losses: Array) -> f
     return shift
 
 
-@twin
-def _lloyd(points: Array, centres: Array, tolerance: float, labels: Array) -> float:
-    """Fill in the labels and give the inertia.
+@twin_in_place
+def _lloyd(points: Array, centres: Array, tolerance: float, labels: Array, room: tuple[Array, ...]) -> float:
+    """Fill in the labels, which start at 0, and give the inertia.
 
     A point is measured again only once the centres have moved far enough to use up its margin, the
     lead of its own centre over the next (Hamerly 2010). That changes the cost, not the result.
     """
-    (n, dims), clusters = points.shape, len(centres)
-    sums, sizes, losses = np.zeros((clusters, dims)), np.zeros(clusters), np.zeros(clusters)
-    margins, rows = np.zeros(n), np.empty(n, np.uint32)
-    columns, squares = np.empty((_FEW_DIMS, _BLOCK)), np.empty((clusters, _BLOCK))
-    winners, first, leads = np.empty(_BLOCK, np.int64), np.empty(_BLOCK), np.empty(_BLOCK)
-    labels[:] = 0
+    sums, sizes, losses, margins, rows, columns, squares, winners, first, leads = room
+    n, dims = points.shape
     settled = False
     for iteration in range(MOST_ITERATIONS + 1):
-        changed, doubtful = False, _doubtful(labels, margins, losses, rows)
+        changed, doubtful = False, rows[: _doubtful(labels, margins, losses, rows)]
         for start in range(0, len(doubtful), _BLOCK):
             block = doubtful[start : start + _BLOCK]
             _measure(points, block, centres, columns, squares)

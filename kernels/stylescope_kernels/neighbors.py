@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from stylescope_kernels.backend import Array, Backend, twin, twin_sum
+from stylescope_kernels.backend import Array, Backend, twin_in_place, twin_step, twin_sum_step
 from stylescope_kernels.neighbors_cuda import LONGEST, search_cuda
 
 TILE_ENTRIES = 1 << 24  # distances that a thread holds at once
-_BLOCK_ENTRIES = 1 << 20
+_BLOCK_ENTRIES = 1 << 17
 
 
 def nearest_neighbors(
@@ -36,7 +36,10 @@ def search_exactly(points: Array, queries: Array, count: int, backend: Backend) 
     norms = np.einsum("ij,ij->i", points, points)
 
     def search(rows: slice) -> None:
-        _select(queries[rows] @ points.T, points, norms, queries[rows], indices[rows], squares[rows])
+        own, best = queries[rows], np.full((2, *squares[rows].shape), np.inf)
+        lengths = np.einsum("ij,ij->i", own, own, dtype=np.float64)
+        _select(own @ points.T, (points, norms), (own, lengths), indices[rows], best)
+        squares[rows] = best[1]
 
     # Given a whole matrix and its own transpose, BLAS computes only half of the product.
     whole = len(points) * len(queries) <= TILE_ENTRIES // 4
@@ -56,17 +59,16 @@ def normalized(points: Array, queries: Array | None, backend: Backend) -> tuple[
         step = max(1, _BLOCK_ENTRIES // matrix.shape[1])
         return [slice(first, first + step) for first in range(0, len(matrix), step)]
 
-    def read(matrix: Array, rows: slice) -> Array:
-        return np.ascontiguousarray(matrix[rows], np.result_type(matrix.dtype, np.float32))
-
     def longest(matrix: Array) -> float:
-        return np.max(
-            backend.map(lambda rows: _longest(read(matrix, rows), centre), blocks(matrix)), initial=0
-        )
+        def of_block(rows: slice) -> float:
+            offsets = np.subtract(matrix[rows], centre, order="C")
+            return np.sqrt(np.einsum("ij,ij->i", offsets, offsets).max())
+
+        return np.max(backend.map(of_block, blocks(matrix)), initial=0)
 
     def shrink(matrix: Array) -> Array:
         result = np.empty(matrix.shape, np.float32)
-        backend.map(lambda rows: _shrink(read(matrix, rows), centre, unit, result[rows]), blocks(matrix))
+        backend.map(lambda rows: np.multiply(matrix[rows] - centre, 1 / unit, result[rows]), blocks(matrix))
         return result
 
     totals = backend.map(lambda rows: points[rows].sum(axis=0, dtype=np.float64), blocks(points))
@@ -78,22 +80,7 @@ def normalized(points: Array, queries: Array | None, backend: Backend) -> tuple[
     return shrunk, shrunk if queries is None else shrink(queries), unit
 
 
-@twin
-def _longest(points: Array, centre: Array) -> float:
-    most = 0.0
-    for i in range(len(points)):
-        most = np.maximum(most, squared_distance(points, i, centre, np.int64(0)))
-    return np.sqrt(most)
-
-
-@twin
-def _shrink(points: Array, centre: Array, unit: float, result: Array) -> None:
-    for i in range(points.shape[0]):
-        for axis in range(points.shape[1]):
-            result[i, axis] = (points[i, axis] - centre[0, axis]) * (1 / unit)
-
-
-@twin_sum
+@twin_sum_step
 def squared_distance(xs: Array, i: int, ys: Array, j: int) -> float:
     """Between row i of xs and row j of ys, in double precision."""
     total = 0.0
@@ -103,7 +90,7 @@ def squared_distance(xs: Array, i: int, ys: Array, j: int) -> float:
     return total
 
 
-@twin
+@twin_step
 def _insert(values: Array, indices: Array, value: float, index: int) -> None:
     """Put a value into a sorted list, after its equals, and drop the last."""
     place = len(values) - 1
@@ -113,28 +100,29 @@ def _insert(values: Array, indices: Array, value: float, index: int) -> None:
     values[place], indices[place] = value, index
 
 
-@twin
-def _select(dots: Array, points: Array, norms: Array, queries: Array, indices: Array, squares: Array) -> None:
+@twin_in_place
+def _select(
+    dots: Array, among: tuple[Array, Array], asked: tuple[Array, Array], indices: Array, best: Array
+) -> None:
     """Shortlist by the expanded square, then measure the shortlist directly.
+
+    `among` and `asked` are the points and the queries, each with its squared lengths. `best` (2, queries,
+    count) starts infinite, and gets the bounds and then the squared distances.
 
     `slack` bounds the rounding of float32 dot products summed in any order. The shortlist therefore
     holds every true neighbour, and the result does not depend on how BLAS did its work.
     """
+    (points, norms), (queries, lengths) = among, asked
     slack = (points.shape[1] + 8) * 2.0**-23
-    origin = np.zeros((1, points.shape[1]), np.float32)
-    best = np.empty(indices.shape[1])
     for row in range(len(queries)):
-        best[:] = np.inf
+        bounds, squares, nearest = best[0, row], best[1, row], indices[row]
         for j in range(len(points)):
             most = norms[j] * (1 + slack) - 2 * dots[row, j]
-            if most < best[-1]:
-                _insert(best, indices[row], most, j)
-        limit = best[-1] + 2 * slack * squared_distance(queries, row, origin, np.int64(0))
-        best[:] = np.inf
+            if most < bounds[-1]:
+                _insert(bounds, nearest, most, j)
+        limit = bounds[-1] + 2 * slack * lengths[row]
         for j in range(len(points)):
             if norms[j] * (1 - slack) - 2 * dots[row, j] <= limit:
                 square = squared_distance(queries, row, points, j)
-                if square < best[-1]:
-                    _insert(best, indices[row], square, j)
-        for place in range(len(best)):
-            squares[row, place] = best[place]
+                if square < squares[-1]:
+                    _insert(squares, nearest, square, j)

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from stylescope_kernels.backend import Array, Backend, twin
+from stylescope_kernels.backend import Array, Backend, twin_in_place, twin_step
 from stylescope_kernels.gpu import DeviceError, firsts_of
 from stylescope_kernels.separation_cuda import ally_shares_cuda
 
@@ -91,57 +91,56 @@ def ally_shares(similarities: Array, labels: Array, count: int) -> Array:
         rows = slice(first, first + step)
         keys = _keys(similarities[rows], labels, first)
         keys.sort()
-        _walk(keys, labels[2, rows], shares[rows])
+        _walk(keys, labels[2, rows], np.zeros((len(keys), 3, 4, count + 2), np.int32), shares[rows])
     return shares
 
 
-@twin
 def _keys(similarities: Array, labels: Array, first: int) -> Array:
     """Each similarity, then its text's kind, then its fold. Among equals, allies are sorted last."""
-    styles, contents, folds = labels[0], labels[1], labels[2]
-    keys = np.empty(similarities.shape, np.int64)
-    for row in range(len(keys)):
-        style, content = styles[first + row], contents[first + row]
-        for j in range(len(styles)):
-            kind = 2 * (styles[j] == style) + (contents[j] == content)
-            keys[row, j] = (np.int64(similarities[row, j]) << _LABEL_BITS) + (kind << _FOLD_BITS) + folds[j]
+    same_style, same_content = labels[:2, first : first + len(similarities), None] == labels[:2, None]
+    kinds = 2 * same_style.view(np.uint8) + same_content
+    keys = similarities.astype(np.int64) << _LABEL_BITS
+    keys += (kinds.astype(np.int16) << _FOLD_BITS) + labels[2].astype(np.int16)
     return keys
 
 
-@twin
-def _walk(keys: Array, folds: Array, shares: Array) -> None:
-    """Walk up each sorted row. An ally wins two halves from each text under it, and one from each tie."""
+@twin_in_place
+def _walk(keys: Array, folds: Array, tallies: Array, shares: Array) -> None:
+    """Walk up each sorted row. An ally wins two halves from each text under it, and one from each tie.
+
+    `tallies` (rows, 3, kinds, 1 + width) starts at zero. It counts each fold's texts, the halves that they
+    would now lose to an ally, and those that allies won without that fold. The last place is for all folds.
+    """
     width = shares.shape[2]
     for row in range(len(keys)):
-        # By kind: how many texts each fold has, and the halves that they would now lose to an ally.
-        seen, losses = np.zeros((4, width), np.int32), np.zeros((4, width), np.int32)
-        all_losses, halves = np.zeros(4, np.int32), np.zeros((2, width), np.int32)
+        seen, losses, halves = tallies[row, 0], tallies[row, 1], tallies[row, 2]
         level = 0  # where the similarities that equal this one start
         for j in range(keys.shape[1]):
             while keys[row, level] >> _LABEL_BITS != keys[row, j] >> _LABEL_BITS:
                 kind, fold = _unpack(keys[row, level])
                 losses[kind, fold] += 1
-                all_losses[kind] += 1
+                losses[kind, width] += 1
                 level += 1
             kind, fold = _unpack(keys[row, j])
             seen[kind, fold] += 1
+            seen[kind, width] += 1
             losses[kind, fold] += 1
-            all_losses[kind] += 1
+            losses[kind, width] += 1
             if kind == _ALLY:
                 for loser in range(2):
-                    total = all_losses[loser]
+                    total = losses[loser, width]
                     for left_out in range(width):
                         halves[loser, left_out] += total - losses[loser, left_out]
                     halves[loser, fold] -= total - losses[loser, fold]
         for loser in range(2):
-            allies, others = seen[_ALLY].sum(), seen[loser].sum()
+            allies, others = seen[_ALLY, width], seen[loser, width]
             for left_out in range(width):
                 pairs = (allies - seen[_ALLY, left_out]) * (others - seen[loser, left_out])
                 counted = pairs > 0 and left_out != folds[row]
                 shares[row, loser, left_out] = halves[loser, left_out] / (2.0 * pairs) if counted else -1
 
 
-@twin
+@twin_step
 def _unpack(key: int) -> tuple[int, int]:
     """A key's kind and fold."""
     return key >> _FOLD_BITS & _IGNORED, key & MOST_FOLDS
