@@ -13,6 +13,7 @@ from stylescope.runtime.resources import Resources
 from stylescope.runtime.scratch import take
 from stylescope.workspace.cluster_fits import project_on
 from stylescope.workspace.identical import first_equal, fit_distinct
+from stylescope.workspace.kept_layouts import fit_or_reuse
 from stylescope.workspace.settings import FULL, UmapOptions
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.gpu import AnyArray, Gpu
@@ -85,7 +86,7 @@ def fit_umap(
     backend: Backend,
     resources: Resources,
 ) -> list[Projection]:
-    """Return each dataset's layouts in the sweep's UMAP spaces, fitted here or on the cluster.
+    """Return each dataset's layouts in the sweep's UMAP spaces, fitted here or on the cluster, or kept.
 
     Rows that share a number in `equals` are fitted as one point.
     """
@@ -100,6 +101,10 @@ def fit_umap(
             transform=umap.transform,
             advance=advance,
         )
+        # A GPU fits layouts sooner than their vectors are hashed, and a cluster's workers may have one.
+        if resources.cache and backend.name == "cpu" and not executor:
+            settings = dims, list(map(int, sweep.seeds)), umap.neighbors, umap.transform
+            fit = partial(fit_or_reuse, fit, resources.cache, settings, advance)
         if not umap.merge_identical:
             return fit(datasets)
         return fit_distinct(fit, datasets, equals, _kernels_gpu(backend, resources))
