@@ -34,7 +34,7 @@ from support.free_device import FreeDevice  # noqa: E402
 
 RELEASE = "db3fd8e"
 TARGETS = {"sweep": 3, "large": 4}
-SWEEP = {"analyses": ["purity", "sensitivity"], "spaces": ["full", "umap2", "umap3", "umap10"]}
+SWEEP = {"analyses": ["purity", "sensitivity"], "spaces": ["full", "umap2", "umap3", "umap10"], "cache": None}
 WIDTH, TRUE_WIDTH, GROUPS, NEIGHBORS = 768, 7, 12, 15
 
 

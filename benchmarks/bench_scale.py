@@ -50,7 +50,9 @@ def measure(texts: int, width: int, settings: list[str]) -> tuple[float, float]:
         folder = Path(name)
         apart(write_corpus, folder, texts, width)
         files = ["--vectors", f"synthetic={folder}/vectors.npz", "--features", f"{folder}/features.parquet"]
-        took, peak = run_command(["run", f"{name}/corpus.parquet", *files, "--out", f"{name}/out", *settings])
+        took, peak = run_command(
+            ["run", f"{name}/corpus.parquet", *files, "--out", f"{name}/out", "cache=null", *settings]
+        )
         run = json.loads((folder / "out/run.json").read_text(encoding="utf-8"))
         report = (folder / "out/report.html").stat().st_size / 1e6
     recall = run["neighbor_recall"].get("synthetic")

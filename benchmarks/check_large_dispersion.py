@@ -30,15 +30,15 @@ TEXTS = 20_000
 WORDS = 200
 
 
-def passages(data: Path) -> tuple[np.ndarray, np.ndarray]:
+def passages(data: Path, count: int = TEXTS, length: int = WORDS) -> tuple[np.ndarray, np.ndarray]:
     """Vectors and authors of passages spread evenly over the novels."""
     rows = []
     for path in sorted((data / "british-fiction").rglob("*_*.txt")):
         words = path.read_text(encoding="utf-8", errors="replace").split()
-        starts = range(0, len(words) - WORDS, WORDS)
-        rows += [(path.stem.split("_")[0], " ".join(words[first : first + WORDS])) for first in starts]
+        starts = range(0, len(words) - length, length)
+        rows += [(path.stem.split("_")[0], " ".join(words[first : first + length])) for first in starts]
     authors, texts = zip(
-        *(rows[row] for row in np.linspace(0, len(rows) - 1, TEXTS).astype(int)), strict=True
+        *(rows[row] for row in np.linspace(0, len(rows) - 1, count).astype(int)), strict=True
     )
     counts = TfidfVectorizer(max_features=5000, sublinear_tf=True, dtype=np.float32).fit_transform(texts)
     vectors = TruncatedSVD(384, n_iter=2, random_state=0).fit_transform(counts)
