@@ -231,7 +231,9 @@ class Features:
     def _categories(self, view: View) -> tuple[str, pd.DataFrame]:
         work, texts = self._work, Texts(view.table["text"])
         with work.log.warning_only_if(self._sets_asked or bool(self._lexicon)):
-            table, name = lexicon_features(texts, language=work.language, lexicon=self._lexicon, log=work.log)
+            table, name = lexicon_features(
+                texts, language=work.language, lexicon=self._lexicon, log=work.log, cache=work.resources.cache
+            )
         return f"lexicon:{name}", table
 
     @property

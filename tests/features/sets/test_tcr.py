@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from stylescope.features import FAMILIES, MEASURES, SharedParse, pipelines
 from stylescope.features.sets import MEANINGS, SHARES
 from stylescope.features.sets.meanings import GRAMMAR, READABILITY
+from stylescope.runtime.cache import Cache
 
 SYLLABIC = {column for column in MEANINGS if "syllables" in column}
 
@@ -34,6 +35,16 @@ def test_without_a_pipeline_the_rest_still_comes(tcr, no_pipeline, sample, log):
     (warning,) = log.warnings
     assert "coherence, syntax and parts of speech" in warning
     assert "python -m spacy download en_core_web_sm" in warning
+
+
+def test_cached_measures_are_the_computed_ones(tcr, no_pipeline, sample, log, tmp_path):
+    texts, cache = [sample[0], "Too short.", "", sample[0]], Cache(tmp_path)
+    for language in ("en", "fr"):
+        fresh, said = tcr(texts, language), list(log.warnings)
+        for _ in range(2):
+            assert tcr(texts, language, cache).equals(fresh)
+        assert log.warnings == said
+    assert cache.usage()["measures"][0] == 6
 
 
 def test_a_missing_pipeline_is_sought_once_in_a_run(tcr, features, monkeypatch, releases):

@@ -54,7 +54,7 @@ def run(work: Workspace, earlier: Tables) -> Tables:
             "The function-word validator was skipped: the texts have no word that is listed as one for "
             f"'{work.language}'. Check language=."
         )
-    tables = transfer_tables(validators, texts, work.options(TransferOptions), work.log)
+    tables = transfer_tables(validators, texts, work.options(TransferOptions), work.backend, work.resources)
     judged = texts["id"].isin(tables["transfer_texts"]["id"])
     work.record["transfer_left_out"] = int(((texts["generator"] != "") & ~judged).sum())
     return tables

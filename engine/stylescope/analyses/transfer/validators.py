@@ -1,7 +1,9 @@
 """Trains and scores the validators: linear classifiers that learn the authors from human texts alone."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,10 +13,15 @@ from threadpoolctl import threadpool_limits
 from stylescope.analyses.transfer.classifiers import ridge_verdicts, svm_verdicts
 from stylescope.analyses.transfer.scores import HELD_OUT, HELD_OUT_RANDOM, TRANSFER, score_table
 from stylescope.methods.folds import UNTESTED, assign_folds, tested_folds
+from stylescope.runtime.cached_arrays import Arrays, arrays_key, cached_arrays
 from stylescope.runtime.errors import listing
-from stylescope.runtime.log import Log
 from stylescope.runtime.options import MOST_SEED, setting
+from stylescope.runtime.resources import Resources
 from stylescope.text.counts import Counts
+from stylescope_kernels.backend import Backend
+
+_VERSION = 1  # Raise it when a classifier would give another verdict.
+_MOST_THREADS = 4  # Each fit holds dense matrices of its own.
 
 
 @dataclass
@@ -29,13 +36,17 @@ class TransferOptions:
 
 
 def transfer_tables(
-    validators: Mapping[str, Counts], texts: pd.DataFrame, options: TransferOptions, log: Log
+    validators: Mapping[str, Counts],
+    texts: pd.DataFrame,
+    options: TransferOptions,
+    backend: Backend,
+    resources: Resources,
 ) -> dict[str, pd.DataFrame]:
     """Return scores, confusions and each text's verdict, from each validator's counts.
 
     `texts` has the columns id, group, author, generator and unit. Its human authors are the candidates.
     """
-    authors, units = texts["author"].to_numpy(), texts["unit"].to_numpy()
+    authors, units, log = texts["author"].to_numpy(), texts["unit"].to_numpy(), resources.log
     human = np.flatnonzero(texts["generator"] == "")
     generated = np.flatnonzero(texts["generator"] != "")
     by_work = assign_folds(authors[human], units[human], options.folds, options.seed)
@@ -68,19 +79,19 @@ def transfer_tables(
     if (tied == UNTESTED).any():
         trials.append((human, {TRANSFER: generated[tied == UNTESTED]}))
 
+    names, classes = np.unique(authors, return_inverse=True)
+    turns = [(train, np.concatenate(list(tests.values()))) for train, tests in trials]
+    rows = np.concatenate([tested for _, tested in turns])
+    splits = [split for _, tests in trials for split, tested in tests.items() for _ in tested]
     verdicts = []
-    # One fit at a time: liblinear draws from a generator that threads would share.
-    with log.stage("Training validators", len(validators) * len(trials)) as advance, threadpool_limits(1):
+    with log.stage("Training validators", len(validators)) as advance, threadpool_limits(1):
         for validator, counts in validators.items():
-            terms = counts.matrix if options.classifier == "svm" else _frequencies(counts)
-            for train, tests in trials:
-                rows = np.concatenate(list(tests.values()))
-                splits = np.repeat(list(tests), [len(tested) for tested in tests.values()])
-                predicted = _judge(terms, authors, train, rows, options)
-                verdicts.append(
-                    texts.iloc[rows].assign(validator=validator, split=splits, predicted=predicted)
-                )
-                advance(1)
+            cells = counts.matrix.data, counts.matrix.indices, counts.matrix.indptr, counts.totals
+            key = arrays_key(_VERSION, asdict(options), classes, *cells, *chain.from_iterable(turns))
+            judge = partial(_judge, counts, classes, turns, options, backend)
+            predicted = names[cached_arrays(resources.cache, "validators", key, judge)["classes"]]
+            verdicts.append(texts.iloc[rows].assign(validator=validator, split=splits, predicted=predicted))
+            advance(1)
     found = pd.concat(verdicts).sort_index(kind="stable")
     found = found.sort_values(["validator", "split"], kind="stable", ignore_index=True)
     candidates = list(dict.fromkeys(authors[human]))
@@ -100,9 +111,21 @@ def _frequencies(counts: Counts) -> csr_array:
 
 
 def _judge(
-    terms: csr_array, authors: np.ndarray, train: np.ndarray, rows: np.ndarray, options: TransferOptions
-) -> np.ndarray:
-    """Return the author that each text of `rows` is given to, by a classifier fitted on those of `train`."""
+    counts: Counts,
+    classes: np.ndarray,
+    turns: list[tuple[np.ndarray, np.ndarray]],
+    options: TransferOptions,
+    backend: Backend,
+) -> Arrays:
+    """Return the classes given to all tested rows. A turn has rows to train on, and rows to test."""
     if options.classifier == "svm":
-        return svm_verdicts(terms, train, authors[train], options.seed)[rows]
-    return ridge_verdicts(terms[train], authors[train], terms[rows])
+        # One fit at a time: liblinear draws from a generator that threads would share.
+        found = [
+            svm_verdicts(counts.matrix, train, classes[train], options.seed)[rows] for train, rows in turns
+        ]
+    else:
+        terms, backend = _frequencies(counts), replace(backend, threads=min(backend.threads, _MOST_THREADS))
+        found = backend.map(
+            lambda turn: ridge_verdicts(terms[turn[0]], classes[turn[0]], terms[turn[1]]), turns
+        )
+    return {"classes": np.concatenate(found)}

@@ -34,7 +34,7 @@ def measure_diversity(prose: Prose) -> Measures:
         "root_ttr": types / math.sqrt(n),
         "maas_ttr": math.log(n / types) / math.log(n) ** 2,
         "msttr": segment_types.mean() / WINDOW,
-        "mattr": _moving_ttr(words),
+        "mattr": _moving_ttr(prose.words),
         "mtld": (_mtld(words) + _mtld(words[::-1])) / 2 if types < n else Unfit("with no repeated word"),
         "hdd": _hdd(counts),
     }
@@ -48,10 +48,13 @@ def _segments(words: np.ndarray, types: int) -> tuple[np.ndarray, np.ndarray]:
     return np.bincount(segments), np.bincount(segments, counts / WINDOW * np.log2(WINDOW / counts))
 
 
-def _moving_ttr(words: list[int]) -> float:
+def _moving_ttr(words: np.ndarray) -> float:
     """Return the mean share of different words in every run of WINDOW words."""
-    starts = range(len(words) - WINDOW + 1)
-    return sum(len(set(words[start : start + WINDOW])) for start in starts) / (len(starts) * WINDOW)
+    runs, places = len(words) - WINDOW + 1, np.argsort(words, kind="stable")
+    previous = np.where(np.diff(words[places], prepend=-1) == 0, np.roll(places, 1), -1)
+    # A word counts in each run that holds it and starts after its previous use.
+    first, last = np.maximum(previous + 1, places - WINDOW + 1), np.minimum(places, runs - 1)
+    return int((last - first + 1).clip(min=0).sum()) / (runs * WINDOW)
 
 
 def _mtld(words: list[int]) -> float:

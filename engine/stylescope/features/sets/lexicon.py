@@ -1,6 +1,7 @@
 """From texts to the share of their words in each category of a lexicon."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,8 @@ import pandas as pd
 
 from stylescope.features.sets.dictionaries import Lexicon, empath, read_lexicon
 from stylescope.features.sets.matching import Matcher
+from stylescope.features.sets.remembering import remembered
+from stylescope.runtime.cache import Cache
 from stylescope.runtime.log import Log
 from stylescope.runtime.scratch import Matrix
 from stylescope.text.fitness import is_foreign
@@ -15,7 +18,12 @@ from stylescope.text.normalising import normalise
 
 
 def lexicon_features(
-    texts: Sequence[str], *, language: str, lexicon: Path | Lexicon | None, log: Log
+    texts: Sequence[str],
+    *,
+    language: str,
+    lexicon: Path | Lexicon | None,
+    log: Log,
+    cache: Cache | None = None,
 ) -> tuple[pd.DataFrame, str]:
     """Return a row for each text, with each category's words per 100 words, and the lexicon's name.
 
@@ -30,12 +38,13 @@ def lexicon_features(
         )
         return nothing
     chosen = read_lexicon(lexicon, log) if isinstance(lexicon, Path) else lexicon or empath()
-    matcher = Matcher(chosen.terms, language)
+    matcher = lru_cache(lambda: Matcher(chosen.terms, language))  # made only if some text is new
+    recipe = ["lexicon", language, [(term, dict(weights)) for term, weights in chosen.terms.items()]]
+    counted = remembered(lambda text: matcher().count(normalise(text)), texts, recipe, cache)
     shares = Matrix(len(texts), len(chosen.categories), float)
     matched, wordless, foreign = False, 0, 0
     with log.stage("Looking up words", len(texts)) as advance:
-        for row, text in enumerate(texts):
-            totals, words = matcher.count(normalise(text))
+        for row, (text, (totals, words)) in enumerate(zip(texts, counted, strict=True)):
             matched |= bool(totals)
             wordless += not words
             if lexicon is None and is_foreign(text, language):

@@ -68,12 +68,11 @@ class Matcher:
             words += sum(token[0].isalnum() for token in tokens)
             self._fitting |= {token: self._fits(token) for token in set(tokens) if token not in self._fitting}
             fitting = [self._fitting[token] for token in tokens]
-            start = 0
-            while start < len(tokens):
-                term = self._longest_term(fitting, start)
-                if term:
+            end = 0
+            for start, patterns in enumerate(fitting):
+                if patterns and start >= end and (term := self._longest_term(fitting, start)):
                     found[term] += 1
-                start += len(term) or 1
+                    end = start + len(term)
         totals: dict[str, float] = defaultdict(float)
         for term, n in found.items():
             term_words = max(1, sum(pattern[0].isalnum() for pattern in term))

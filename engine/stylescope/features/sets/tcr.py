@@ -1,6 +1,7 @@
 """From texts to the TCR table, with an account of every empty cell."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import repeat
 
 import numpy as np
@@ -15,6 +16,7 @@ from stylescope.features.sets.meanings import GRAMMAR, GROUPS, MEANINGS, READABI
 from stylescope.features.sets.prose import NO_WORDS, Measures, Unfit, read_prose
 from stylescope.features.sets.quality import measure_quality
 from stylescope.features.sets.readability import READING_EASE, SYLLABIC, measure_readability
+from stylescope.features.sets.remembering import remembered
 from stylescope.features.sets.syllables import SYLLABIFIED
 from stylescope.features.tagging import SharedParse, count_tags
 from stylescope.runtime.errors import listing
@@ -49,9 +51,11 @@ def tcr_features(
         unfit |= dict.fromkeys(GRAMMAR, Unfit("since they need spaCy"))
         remedy.append(str(reason))
     values, gaps = Matrix(len(texts), len(MEANINGS), float), _Gaps(unfit)
+    measured = remembered(partial(_measure, language=language), plain, ["tcr", language], resources.cache)
     with log.stage("Measuring complexity", len(texts)) as advance:
-        for number, (name, text, counts) in enumerate(zip(ids, plain, parses, strict=False)):
-            row = _measure(text, language) | measure_grammar(counts)
+        for number, (name, text, found, counts) in enumerate(zip(ids, plain, measured, parses, strict=False)):
+            row = {column: Unfit(cell) if isinstance(cell, str) else cell for column, cell in found.items()}
+            row |= measure_grammar(counts)
             if is_foreign(text, language):
                 row |= dict.fromkeys([*GRAMMAR, *READABILITY, *SYLLABIC], Unfit("in another language"))
             row |= unfit
@@ -89,14 +93,15 @@ def _unfit_for(language: str) -> dict[str, Unfit]:
     return unfit
 
 
-def _measure(text: str, language: str) -> Measures:
-    """Return the measures that need no pipeline."""
+def _measure(text: str, language: str) -> dict[str, float | str]:
+    """Return the measures that need no pipeline, with the reason in place of one that does not fit."""
     if language in _UNSPACED:
         return {}
     prose = read_prose(text, language)
     if not prose.vocabulary:
-        return dict.fromkeys(MEANINGS, NO_WORDS)
-    return measure_readability(prose, language) | measure_diversity(prose) | measure_quality(prose)
+        return dict.fromkeys(MEANINGS, NO_WORDS.reason)
+    found = measure_readability(prose, language) | measure_diversity(prose) | measure_quality(prose)
+    return {name: cell.reason if isinstance(cell, Unfit) else float(cell) for name, cell in found.items()}
 
 
 class _Gaps:
