@@ -219,7 +219,7 @@ def sections(study: Study) -> list[Section]:
         )
 
     means, gaps, groups = study.rows("delta_means"), False, []
-    if len(means) > 1:
+    if len(means) > 1 and study.run["config"]["delta"].get("pooled", True):
         groups = list(means["group"].unique())
         shown = groups[:_MOST_GROUPS]
         square = means.pivot(index="group", columns="other", values="mean").loc[shown, shown]
