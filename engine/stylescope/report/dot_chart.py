@@ -38,7 +38,8 @@ def dot_chart(
     `fill_means` tells the legend what a filled and a hollow mark stand for.
     """
     marks = marks.assign(**{name: marks.get(name, np.nan) for name in ("low", "high")})
-    marks = marks.assign(filled=marks.get("filled", True)).reset_index(drop=True)
+    marks = marks.assign(filled=marks["filled"].ne(False) if "filled" in marks else True)
+    marks = marks.reset_index(drop=True)
     origin = marks["origin"].iloc[0] if "origin" in marks else 0
     panels, series = list(marks["panel"].unique()), list(marks["series"].unique())
     shades = marks["series"].map({name: _SHADES[index % len(_SHADES)] for index, name in enumerate(series)})

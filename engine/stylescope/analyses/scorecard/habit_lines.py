@@ -47,7 +47,9 @@ def lines_table(
                 if lines:
                     ranks = [(sign * score(line), -len(line)) for _, line in lines]
                     row, line = lines[ranks.index(max(ranks))]
-                    found.append((*card.labels.values(), kind, feature, side, texts["id"].iloc[row], line))
+                    found.append(
+                        (*card.labels.values(), kind, feature, side, texts["id"].iloc[row], _marked(line))
+                    )
     return pd.DataFrame(found, columns=_COLUMNS)
 
 
@@ -62,6 +64,12 @@ def _lines(text: str, language: str) -> Iterator[str]:
             line, any_yet = f"…{rest}" if len(rest) >= _SHORTEST else "", True
     if line and not any_yet:
         yield line
+
+
+def _marked(line: str) -> str:
+    """Return a line with an ellipsis where it starts or ends within a sentence, as a passage may."""
+    breaks_off = line[-1].isalnum() or line[-1] in ",;"
+    return f"{'…' if line[0].islower() else ''}{line}{'…' if breaks_off else ''}"
 
 
 def _direct_score(kind: str, feature: str, vocabulary: Vocabulary) -> Score | None:
