@@ -36,7 +36,6 @@ CANDIDATES = {
     "fr": [
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         "distilbert/distilbert-base-multilingual-cased",
-        "FacebookAI/xlm-roberta-base",
     ],
 }
 

@@ -4,6 +4,7 @@ study: stylo
 analyses: [delta]
 chunk_words: null
 equal_lengths: false
+token_budget: null
 corpus:
   sample: null
   clean_text: false

@@ -60,7 +60,7 @@ def test_a_named_model_or_no_budget_reads_every_text(embedded, settings):
     assert {text for _, text in embedded} == set(passages()["text"]) and not results.run["sampling"]
 
 
-@pytest.mark.parametrize("preset", ["icard2026", "mikros2025"])
+@pytest.mark.parametrize("preset", ["icard2026", "mikros2025", "stylo"])
 def test_a_preset_has_no_budget(preset):
     assert (
         run_study(passages(texts=3), study=preset, analyses="profile").run["config"]["token_budget"] is None
