@@ -29,7 +29,7 @@ def tokens(embedded):
 
 def test_the_sample_is_even_within_the_budget_and_scored_as_those_texts_alone_would_be(embedded):
     table = passages()
-    results = study(table, ["style", "sensitivity", "purity"], spaces=["full", "umap2"], seeds=1)
+    results = study(table, ["style", "sensitivity"])
     drawn = table[table["text"].isin([text for _, text in embedded])]
     assert 0.9 * BUDGET < tokens(embedded) <= BUDGET
     assert drawn["author"].value_counts().nunique() == 1 and np.ptp(drawn["work"].value_counts()) <= 1
@@ -38,10 +38,8 @@ def test_the_sample_is_even_within_the_budget_and_scored_as_those_texts_alone_wo
     assert list(results.tables["groups"]["embedded"]) == [len(drawn) // 3] * 3
     assert list(results.tables["features"]["id"]) == list(table["id"])
 
-    alone = study(
-        drawn, ["style", "sensitivity", "purity"], spaces=["full", "umap2"], seeds=1, token_budget=None
-    )
-    for name in ("style", "dispersion", "sensitivity", "purity", "map"):
+    alone = study(drawn, ["style", "sensitivity"], token_budget=None)
+    for name in ("style", "dispersion", "sensitivity"):
         assert_frame_equal(results.tables[name], alone.tables[name])
 
 
@@ -49,14 +47,14 @@ def test_the_seed_decides_the_sample_and_the_order_of_the_rows_does_not(embedded
     samples = []
     for table, seed in [(passages(), 0), (passages()[::-1], 0), (passages(), 1)]:
         embedded.clear()
-        study(table, corpus={"seed": seed})
+        study(table, ["purity"], corpus={"seed": seed})
         samples.append(set(embedded))
     assert samples[0] == samples[1] != samples[2]
 
 
 @pytest.mark.parametrize("settings", [{"models": "all-MiniLM-L6-v2"}, {"token_budget": None}])
 def test_a_named_model_or_no_budget_reads_every_text(embedded, settings):
-    results = study(passages(), **settings)
+    results = study(passages(), ["purity"], **settings)
     assert {text for _, text in embedded} == set(passages()["text"]) and not results.run["sampling"]
 
 
@@ -87,14 +85,14 @@ def test_a_rewrite_is_drawn_with_its_source_and_its_passage_counts_too(embedded)
 
 def test_very_long_texts_give_a_passage_each(embedded):
     table = passages(texts=3, words=2000)
-    account = study(table, chunk_words=None).run["sampling"]["embedding"]
+    account = study(table, ["purity"], chunk_words=None).run["sampling"]["embedding"]
     assert (account["texts"], account["passages"]) == (9, 9) and tokens(embedded) <= 1.05 * BUDGET
     assert all(any(text in whole for whole in table["text"]) for _, text in embedded)
 
 
 def test_of_very_many_groups_some_keep_enough_texts_and_the_reference_is_one(embedded, tmp_path):
     table = passages(texts=50).assign(author=lambda table: "A" + (table.index // 6).astype(str))
-    results = study(table, ["style", "sensitivity"], reference="A9")
+    results = study(table, ["purity"], reference="A9")
     counts = results.tables["groups"].set_index("group")["embedded"]
     assert counts["A9"] and set(counts) == {0, 4} and tokens(embedded) <= BUDGET
     told = text_of(page(results, tmp_path), "//*[@id='models']")

@@ -382,3 +382,13 @@ def test_a_real_model_gives_the_released_vectors(data, embed):
     released = corpus.vectors[model][group.index]
     assert cosines(found, released).min() >= 0.9995
     assert_allclose(*(np.linalg.norm(rows - rows.mean(0), axis=1) for rows in (found, released)), rtol=0.01)
+
+
+def test_with_no_layers_a_vector_is_the_mean_of_the_input_embeddings(tiny_model, entry, prose, tmp_path):
+    (text,), whole = prose(9), SentenceTransformer(tiny_model())
+    entry("input", id=tiny_model(), layers=0)
+    resources = Resources(Log(), Cache(tmp_path / "cache"), config_dir=tmp_path)
+    found = embed_texts([text], [tiny_model(), "input"], resources, options=EmbeddingOptions("float32"))
+    ids = whole.tokenizer([text], return_tensors="pt")["input_ids"]
+    expected = whole[0].model.eval().embeddings(input_ids=ids).mean(1).detach().numpy()
+    assert_allclose(found["input"].vectors, expected, atol=1e-5)

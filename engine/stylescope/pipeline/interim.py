@@ -26,8 +26,6 @@ class Interim:
 
     def watch(self, so_far: Results, finished: Analysis, coming: Analysis) -> None:
         """Tell the chief findings of an analysis of the texts, and write the page if a wait is coming."""
-        if finished.subject is not Subject.TEXTS:
-            return
         if finished.name in self._sections:  # The GPU failed, and the run has started again.
             self._sections.clear()
         study = Study(so_far.tables, so_far.run | {"unfinished": True})

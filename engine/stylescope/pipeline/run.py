@@ -21,7 +21,7 @@ from stylescope.workspace.machine import choose_backend, open_resources, run_on
 from stylescope.workspace.settings import CommonSettings
 from stylescope_kernels.backend import Backend
 
-# Is given the results so far, the analysis that has just finished, and the one that comes next.
+# Is given the results so far, the analysis of the texts that has just finished, and the one that comes next.
 Watch = Callable[[Results, Analysis, Analysis], None]
 
 
@@ -59,7 +59,8 @@ def run_analyses(work: Workspace, watch: Watch | None = None) -> Results:
             for number, (analysis, own) in enumerate(planned, start=1):
                 own.backend = backend
                 tables |= analysis.run(own, tables)
-                if watch and number < len(planned) and planned[number][0].subject is not Subject.RUN:
+                more_to_come = number < len(planned) and planned[number][0].subject is not Subject.RUN
+                if watch and analysis.subject is Subject.TEXTS and more_to_come:
                     watch(Results(_numbered(tables), _record(work)), analysis, planned[number][0])
         finally:
             for _, own in planned:

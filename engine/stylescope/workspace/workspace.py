@@ -291,10 +291,15 @@ class SampleWorkspace(Workspace):
         groups, of_groups = len(self.design.groups), len(whole.design.groups)
         which = "the groups" if groups == of_groups else f"{groups:,} of the {of_groups:,} groups"
         cut = f" Of {drawn.cut:,} long ones, they read a passage." if drawn.cut else ""
+        texts = f"all {len(whole.texts):,} texts"
+        if len(drawn.rows) < len(whole.texts):
+            texts = (
+                f"{len(drawn.rows):,} of the {len(whole.texts):,} texts, drawn at random and evenly from "
+                f"{which} and their works"
+            )
         self.record_sampling(
             "embedding",
-            f"The analyses of embeddings use {len(drawn.rows):,} of the {len(whole.texts):,} texts, drawn "
-            f"at random and evenly from {which} and their works, within a budget of {budget:,} tokens.{cut}",
+            f"The analyses of embeddings use {texts}, within a budget of {budget:,} tokens.{cut}",
             f"Set {_LIFT} or name models to embed them all.",
             texts=len(drawn.rows),
             of=len(whole.texts),
