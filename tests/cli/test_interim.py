@@ -8,6 +8,7 @@ import pytest
 
 from stylescope import InputError, load_results
 from stylescope.cli import terminal
+from stylescope.report.kept_figures import KeptFigures
 from support import voices
 
 TEXTS = voices.library(["Ann", "Bo"], works=3, words=100)
@@ -29,7 +30,7 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-def test_findings_and_a_marked_page_come_before_any_model_and_give_way_to_the_results(run):
+def test_findings_and_a_marked_page_come_before_any_model_and_give_way_to_the_results(run, monkeypatch):
     status, _, told = run(FAILS)
     assert status == 2 and told.index("Finding: ") < told.index(str(INTERIM)) < told.index("Error: ")
     assert list(contents("out")) == [Path(INTERIM.name)]
@@ -38,7 +39,12 @@ def test_findings_and_a_marked_page_come_before_any_model_and_give_way_to_the_re
     with pytest.raises(InputError):
         load_results("out")
 
+    drawn, add = [], KeptFigures.add
+    monkeypatch.setattr(
+        KeptFigures, "add", lambda kept, new, lasting: drawn.extend(new) or add(kept, new, lasting)
+    )
     assert run(FINISHES)[0] == 0 and not INTERIM.exists()
+    assert sorted(drawn) == sorted(load_results("out").figures)
     assert "nfinished" not in Path("out/report.html").read_text(encoding="utf-8")
 
     finished = contents("out")
