@@ -65,7 +65,7 @@ class NotebookLog(Log):
         stage = _Stage(name, total)
 
         def advance(steps: int) -> None:
-            stage.done += steps
+            stage.advance(steps)
             if time.monotonic() - self._drawn_at > SECONDS_BETWEEN_UPDATES:
                 self._draw()
 

@@ -57,7 +57,7 @@ class TerminalLog(Log):
         task = self._progress.add_task(stage.name, total=total, left="")
 
         def advance(steps: int) -> None:
-            stage.done += steps
+            stage.advance(steps)
             self._progress.update(task, completed=stage.done, left=stage.time_left())
 
         self._progress.start()

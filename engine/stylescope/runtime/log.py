@@ -30,12 +30,20 @@ class Stage:
     total: int | None
     done: int = 0
     start: float = field(default_factory=time.monotonic)
+    first_steps: tuple[float, int] | None = None  # when they were done, and how many
+
+    def advance(self, steps: int) -> None:
+        self.done += steps
+        self.first_steps = self.first_steps or (time.monotonic(), self.done)
 
     def time_left(self) -> str:
         """Return the time that the rest would take at the pace so far, in words; "" if there is no pace."""
         if not self.total or not 0 < self.done < self.total:
             return ""
-        seconds = (time.monotonic() - self.start) * (self.total - self.done) / self.done
+        # The first steps also wait for imports and compiling, so later ones give the better pace.
+        first = self.first_steps
+        since, before = first if first and first[1] < self.done else (self.start, 0)
+        seconds = (time.monotonic() - since) * (self.total - self.done) / (self.done - before)
         return f"about {duration(seconds)} left"
 
 
