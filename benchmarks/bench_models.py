@@ -63,7 +63,7 @@ def novels(data: Path, passages: int) -> pd.DataFrame:
 
 
 def imitations(data: Path, passages: int) -> pd.DataFrame:
-    """Return the openings of three authors' imitations, for six times so many sources."""
+    """Return the openings of three authors' imitations, for four times so many sources."""
     rows = [
         (f"{folder.name}/{file.stem}", " ".join(words[:WORDS]), folder.name.partition("_")[0], file.stem)
         for folder in sorted((data / "stylogen" / "Texts").rglob("*_GPT_GEN"))
@@ -72,7 +72,7 @@ def imitations(data: Path, passages: int) -> pd.DataFrame:
     ]
     table = pd.DataFrame(rows, columns=["id", "text", "author", "source"]).assign(generator="gpt")
     complete = table[table.groupby("source")["id"].transform("size") == 3]
-    return complete[complete["source"].isin(complete["source"].unique()[: 6 * passages])]
+    return complete[complete["source"].isin(complete["source"].unique()[: 4 * passages])]
 
 
 def write_entries(ids: list[str], config_dir: Path) -> list[str]:

@@ -14,7 +14,7 @@ from stylescope.api.progress import open_log
 from stylescope.corpus import Corpus
 from stylescope.corpus.in_memory import PATHS, as_matrix, check_type
 from stylescope.corpus.numeric import ById
-from stylescope.embedding import default_models, embed_texts
+from stylescope.embedding import embed_texts, single_model
 from stylescope.pipeline.config import STUDY_SETTINGS
 from stylescope.runtime.errors import InputError, check_range, listing
 from stylescope.runtime.log import Log
@@ -74,7 +74,7 @@ def embed(texts: Any, model: str | os.PathLike[str] | None = None, **settings: A
 
 
 def _default_model(language: str, log: Log) -> str:
-    model = default_models(language, "cpu")[0]
+    model = single_model(language)
     log.note(f"The model is '{model}', for the language '{language}'. Choose another with model=.")
     return model
 

@@ -51,21 +51,26 @@ def model_name(given: str) -> str:
 
 
 def default_models(language: str, device: str) -> list[str]:
-    """Return a small set that suits the language and the device. The first is the same on any device."""
+    """Return a study's models: a small set that suits the language and the device."""
+    if device == "cpu":
+        return [input_model(language).removesuffix("-input"), input_model(language)]
     if language == "en":
-        small = ["all-MiniLM-L6-v2", "e5-small-v2"]
+        small = [single_model(language), "e5-small-v2"]
         large = ["e5-base-v2", "all-roberta-large-v1", "xlm-roberta-large"]
     else:
-        small = ["paraphrase-multilingual-MiniLM-L12-v2", "distilbert-base-multilingual-cased"]
+        small = [single_model(language), "distilbert-base-multilingual-cased"]
         large = ["paraphrase-multilingual-mpnet-base-v2", "xlm-roberta-large"]
-    if device == "cpu":
-        return [small[0], input_model(language)]
     return small + large if device == "cuda" else small
 
 
 def input_model(language: str) -> str:
     """Return the default model that has no layers, and so can read any corpus on a CPU."""
-    return "all-MiniLM-L6-v2-input" if language == "en" else "paraphrase-multilingual-MiniLM-L12-v2-input"
+    return "all-MiniLM-L6-v2-input" if language == "en" else "distilbert-base-multilingual-cased-input"
+
+
+def single_model(language: str) -> str:
+    """Return the smallest sentence model for a language, where just one is wanted."""
+    return "all-MiniLM-L6-v2" if language == "en" else "paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def find_models(models: Sequence[str], config_dir: Path | None) -> dict[str, Entry]:

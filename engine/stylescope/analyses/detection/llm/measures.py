@@ -8,7 +8,7 @@ import pandas as pd
 
 from stylescope.analyses.detection.llm.language_model import LanguageModel
 from stylescope.analyses.detection.settings import DetectConfig
-from stylescope.embedding import default_models, embed_texts
+from stylescope.embedding import embed_texts, single_model
 from stylescope.workspace import Workspace
 
 
@@ -31,7 +31,7 @@ def measure(passages: pd.DataFrame, work: Workspace) -> Measures:
         account = {"role": "predictability", "id": model.name, "revision": model.revision}
         work.record["models"][Path(model.name).name] = account
     if config.weights.embedding:
-        chosen = config.embedding_model or default_models(work.language, "cpu")[0]
+        chosen = config.embedding_model or single_model(work.language)
         codes, texts = pd.factorize(passages["text"])
         embeddings = embed_texts(texts.tolist(), [chosen], work.resources, options=config.embedding)
         for name, embedding in embeddings.items():

@@ -1,3 +1,3 @@
 # Multilingual. The mean of the input embeddings, without the layers: next to no work.
-id: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+id: distilbert/distilbert-base-multilingual-cased
 layers: 0
