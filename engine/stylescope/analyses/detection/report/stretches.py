@@ -27,7 +27,7 @@ def _like_an_llm(study: Study, table: pd.DataFrame) -> pd.DataFrame:
     if passages.empty:
         return passages
     passages = passages.merge(table.loc[table["verdict"] != IMITATION, ["id", "threshold"]])
-    return _runs(passages.assign(finding="read as an LLM's"), passages["rolling"] > passages["threshold"])
+    return _runs(passages.assign(finding="show signs of an LLM"), passages["rolling"] > passages["threshold"])
 
 
 def _like_another(study: Study, table: pd.DataFrame) -> pd.DataFrame:
