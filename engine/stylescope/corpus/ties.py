@@ -1,8 +1,5 @@
 """Which texts are tied by their content, and so are one unit of evidence and never test each other."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
@@ -12,10 +9,7 @@ from stylescope.corpus.columns import places
 from stylescope.corpus.overlaps import overlapping
 from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
-from stylescope.text.normalising import lower_case
-from stylescope.text.words import split_tokens
 
-_SHINGLE = 12  # words: a run this long is seldom shared by chance
 _SETS_NAMED = 5
 
 
@@ -106,26 +100,3 @@ def connect(*ties: np.ndarray | pd.Series) -> np.ndarray:
     tied = np.flatnonzero(partners >= 0)
     graph = coo_array((np.ones(len(tied)), (tied % texts, partners[tied])), shape=(texts, texts))
     return connected_components(graph, directed=False)[1]
-
-
-def find_copies(texts: Sequence[str], originals: Iterable[str]) -> np.ndarray:
-    """Return for each text the number of the original that shares most of its wording, or -1.
-
-    Where `find_overlaps` asks for much shared wording, this finds any shared run of twice `_SHINGLE` words.
-    """
-    holders: defaultdict[int, list[int]] = defaultdict(list)
-    for number, text in enumerate(texts):
-        for shingle in _shingles(text, step=1):
-            holders[shingle].append(number)
-    shared: list[Counter[int]] = [Counter() for _ in texts]
-    for original, text in enumerate(originals):
-        for shingle in _shingles(text, step=_SHINGLE):
-            for number in holders.get(shingle, ()):
-                shared[number][original] += 1
-    return np.array([counts.most_common(1)[0][0] if counts else -1 for counts in shared], int)
-
-
-def _shingles(text: str, step: int) -> Iterator[int]:
-    words, _ = split_tokens(lower_case(text), language="")
-    for start in range(0, len(words) - _SHINGLE + 1, step):
-        yield hash(tuple(words[start : start + _SHINGLE]))

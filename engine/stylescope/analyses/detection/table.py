@@ -10,7 +10,9 @@ _FIRST = "id author score verdict p threshold reason words passage_words claim n
 _ON_AUTHORS = "log10_lr strength author_from other_to runner_up margin calibrated_words"
 _WORKING = ["text", "work", "labelled", "held_out"]
 _BLANKS = {
-    **dict.fromkeys(["nearest", "runner_up", "strength", "unused_words", "llm", "llm_reason"], ""),
+    **dict.fromkeys(
+        ["nearest", "runner_up", "strength", "unused_words", "llm_words", "llm", "llm_reason"], ""
+    ),
     **dict.fromkeys(["passage_words", "calibrated_words"], 0),
     "verdict": UNDECIDED,
 }

@@ -12,7 +12,7 @@ from stylescope.report.wording import count, number, shorten
 
 VERDICT_LOOKS = {"author": look(0), "imitation": look(1), "other": look(2), "undecided": (GREY, "D")}
 _OWN = "#c4c4c4"
-_SCORE = "Score: standard deviations above the author's held-out texts"
+_SCORE = "Signs of an LLM, as a standard score"
 _MOST_ROWS = 16
 _DEEPEST = 4  # standard deviations
 
