@@ -17,6 +17,7 @@ from stylescope.embedding.packed import PackedNetwork, can_pack
 from stylescope.embedding.pieces import ModelError, agreement
 
 EMBED_ELSEWHERE = "Embed the texts yourself and pass them with --vectors"
+# Cosines alone miss the damage of half precision, because one corpus's vectors lie close together.
 _LEAST_COSINE = 0.9995
 # The aim is 1%. The worst of a few hundred texts is about three times the worst of the probe.
 MOST_DISTANCE_ERROR = 0.003

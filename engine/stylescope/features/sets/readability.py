@@ -1,4 +1,8 @@
-"""Lengths of words and sentences, and the readability formulas that are made of them."""
+"""Lengths of words and sentences, and the readability formulas that are made of them.
+
+The formulas are computed here, since textstat downloads a dictionary on first use and gives a number for
+any input.
+"""
 
 import math
 from functools import cache, lru_cache
