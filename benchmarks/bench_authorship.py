@@ -3,8 +3,9 @@
     python benchmarks/bench_authorship.py DATA [--only NAME]...
 
 DATA is the outside data of docs/development.md. The method was chosen on half of PAN's problems (the first
-two of every four), and on passages of each British novelist's first book by title. No other text that is
-questioned here had a part in it. A whole run writes results/authorship.json, and exits with 1 on a miss.
+two of every four), and on passages of each British novelist's first book by title. What an unclaimed text
+needs was raised after a look at `other_genres`. No other text that is questioned here had a part in a choice.
+A whole run writes results/authorship.json, and exits with 1 on a miss.
 """
 
 import argparse

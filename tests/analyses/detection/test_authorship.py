@@ -98,7 +98,7 @@ def test_without_a_claim_the_candidates_are_ranked_and_a_strangers_nearest_is_no
     table, claimed = results.tables["detection"], planted.tables["detection"]
     genuine = table["kind"] == "genuine"
     assert (table["author"] == claimed["author"])[genuine].mean() > 0.9
-    assert share(table, "stranger", "author") <= 0.05 < 0.4 < share(table, "genuine", "author")
+    assert share(table, "stranger", "author") <= 0.05 < 0.25 < share(table, "genuine", "author")
     ranks = results.tables["detection_candidates"].pivot(index="id", columns="rank").loc[table["id"]]
     assert (
         ranks["candidate"][[1, 2]].to_numpy().tolist() == table[["nearest", "runner_up"]].to_numpy().tolist()

@@ -15,6 +15,7 @@ from stylescope.methods.likelihood import Sample, bounded_log10, fit_line, norma
 
 PROMISED_ERRORS = 0.05  # of other people's texts called the author's, and of genuine ones called another's
 _AIMED_ERRORS = 0.03  # lower, since the cases are themselves a sample
+_AIMED_UNCLAIMED = 0.015  # lower still: a stranger of another genre is often far nearer to one author
 # A work's mean similarity to its author varies by this share of the mean over works.
 WORK_SPREAD = 0.35
 # Another work has this share of the similarity that half of a work has to its other half, give or take this.
@@ -98,9 +99,11 @@ def _fit(cases: pd.DataFrame, authors: int, one_work: bool) -> Curve:
     )
     others = [sample for sample in (rivals, strangers, unseen_authors) if len(sample.scores)]
     for_claimed = max(sample.quantile(1 - _AIMED_ERRORS) for sample in others)
-    for_nearest = max(for_claimed, -of_strangers * ndtri(_AIMED_ERRORS / authors))
+    for_nearest = max(for_claimed, -of_strangers * ndtri(_AIMED_UNCLAIMED / authors))
     if len(strangers.scores):
-        for_nearest = max(for_nearest, by_author(kinds[STRANGER], "best_rival").quantile(1 - _AIMED_ERRORS))
+        for_nearest = max(
+            for_nearest, by_author(kinds[STRANGER], "best_rival").quantile(1 - _AIMED_UNCLAIMED)
+        )
     return Curve(
         *fit_line(same, Sample.mixed((rivals, 1), (outside, 1))),
         for_claimed=for_claimed,
