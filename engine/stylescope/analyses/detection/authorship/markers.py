@@ -64,9 +64,12 @@ class Markers:
     def choose(self, by_work: csr_array) -> list[np.ndarray]:
         """Return the columns of the words, and of the patterns, that these works use most evenly.
 
-        One that a single work uses is left out: it is likelier a name or a subject than a habit.
+        One that a single work uses is left out: it is likelier a name or a subject than a habit. Works that
+        share nothing keep all that they use.
         """
-        usage = by_work.sum(axis=0) * ((by_work > 0).sum(axis=0) > 1)
+        usage, shared = by_work.sum(axis=0), (by_work > 0).sum(axis=0) > 1
+        if shared.any():
+            usage = usage * shared
         ranked = np.argsort(-usage, kind="stable")[: np.count_nonzero(usage)]
         is_word = ranked < len(self.words)
         return [ranked[is_word][:WORDS], ranked[~is_word][:PATTERNS]]

@@ -55,7 +55,7 @@ class Trials:
 
     def _cases(self, held_out: np.ndarray, model: Model, run: int) -> pd.DataFrame:
         blocks, random = self._blocks, np.random.default_rng(self._seed)
-        firsts, sizes = _passages(blocks.authors, held_out, run, random)
+        firsts, sizes = _passages(blocks, held_out, run, random)
         means = run_means(firsts, sizes, len(blocks.authors))
         scores, authors = model.similarity(means @ blocks.roots), blocks.authors[firsts]
         own = scores[np.arange(len(scores)), authors]
@@ -80,18 +80,21 @@ class Trials:
 
 
 def _passages(
-    authors: np.ndarray, held_out: np.ndarray, run: int, random: np.random.Generator
+    blocks: KnownBlocks, held_out: np.ndarray, run: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the first block and the size of passages that do not overlap, drawn evenly from the authors.
 
     An author who has less than `run` blocks gives one shorter passage.
     """
-    rows = np.flatnonzero(held_out)
+    rows, authors = np.flatnonzero(held_out), blocks.authors
     _, starts, totals = np.unique(authors[rows], return_index=True, return_counts=True)
     counts = np.maximum(totals // run, 1)
     firsts = np.repeat(rows[starts], counts) + places_in_runs(counts) * run
     sizes = np.repeat(np.minimum(totals, run), counts)
     order = random.permutation(len(firsts))
-    turns = pd.Series(order).groupby(authors[firsts[order]]).cumcount().to_numpy()
-    drawn = np.sort(order[np.argsort(turns, kind="stable")[:_MOST_PASSAGES]])
+    writers = pd.Series(authors[firsts[order]])
+    turns = writers.groupby(writers).cumcount().to_numpy()
+    # Authors of one work and of several have a curve each, so a crowd of one kind must not oust the other.
+    in_kind = writers.groupby([turns, blocks.known.one_work[writers]]).cumcount().to_numpy()
+    drawn = np.sort(order[np.lexsort((np.where(turns == 0, in_kind, 0), turns))[:_MOST_PASSAGES]])
     return firsts[drawn], sizes[drawn]
