@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, ndtri
 
+LEAST_EVIDENCE = 0.05  # in log10 LR; less is printed as 0.0
 _STRENGTHS = ((1, "weak"), (2, "moderate"), (3, "strong"), (np.inf, "very strong"))
 _STEPS = 50
 _RIDGE = 1e-3  # keeps the slope finite where the two kinds of case do not overlap

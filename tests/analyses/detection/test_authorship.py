@@ -193,3 +193,16 @@ def test_the_page_names_the_author_marks_the_words_and_shows_a_change_of_hand(tm
     assert "whilst" in page.xpath("//p[@class='excerpt']/mark[@class='pro']/text()")
     assert page.xpath("//figure/@id")[0] == "figure-detection_candidates"
     assert load_results(tmp_path).findings == results.findings
+
+
+def test_an_author_whose_only_work_holds_the_text_is_said_to_be_left_out():
+    corpus = library(3, 1, 600)
+    results = judge(corpus, {"text": corpus["text"][0]})
+    assert "Ann was not weighed" in results.tables["detection"]["reason"].item()
+    assert "the works that hold it" in results.findings[0]
+
+
+def test_works_that_share_no_word_can_be_compared():
+    corpus = pd.DataFrame({"author": ["Ann", "Bo"], "text": [" ".join(WORDS[:70]), " ".join(WORDS[70:140])]})
+    table = judge(corpus, {"text": " ".join(WORDS[69::-1])}).tables["detection"]
+    assert table["nearest"].item() == "Ann"

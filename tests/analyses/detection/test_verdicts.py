@@ -133,3 +133,22 @@ def test_extra_columns_come_last_and_are_never_taken_for_ours():
 def test_bad_input_is_explained(corpus, settings, message):
     with pytest.raises(InputError, match=message):
         judge(asked(text=write("Ann", 100)), corpus, **settings)
+
+
+def test_the_findings_stand_when_no_text_can_be_judged():
+    _, results = judge(asked("", short="Too short.", french=FRENCH))
+    assert results.findings[0] == "Both texts are undecided."
+
+
+def test_an_llms_part_is_named_whatever_the_verdict_on_the_whole():
+    insert = " ".join([write("Ann", 2000, 2), write("llm", 400, 2), write("Ann", 2000, 3)])
+    table, _ = judge(asked(insert=insert))
+    assert table.loc["insert", ["llm", "llm_reason"]].tolist() == ["maybe", "part of it has signs of an LLM"]
+    table, results = judge(asked(half=write("Ann", 600, 2) + " " + write("llm", 1500, 2)))
+    assert table.at["half", "verdict"] == "imitation"
+    assert any(finding.endswith("or so show signs of an LLM.") for finding in results.findings)
+
+
+def test_the_answer_is_not_the_nearest_author_where_most_texts_are_an_llms():
+    texts = asked("", one=write("llm", 120), two=write("llm", 120, 1), genuine=write("Ann", 120))
+    assert judge(texts)[1].findings[0].startswith("Of 3 texts, 2 read as an LLM's")

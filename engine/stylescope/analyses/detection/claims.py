@@ -22,7 +22,8 @@ def claims(questioned: Corpus, authors: list[str], given: str | None, log: Log) 
     if given is not None:
         if not matcher.find(given):
             raise InputError(
-                f"author={given} has no genuine text in the corpus. {suggestion(given, authors)}"
+                f"author={given} names no one author with genuine text in the corpus. "
+                f"{suggestion(given, authors)}"
             )
         return pd.DataFrame({"author": matcher.find(given), "labelled": labelled})
     unknown = [name for name, found in matches.items() if name and not found]

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from stylescope.analyses.detection.authorship.known import Known
+from stylescope.methods.likelihood import LEAST_EVIDENCE
 from stylescope.report.wording import series
 
 VERDICTS = ("author", "imitation", "other", "undecided")
@@ -17,9 +18,14 @@ _ENOUGH_WORDS, _ENOUGH_AUTHORS = 2000, 8
 def verdicts(texts: pd.DataFrame, known: Known) -> pd.DataFrame:
     """Return the `verdict` and the `reason` for texts that have both kinds of evidence."""
     one_work = {author for author, one in zip(known.authors, known.one_work, strict=True) if one}
-    found = [
-        _verdict(text, len(known.authors), text["author"] in one_work) for text in texts.to_dict("records")
-    ]
+    found = []
+    for text in texts.to_dict("records"):
+        verdict, reason = _verdict(text, len(known.authors), text["author"] in one_work)
+        if verdict != IMITATION and not math.isnan(text["log10_lr"]) and text["unweighed"]:
+            reason += (
+                f"; {text['unweighed']} was not weighed, having no work but the one that holds this text"
+            )
+        found.append((verdict, reason))
     return pd.DataFrame(found, texts.index, ["verdict", "reason"])
 
 
@@ -32,10 +38,8 @@ def _verdict(text: dict[Any, Any], authors: int, one_work: bool) -> tuple[str, s
     if authors < 2:
         return UNDECIDED, f"the corpus has nobody to compare {author} with, so add other writers{signs}"
     if math.isnan(ratio):
-        return (
-            UNDECIDED,
-            f"the corpus has no work by {author} but the one that holds this text, so add another",
-        )
+        lack = f"the corpus has no work by {author} but the one that holds this text"
+        return UNDECIDED, f"{lack}, so add another{signs}"
 
     evidence = f"{text['strength']} evidence {'for' if ratio >= 0 else 'against'} {author}"
     nearer = "" if text["nearest"] == author else f", and {text['nearest']} is nearer"
@@ -48,6 +52,8 @@ def _verdict(text: dict[Any, Any], authors: int, one_work: bool) -> tuple[str, s
         return AUTHOR, f"{evidence}, which few other people's texts reach, and no signs of an LLM"
     if shown:
         doubt = f", but {text['nearest']} is nearer"
+    elif abs(ratio) < LEAST_EVIDENCE:
+        evidence, doubt = f"no evidence for or against {author}", nearer
     elif ratio >= 0:
         doubt = f", which a writer outside the corpus could reach{nearer}"
     else:

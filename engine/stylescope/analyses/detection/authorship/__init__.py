@@ -17,7 +17,7 @@ from stylescope.text.passages import first_words
 from stylescope.text.streams import Stream
 
 _EXCERPT_WORDS = 150
-_AUTHOR_COLUMNS = ["author", "nearest", "runner_up", "candidate"]
+_AUTHOR_COLUMNS = ["author", "nearest", "runner_up", "unweighed", "candidate"]
 
 
 def weigh_authors(texts: pd.DataFrame, stream: Stream, known: Known, markers: Markers, seed: int) -> Tables:

@@ -11,10 +11,11 @@ import pandas as pd
 from scipy.special import ndtri
 
 from stylescope.analyses.detection.authorship.trials import GENUINE, RIVAL, STRANGER
-from stylescope.methods.likelihood import Sample, bounded_log10, fit_line, normal_points
+from stylescope.methods.likelihood import LEAST_EVIDENCE, Sample, bounded_log10, fit_line, normal_points
 
-PROMISED_ERRORS = 0.05  # of other people's texts called the author's, and of genuine ones called another's
-_AIMED_ERRORS = 0.03  # lower, since the cases are themselves a sample
+# Of other people's texts called the author's, and of genuine ones called another's. It is under the 5% that
+# is promised, since the cases are themselves a sample.
+_AIMED_ERRORS = 0.03
 _AIMED_UNCLAIMED = 0.015  # lower still: a stranger of another genre is often far nearer to one author
 # A work's mean similarity to its author varies by this share of the mean over works.
 WORK_SPREAD = 0.35
@@ -58,7 +59,11 @@ class Calibration:
     def needed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the log10 LRs that show each author if claimed, and if picked, and that rule them out."""
         claimed, nearest, against = self.log10_lr(self._curves[:, 2:].T)
-        return np.maximum(claimed, 0), np.maximum(nearest, 0), np.minimum(against, -1)
+        return (
+            np.maximum(claimed, LEAST_EVIDENCE),
+            np.maximum(nearest, LEAST_EVIDENCE),
+            np.minimum(against, -1),
+        )
 
 
 def as_other_works(cases: pd.DataFrame, one_work: np.ndarray, seed: int) -> pd.DataFrame:

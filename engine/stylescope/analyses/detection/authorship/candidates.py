@@ -13,7 +13,8 @@ def rank(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return a row for each text, and one for each of its leading candidates and its claimed one.
 
-    Authors go by number. A text that is `claimed` for -1 is judged as its nearest author's.
+    Authors go by number. A text that is `claimed` for -1 is judged as its nearest author's. `unweighed`
+    is an author who could not be scored, since their only work holds the text, or -1.
     """
     ratios = calibration.log10_lr(scores)
     order = np.argsort(-ratios, axis=1, kind="stable")  # An author who could not be scored comes last.
@@ -26,6 +27,7 @@ def rank(
         "author": author,
         "nearest": np.where(np.isnan(ratios[rows, nearest]), -1, nearest),
         "runner_up": np.where(np.isnan(margins), -1, second),
+        "unweighed": np.where(np.isnan(ratios[rows, order[:, -1]]), order[:, -1], -1),
         "margin": margins,
         "log10_lr": ratios[rows, author],
         "author_from": np.where(claimed < 0, for_nearest[author], for_claimed[author]),

@@ -14,6 +14,7 @@ from stylescope.analyses.detection.settings import DetectConfig
 from stylescope.methods.calibration import p_values, standardise
 
 _CHANCE = 1000  # words. A text has one more chance of a high stretch for each so many.
+LEAST_STRETCH = 0.05  # of a text; a long genuine one has shorter stretches by chance
 
 
 class Judge:
@@ -56,15 +57,18 @@ class Judge:
         spans = means.assign(signs=self._texts["signs"].to_numpy(), words=self._texts["words"].to_numpy())
         scores = scoring.score(spans)
         answers = scoring.answers(spans, scoring.threshold, listed=self._readings.listed)
-        flagged = np.bincount(self._numbers, passages["rolling"] > scoring.threshold) / self._sizes
+        over = passages["rolling"].to_numpy() > scoring.threshold
+        flagged = np.bincount(self._numbers, over) / self._sizes
+        reasons = list(map(self._reason, answers, scoring.like_known(spans)))
+        in_part = self._in_part(over) & (answers != YES if self._readings.listed else answers == NO)
         columns = {
             "score": scores,
             "p": p_values(scores, scoring.held_out),
             "threshold": scoring.threshold,
             "passage_words": claim.length,
             "flagged": flagged,
-            "llm": answers,
-            "llm_reason": list(map(self._reason, answers, scoring.like_known(spans))),
+            "llm": np.where(in_part, MAYBE, answers),
+            "llm_reason": np.where(in_part, "part of it has signs of an LLM", reasons),
             "llm_signs": spans["signs"],
             "llm_words": self._texts["llm_words"].to_numpy(),
             **dict(means.items()),
@@ -80,6 +84,12 @@ class Judge:
                 label | {"work": claim.own["work"], "score": scoring.held_out}
             ),
         }
+
+    def _in_part(self, over: np.ndarray) -> np.ndarray:
+        """Return which texts have stretches that are `over` the threshold for their signs of an LLM."""
+        scoring, stretches = self._scoring, map(self._spans_of, self._readings.stretches)
+        clear = [scoring.answers(spans, scoring.threshold, listed=True) == YES for spans in stretches]
+        return np.bincount(self._numbers, over & np.any(clear, axis=0)) / self._sizes >= LEAST_STRETCH
 
     def _reason(self, answer: str, like_known: bool) -> str:
         if answer == NO:

@@ -2,11 +2,12 @@
 
 import pandas as pd
 
+from stylescope.analyses.detection.llm.judge import LEAST_STRETCH
+from stylescope.analyses.detection.llm.scoring import NO
 from stylescope.analyses.detection.verdicts import AUTHOR, IMITATION
 from stylescope.report import Study
 
 _COLUMNS = ["id", "first_word", "last_word", "finding"]
-_LEAST_SHARE = 0.05  # of a text; a long genuine one has shorter stretches by chance
 _LEAST_LEAD = 2.0  # in log10 LR, over the text's own author
 
 
@@ -18,7 +19,7 @@ def stretches(study: Study) -> pd.DataFrame:
         return pd.DataFrame(columns=_COLUMNS)
     joined = pd.concat(found).merge(table[["id", "words"]])
     joined["share"] = (joined["last_word"] - joined["first_word"] + 1) / joined["words"]
-    shown = joined[joined["share"].between(_LEAST_SHARE, 1 - _LEAST_SHARE)]
+    shown = joined[joined["share"].between(LEAST_STRETCH, 1 - LEAST_STRETCH)]
     return shown.sort_values("share", ascending=False, kind="stable")[_COLUMNS]
 
 
@@ -26,8 +27,14 @@ def _like_an_llm(study: Study, table: pd.DataFrame) -> pd.DataFrame:
     passages = study.rows("detection_passages")
     if passages.empty:
         return passages
-    passages = passages.merge(table.loc[table["verdict"] != IMITATION, ["id", "threshold"]])
-    return _runs(passages.assign(finding="show signs of an LLM"), passages["rolling"] > passages["threshold"])
+    # With other weights, a stretch can be over the threshold for merely being unlike the author.
+    suspects = table[table["llm"] != NO] if "llm" in table else table
+    passages = passages.merge(suspects[["id", "threshold", "verdict"]])
+    over = passages["rolling"] > passages["threshold"]
+    # In an imitation a stretch stands out only if the rest reads as a person's.
+    rest = passages["score"].mask(over).groupby(passages["id"]).transform("mean")
+    stands_out = over & ((passages["verdict"] != IMITATION) | (rest < 0))
+    return _runs(passages.assign(finding="show signs of an LLM"), stands_out)
 
 
 def _like_another(study: Study, table: pd.DataFrame) -> pd.DataFrame:
