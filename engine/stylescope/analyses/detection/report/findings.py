@@ -63,7 +63,7 @@ def _nearest(text: pd.Series, study: Study) -> str:
         f"(log₁₀ LR {number(text['margin'], 1)})."
     )
     if unclaimed and text["log10_lr"] <= -LEAST_EVIDENCE:
-        found += " But the evidence leans against every one of them."
+        found += " But the evidence leans against every candidate."
     return found
 
 
