@@ -9,6 +9,8 @@ import pandas as pd
 
 from stylescope.text.words import is_spaced, tokens_in_order, word_spans
 
+_SHORTEST_NAME = 4  # letters
+
 
 @dataclass(frozen=True)
 class Stream:
@@ -23,6 +25,19 @@ class Stream:
     texts: np.ndarray
     places: np.ndarray
     lengths: np.ndarray
+
+    def uses(self) -> pd.Series:
+        """Return how often each term is used."""
+        return pd.Series(np.bincount(self.codes, minlength=len(self.terms)), self.terms)
+
+    def are_names(self) -> np.ndarray:
+        """Return which terms are nearly always capitalised. Short ones, such as "I" and "Mrs", are not."""
+        uses = self.uses()
+        in_lower_case = uses.reindex([term.lower() for term in self.terms], fill_value=0).to_numpy()
+        long_enough = np.array(
+            [len(term) >= _SHORTEST_NAME and "'" not in term[:2] for term in self.terms], bool
+        )
+        return long_enough & (10 * in_lower_case < uses.to_numpy())
 
     def take(self, kept: np.ndarray) -> "Stream":
         """Return the stream of the texts of a mask."""

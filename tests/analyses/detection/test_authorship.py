@@ -179,8 +179,9 @@ def test_the_page_names_the_author_marks_the_words_and_shows_a_change_of_hand(tm
     corpus = library(6)
     corpus.loc[corpus["author"] == "Ann", "text"] = corpus["text"].str.replace(" baba ", " whilst ")
     text = write(0, 9, 3000).replace(" baba ", " whilst ") + " " + write(1, 9, 1500)
-    results = judge(corpus, {"joint": text})
-    assert "“joint” is nearest to Ann" in results.findings[0]
+    results = judge(corpus, {"joint": text}, author="Ann")
+    assert "is undecided" in results.findings[0] and "a stretch is like Bo" in results.findings[0]
+    assert "“joint” is nearest to Ann" in results.findings[1]
     (change,) = [finding for finding in results.findings if "like Bo rather than Ann" in finding]
     first, last = (int(word.replace(",", "")) for word in change.split() if word[0].isdigit())
     assert abs(first - 3000) < 500 and last == 4500

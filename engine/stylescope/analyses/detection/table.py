@@ -8,7 +8,7 @@ from stylescope.corpus import Corpus
 
 _FIRST = "id author score verdict p threshold reason words passage_words claim nearest in_corpus flagged"
 _ON_AUTHORS = "log10_lr strength author_from other_to runner_up margin calibrated_words"
-_WORKING = ["text", "work", "labelled", "held_out", "unweighed"]
+_WORKING = ["text", "work", "labelled", "held_out", "unweighed", "other_hand"]
 _BLANKS = {
     **dict.fromkeys(
         ["nearest", "runner_up", "strength", "unused_words", "llm_words", "llm", "llm_reason"], ""

@@ -45,6 +45,9 @@ def _verdict(text: dict[Any, Any], authors: int, one_work: bool) -> tuple[str, s
     nearer = "" if text["nearest"] == author else f", and {text['nearest']} is nearer"
     if ratio <= text["other_to"]:
         return OTHER, f"{evidence}{nearer}{signs}"
+    if text["other_hand"] and not nearer:
+        mixed = f"a stretch is like {text['other_hand']}, so judge the parts apart"
+        return UNDECIDED, f"{evidence}, but {mixed}{signs}"
     shown = ratio >= text["author_from"]
     if shown and not nearer:
         if signs:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stylescope.analyses import Tables
-from stylescope.analyses.detection.authorship.along import LONG, along, window_words
+from stylescope.analyses.detection.authorship.along import LONG, along, other_hands, window_words
 from stylescope.analyses.detection.authorship.blocks import run_means
 from stylescope.analyses.detection.authorship.candidates import rank
 from stylescope.analyses.detection.authorship.known import Known
@@ -17,7 +17,7 @@ from stylescope.text.passages import first_words
 from stylescope.text.streams import Stream
 
 _EXCERPT_WORDS = 150
-_AUTHOR_COLUMNS = ["author", "nearest", "runner_up", "unweighed", "candidate"]
+_AUTHOR_COLUMNS = ["author", "nearest", "runner_up", "unweighed", "other_hand", "candidate"]
 
 
 def weigh_authors(texts: pd.DataFrame, stream: Stream, known: Known, markers: Markers, seed: int) -> Tables:
@@ -36,9 +36,12 @@ def weigh_authors(texts: pd.DataFrame, stream: Stream, known: Known, markers: Ma
         "detection_self_test": _self_tests(summary, scales),
     }
     long = numbered[(numbered["words"] >= LONG) & summary["log10_lr"].notna()]
+    summary["other_hand"] = -1
     if len(long):
         long_stream = stream.take(numbered.index.isin(long.index))
         tables["detection_along"] = _along(long.assign(author=summary["author"]), long_stream, scales)
+        found = other_hands(tables["detection_along"], summary["author"])
+        summary["other_hand"] = found.reindex(summary.index, fill_value=-1)
 
     summary["strength"] = summary["log10_lr"].map(strength)
     summary["calibrated_words"] = summary.pop("size") * summary.pop("run")

@@ -10,6 +10,8 @@ LONG = 1000  # words
 # A window is a sixth of the text, but at least and at most so many words.
 _WINDOWS, _NARROWEST, _WIDEST = 6, 400, 1600
 _MOST_FOLLOWED = 5
+CLEAR_LEAD = 2.0  # in log10 LR, of another author over the text's own
+_LEAST_OF_ANOTHER = 0.1  # of the windows
 
 
 def window_words(words: np.ndarray) -> np.ndarray:
@@ -41,3 +43,14 @@ def along(scale: Scale, model: Model, blocks: TextBlocks, place: int, text: pd.S
             "ruled_out": ratios[rows, columns] <= against[columns],
         }
     )
+
+
+def other_hands(windows: pd.DataFrame, authors: pd.Series) -> pd.Series:
+    """Return, by a text's number, another author than its own who is shown to lead in much of it."""
+    keys = ["number", "first_word"]
+    own = windows[windows["candidate"] == windows["number"].map(authors)]
+    both = windows[windows["leads"] & windows["shown"]].merge(own, on=keys, suffixes=("", "_of_own"))
+    clear = both[both["log10_lr"] - both["log10_lr_of_own"] >= CLEAR_LEAD]
+    counts = clear[["number", "candidate"]].value_counts().reset_index()
+    much = counts[counts["count"] >= _LEAST_OF_ANOTHER * counts["number"].map(own["number"].value_counts())]
+    return much.groupby("number")["candidate"].first()

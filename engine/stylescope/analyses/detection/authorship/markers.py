@@ -22,7 +22,7 @@ class Markers:
     """The columns that the known texts give: first `words`, then the patterns."""
 
     def __init__(self, known: Stream) -> None:
-        uses = pd.Series(np.bincount(known.codes, minlength=len(known.terms)), known.terms).sort_index()
+        uses = known.uses()[~known.are_names()].sort_index()  # Names tell books apart, not authors.
         self.words = uses.nlargest(_POOL * WORDS).index
         self._unmasked = uses.groupby(_lower_case(uses.index)).sum().nlargest(_UNMASKED).index
         seen = np.bincount(np.concatenate(self._patterns(known)), minlength=_SYMBOLS**3)

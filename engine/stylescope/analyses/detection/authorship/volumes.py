@@ -16,7 +16,6 @@ _VOLUME = regex.compile(
 # Two works are one book if they share so many of their chief names. A name is used at least so often in a
 # work, and so many times more often by its author than by the others.
 _CHIEF_NAMES, _SHARED_NAMES, _LEAST_USES, _OWN_NAME = 10, 3, 5, 5
-_SHORTEST_NAME = 4  # letters; "Mrs" and "God" are in every book
 
 
 def tie_volumes(genuine: pd.DataFrame, pieces: pd.DataFrame, stream: Stream, count: int) -> np.ndarray:
@@ -31,12 +30,7 @@ def tie_volumes(genuine: pd.DataFrame, pieces: pd.DataFrame, stream: Stream, cou
 
 def _by_names(pieces: pd.DataFrame, stream: Stream, count: int) -> list[np.ndarray]:
     """Return for each unit an earlier and a later one that has the same people in it, or -1."""
-    uses = pd.Series(np.bincount(stream.codes, minlength=len(stream.terms)), stream.terms)
-    in_lower_case = uses.reindex([term.lower() for term in stream.terms], fill_value=0).to_numpy()
-    long_enough = np.array([len(term) >= _SHORTEST_NAME for term in stream.terms], bool)
-    is_name = long_enough & (10 * in_lower_case < uses.to_numpy())
-
-    named = is_name[stream.codes]
+    uses, named = stream.uses(), stream.are_names()[stream.codes]
     authors = pd.factorize(pieces["author"])[0]
     texts = stream.texts[named]
     found = pd.DataFrame(

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
+from stylescope.analyses.detection.authorship.along import CLEAR_LEAD
 from stylescope.analyses.detection.llm.judge import LEAST_STRETCH
 from stylescope.analyses.detection.llm.scoring import NO
 from stylescope.analyses.detection.verdicts import AUTHOR, IMITATION
 from stylescope.report import Study
 
 _COLUMNS = ["id", "first_word", "last_word", "finding"]
-_LEAST_LEAD = 2.0  # in log10 LR, over the text's own author
 
 
 def stretches(study: Study) -> pd.DataFrame:
@@ -51,7 +51,7 @@ def _like_another(study: Study, table: pd.DataFrame) -> pd.DataFrame:
     like = "are like " + both["candidate_of_rival"].fillna("") + " rather than " + both["nearest"]
     both["finding"] = like.where(ahead, "are unlike " + both["nearest"])
     # A run needs one clear window, and goes on for as long as the evidence leans that way.
-    clear = (lead >= _LEAST_LEAD) | (both["ruled_out"] & (both["verdict"] == AUTHOR))
+    clear = (lead >= CLEAR_LEAD) | (both["ruled_out"] & (both["verdict"] == AUTHOR))
     leaning = clear | ahead | (both["log10_lr"] < 0)
     runs = ((leaning != leaning.shift()) | (both["id"] != both["id"].shift())).cumsum()
     both["finding"] = both["finding"].where(clear)
