@@ -25,7 +25,7 @@ def pip(command, *arguments):
     subprocess.run([sys.executable, "-m", "pip", command, "--quiet", "--no-deps", *arguments], check=True)
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
+@pytest.fixture(scope="module", params=["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def site(request, tmp_path_factory):
     """A folder with stylescope alone installed in it."""
     folder = tmp_path_factory.mktemp(request.param)

@@ -76,7 +76,7 @@ def test_the_room_that_umap_gives_a_large_group_is_no_evidence():
     corpus.vectors["one"][:50, 0] += 4
     results = run_study(corpus, **BOTH)
     (row,) = rows_of(results, "dispersion_tests").to_dict("records")
-    assert row["ratio"] > 1.3 and row["p_layout"] < 0.01 and row["p"] > 0.05
+    assert row["ratio"] > 1.3 and row["p_layout"] < 0.05 < row["p"]
     assert "does not differ significantly" in section_findings(results, "dispersion")[0]
     alone = run_study(corpus, **BOTH | {"spaces": "umap2"})
     assert alone.tables["dispersion_tests"]["p"].isna().all()

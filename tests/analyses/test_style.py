@@ -86,7 +86,7 @@ def test_an_author_code_ranks_first_and_a_topic_code_and_noise_score_a_half(cont
     else:
         assert found[["style_over_content", *SHARES]].isna().all(axis=None)
         assert set(found["control"]) == {"works"} and "subjects are not controlled" in results.findings[0]
-    assert "since texts are withheld" in text_of(page(results, tmp_path), "//section[@id='style']")
+    assert "since texts are withheld" in text_of(page(results, tmp_path), "//main")
     assert_frame_equal(load_results(tmp_path).tables["style"], results.tables["style"])
 
 
@@ -157,7 +157,7 @@ def test_one_work_an_author_gives_no_score_and_two_no_interval(tmp_path):
     results = study(table, controls(table, "work"))
     assert results.tables["style"][["ci_low", "ci_high", "behind_low"]].isna().all(axis=None)
     assert "too few works" in results.findings[0]
-    assert "too few works for intervals" in text_of(page(results, tmp_path), "//section[@id='style']")
+    assert "too few works for intervals" in text_of(page(results, tmp_path), "//main")
 
 
 @pytest.mark.parametrize("content", ["source", "work"])

@@ -52,7 +52,7 @@ KERNEL_FAULTS = {
     "neighbours, crowded": ("rows[cell / count] * count", "cell / count * count"),
     "unconnected parts": ("(int)firsts[owner_of(a, firsts, graphs)] + tails", "tails"),
     "sets in a batch": ("noise(~seeds[lane], (unsigned)vertex", "noise(~seeds[lane], (unsigned)v"),
-    "bundled shuffles": (" + fixed[cell]", ""),
+    "bundled shuffles": ("double sum = sums[place];", "double sum = 0;"),
     "nearest centres": ("first += AT_ONCE", "first += clusters"),
 }
 

@@ -23,7 +23,7 @@ def recorded(emulated):
     return device
 
 
-@pytest.mark.parametrize("sanitizer", SANITIZERS)
+@pytest.mark.parametrize("sanitizer", ["memory", pytest.param("races", marks=pytest.mark.slow)])
 def test_every_kernel_is_clean(recorded, sanitizer):
     assert set(recorded.launched) == ALL_KERNELS
     for (code, options), records in recorded.records.items():

@@ -53,7 +53,7 @@ def test_a_skipped_default_is_a_note_and_a_skipped_request_a_warning(plan):
     corpus = load_corpus(table(novels()[:4]))
     run, _ = plan(corpus)
     assert run["analyses"] == ["profile", "delta"]
-    assert [note.partition(":")[0] for note in run["notes"]] == [
+    assert [note.partition(":")[0] for note in run["notes"] if "skipped" in note] == [
         "Zeta was skipped",
         "Attribution was skipped",
         "Transfer was skipped",

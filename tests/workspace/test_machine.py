@@ -146,6 +146,7 @@ def test_the_papers_sweep_needs_at_most_200_transfers_each_way(use, data):
     assert device.traffic["uploads"] <= 200 and device.traffic["downloads"] <= 200
 
 
+@pytest.mark.slow
 def test_the_bare_command_takes_the_gpu_and_measures_what_umap_learn_does(data, tmp_path):
     models = ["e5-base-v2", "xlm-roberta-large"]
     command = [

@@ -18,13 +18,13 @@ def spread_of_mean(correlation: float, passages: ArrayLike) -> np.ndarray:
 
 
 def p_values(scores: np.ndarray, held_out: np.ndarray) -> np.ndarray:
-    """Return the normal tail above each standard score, or if more, the share of `held_out` as high."""
+    """Return each standard score's normal tail, or if more and `held_out` reach it, the conformal p."""
     tails = np.array([NormalDist().cdf(-score) for score in scores])
     as_high = len(held_out) - np.searchsorted(np.sort(held_out), scores)
-    return np.maximum(tails, as_high / (len(held_out) + 1))
+    return np.maximum(tails, np.where(as_high > 0, (as_high + 1) / (len(held_out) + 1), 0))
 
 
 def threshold(held_out: np.ndarray, rate: float) -> float:
     """Return the score above which `p_values` is at most `rate`. With no `held_out`, the normal quantile."""
     allowed = np.count_nonzero(np.arange(1, len(held_out) + 1) / (len(held_out) + 1) <= rate)
-    return float(max([-NormalDist().inv_cdf(rate), *np.sort(held_out)[: len(held_out) - allowed][-1:]]))
+    return float(max([-NormalDist().inv_cdf(rate), *np.sort(held_out)[-max(allowed, 1) :][:1]]))
