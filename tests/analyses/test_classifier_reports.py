@@ -54,7 +54,10 @@ def test_the_answer_names_who_passes_or_else_comes_nearest(imitated):
 
 
 def test_the_texts_are_quoted_unless_that_is_turned_off(imitated, report):
-    texts = with_imitations().set_index("id")["text"]
+    corpus = with_imitations()
+    texts = dict(zip(corpus["id"], corpus["text"], strict=True)) | dict(
+        corpus.groupby("work")["text"].first()
+    )
     openings = imitated.tables["openings"].set_index("id")["opening"]
     assert set(imitated.tables["attribution_map"]["id"]) <= set(openings.index)
     assert all(texts[name].startswith(start.removesuffix("…")) for name, start in openings.items())

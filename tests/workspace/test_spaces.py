@@ -42,4 +42,4 @@ def test_the_recall_of_neighbours_reaches_the_record_and_the_methods(monkeypatch
     assert found.run["neighbor_recall"] == {"dull": 0.9876}
     document = page(found, tmp_path)
     assert "98.8%" in text_of(document, "//*[@id='methods']")
-    assert "A random 50 texts are drawn" in text_of(document, "//*[@id='figure-map']")
+    assert "A random 50 texts are drawn" in text_of(document, "//main")

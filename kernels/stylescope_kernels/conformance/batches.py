@@ -67,9 +67,10 @@ def _shuffled() -> tuple[Array, Array, Array, Array]:
 
 
 def _shuffled_sums(backend: Backend) -> Array:
+    """The bundles are given twice, so that a later table must add to an earlier one's sums."""
     assert backend.gpu
     series, features, bundles, orders = _shuffled()
-    return sums_cuda(backend.gpu, series, features, iter([(bundles, orders)]), _DRAWS)
+    return sums_cuda(backend.gpu, series, features, iter([(bundles, orders)] * 2), _DRAWS) / 2
 
 
 def _shuffled_sums_by_formula() -> Array:
