@@ -90,6 +90,20 @@ def test_very_long_texts_give_a_passage_each(embedded):
     assert all(any(text in whole for whole in table["text"]) for _, text in embedded)
 
 
+def test_a_passages_vector_meets_that_passages_features(embedded):
+    table, settings = voices.library(("Ann", "Bo"), 25, 400), {"reference": "Ann", "chunk_words": None}
+    found = study(table, ["sensitivity"], **settings, token_budget=6000).tables["sensitivity"]
+    read = table.assign(text=[next(text for _, text in embedded if text in whole) for whole in table["text"]])
+    alone = study(read, ["sensitivity"], **settings, token_budget=None).tables["sensitivity"]
+    assert found["r"].notna().all() and found["r"].to_numpy() == pytest.approx(alone["r"].to_numpy())
+
+
+def test_texts_that_supplied_features_describe_stay_whole(embedded):
+    table = passages(texts=3, words=2000)
+    results = study(table, ["purity"], chunk_words=None, features=pd.DataFrame({"x": range(9)}, table["id"]))
+    assert results.run["sampling"]["embedding"]["passages"] == 0
+
+
 def test_of_very_many_groups_some_keep_enough_texts_and_the_reference_is_one(embedded, tmp_path):
     table = passages(texts=50).assign(author=lambda table: "A" + (table.index // 6).astype(str))
     results = study(table, ["purity"], reference="A9")

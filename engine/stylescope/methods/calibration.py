@@ -27,4 +27,5 @@ def p_values(scores: np.ndarray, held_out: np.ndarray) -> np.ndarray:
 def threshold(held_out: np.ndarray, rate: float) -> float:
     """Return the score above which `p_values` is at most `rate`. With no `held_out`, the normal quantile."""
     allowed = np.count_nonzero(np.arange(1, len(held_out) + 1) / (len(held_out) + 1) <= rate)
-    return float(max([-NormalDist().inv_cdf(rate), *np.sort(held_out)[-max(allowed, 1) :][:1]]))
+    highest = np.sort(held_out)[::-1][: max(allowed, 1)]
+    return float(max([-NormalDist().inv_cdf(rate), *highest[-1:]]))

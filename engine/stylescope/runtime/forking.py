@@ -1,6 +1,7 @@
 """Shares work that holds Python's lock among copies of this process, which need no time to start."""
 
 import gc
+import io
 import multiprocessing
 import signal
 import sys
@@ -50,6 +51,7 @@ def _serve(
     function: Callable[[Item], Answer], share: dict[int, Item], reader: Connection, writer: Connection
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends its copies.
+    sys.stdout = sys.stderr = io.StringIO()  # Another thread of the parent may have held their locks.
     gc.freeze()  # The parent's objects, such as arrays on a GPU, are not this copy's to free.
     reader.close()  # so that sending fails, and does not wait, if the parent is gone
     with suppress(Exception):

@@ -34,18 +34,19 @@ class Drawn:
     cut: int
 
 
-def draw_within(budget: int, texts: View, design: Design, settings: Settings) -> Drawn | None:
+def draw_within(budget: int, texts: View, design: Design, settings: Settings, *, whole: bool) -> Drawn | None:
     """Return as many texts from each group as the budget allows, or None if it allows all.
 
     Works take turns, and a rewrite comes with its source. Groups are left out, the smallest first, only if
-    there is not room for a few texts of each.
+    there is not room for a few texts of each. Texts stay `whole` where supplied features describe them.
     """
     table, seed, words = texts.table, settings.corpus.seed, np.maximum(texts.lengths, 1)
     tokens = np.ceil([len(text.encode()) / BYTES_A_TOKEN for text in each(table["text"])])
     if _costs(tokens, words, design, settings).sum() <= budget:
         return None
     affordable_words = budget * words.sum() / tokens.sum()
-    read = np.minimum(words, max(1, int(affordable_words / min(len(table), _FEWEST_TEXTS))))
+    longest = max(1, int(affordable_words / min(len(table), _FEWEST_TEXTS)))
+    read = words if whole else np.minimum(words, longest)
     labels = table.drop(columns="text").assign(cost=_costs(tokens * read / words, read, design, settings))
     labels = labels[labels["group"].isin(_affordable_groups(labels, design, budget, seed))]
     rows = _affordable_texts(labels, budget, seed).index.to_numpy()

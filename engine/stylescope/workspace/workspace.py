@@ -175,7 +175,7 @@ class Workspace:
         chosen = settings.models or self.corpus.vectors
         if budget is None or chosen or self.resources.device != "cpu" or not self.texts.written.all():
             return None
-        drawn = draw_within(budget, self.texts, self.design, settings)
+        drawn = draw_within(budget, self.texts, self.design, settings, whole=self.corpus.features is not None)
         return SampleWorkspace(self, drawn) if drawn else None
 
     def _default_models(self) -> list[str]:
@@ -276,7 +276,8 @@ class SampleWorkspace(Workspace):
             features=None if supplied is None else supplied.iloc[drawn.rows].reset_index(drop=True),
             overlaps=whole.texts.overlaps,
         )
-        self.features = _SampleFeatures(self, whole.features, drawn.rows)
+        # A passage's vector is compared with that passage's features, and not with its whole text's.
+        self.features = Features(self) if drawn.cut else _SampleFeatures(self, whole.features, drawn.rows)
         # Texts that were not drawn can still tie two that were.
         self.texts.units = pd.factorize(whole.texts.units[drawn.rows])[0]
         self.design = Design(self.texts.table, whole.design.reference)
