@@ -276,8 +276,7 @@ class SampleWorkspace(Workspace):
             features=None if supplied is None else supplied.iloc[drawn.rows].reset_index(drop=True),
             overlaps=whole.texts.overlaps,
         )
-        # A passage's vector is compared with that passage's features, and not with its whole text's.
-        self.features = Features(self) if drawn.cut else _SampleFeatures(self, whole.features, drawn.rows)
+        self.features = _SampleFeatures(self, whole.features, drawn)
         # Texts that were not drawn can still tie two that were.
         self.texts.units = pd.factorize(whole.texts.units[drawn.rows])[0]
         self.design = Design(self.texts.table, whole.design.reference)
@@ -318,9 +317,9 @@ class SampleWorkspace(Workspace):
 class _SampleFeatures(Features):
     """Some rows of the features of all the texts, which are computed only once."""
 
-    def __init__(self, work: Workspace, of_all: Features, rows: np.ndarray) -> None:
+    def __init__(self, work: Workspace, of_all: Features, drawn: Drawn) -> None:
         super().__init__(work)
-        self._of_all, self._rows = of_all, rows
+        self._of_all, self._drawn = of_all, drawn
 
     def order_table(self) -> None:
         self._of_all.order_table()
@@ -328,4 +327,6 @@ class _SampleFeatures(Features):
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return self._of_all.table.iloc[self._rows].reset_index(drop=True)
+        if self._drawn.cut:  # A passage's vector is compared with that passage's features.
+            return super().table
+        return self._of_all.table.iloc[self._drawn.rows].reset_index(drop=True)
