@@ -53,6 +53,7 @@ def test_data_files_are_shipped(site):
     assert not (site / "kernels").exists(), "transformers imports a package of that name"
 
 
+@pytest.mark.slow
 def test_a_study_runs_outside_the_checkout(site, tmp_path):
     random = np.random.default_rng(0)
     ids = pd.Index([f"text{number}" for number in range(40)], name="id")

@@ -368,6 +368,7 @@ def test_a_failed_download_is_not_taken_for_a_missing_file(embed, monkeypatch):
         embed(["a"], "intflaot/e5-base-v2")
 
 
+@pytest.mark.slow
 def test_a_real_model_gives_the_released_vectors(data, embed):
     from stylescope.corpus import load_corpus
 

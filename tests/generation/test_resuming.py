@@ -45,6 +45,7 @@ def start(api, *words):
 
 
 @pytest.mark.usefixtures("stylescope")
+@pytest.mark.slow
 def test_a_kill_amid_a_failing_server_loses_and_repeats_nothing(api, records, contents):
     Path("themes.txt").write_text("\n".join(f"theme {number}" for number in range(20)))
     troubles = [

@@ -154,6 +154,7 @@ def test_the_bundled_texts_pass(sample):
 
 
 @pytest.mark.parametrize(("name", "language"), [("novels-en", "en"), ("novels-fr", "fr")])
+@pytest.mark.slow
 def test_passages_of_real_novels_pass(data, name, language):
     table = chunk_corpus(load_corpus(data / name), 300).table
     assert len(table) > 500

@@ -22,5 +22,6 @@ assert not np.allclose(found.layouts[2][0], expected)
 
 
 @pytest.mark.skipif(not find_spec("umap"), reason="needs umap-learn: install the extra 'reference'")
+@pytest.mark.slow
 def test_a_layout_is_umap_learns_for_that_seed():
     subprocess.run([sys.executable, "-c", CHECK], env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, check=True)

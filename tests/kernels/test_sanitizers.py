@@ -23,7 +23,8 @@ def recorded(emulated):
     return device
 
 
-@pytest.mark.parametrize("sanitizer", ["memory", pytest.param("races", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("sanitizer", SANITIZERS)
 def test_every_kernel_is_clean(recorded, sanitizer):
     assert set(recorded.launched) == ALL_KERNELS
     for (code, options), records in recorded.records.items():

@@ -138,6 +138,7 @@ def test_a_large_pool_is_emptied_and_not_counted_on(monkeypatch, unused, free, r
     assert (gpu.Gpu().free_bytes(), device.traffic["releases"]) == (free, releases)
 
 
+@pytest.mark.slow
 def test_the_papers_sweep_needs_at_most_200_transfers_each_way(use, data):
     device, corpus = use(FreeDevice()), load_corpus(data / "stylogen")
     spaces = ["full", "umap2", "umap3", "umap10"]

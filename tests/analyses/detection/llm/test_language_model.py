@@ -71,6 +71,7 @@ def test_an_encoder_is_refused_as_a_language_model(encoder):
         LanguageModel.find(encoder).read(["a text"], Resources())
 
 
+@pytest.mark.slow
 def test_workers_give_the_tables_and_cache_entries_of_a_local_run(tiny_lm, address, tmp_path):
     corpus, texts = library(works=2, words=600), asked(own=write("Ann", 250), brief=write("llm", 60))
 
