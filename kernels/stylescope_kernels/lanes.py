@@ -42,8 +42,9 @@ def _floats(lanes: Lanes) -> ir.VectorType:
     return ir.VectorType(ir.FloatType(), lanes.width)
 
 
-def _integers(floats: Any) -> ir.VectorType:
-    return ir.VectorType(_WORD, floats.type.count)
+def _in_every_lane(builder: Any, number: Any, width: int) -> Any:
+    first = builder.insert_element(ir.VectorType(number.type, width)(None), number, _WORD(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_WORD, width)(None))
 
 
 @register_model(Lanes)
@@ -60,9 +61,7 @@ def _lanewise(emit: Callable[..., Any], *kinds: Any) -> tuple[Any, Any]:
         def widen(kind: Any, value: Any) -> Any:
             if kind == lanes:
                 return value
-            number = context.cast(builder, value, kind, types.float32)
-            first = builder.insert_element(_floats(lanes)(None), number, _WORD(0))
-            return builder.shuffle_vector(first, first, _integers(first)(None))
+            return _in_every_lane(builder, context.cast(builder, value, kind, types.float32), lanes.width)
 
         return emit(builder, *map(widen, kinds, values))
 
@@ -125,9 +124,18 @@ def zero_where_equal(_: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 @intrinsic
-def to_bits(_: Any, x: Any) -> Any:
-    """The number that each float's bits spell as an integer."""
-    return _lanewise(lambda builder, x: builder.sitofp(builder.bitcast(x, _integers(x)), x.type), x)
+def scale_bits(_: Any, x: Any, fraction: Any) -> Any:
+    """The floats whose upper 16 bits are those of x times `fraction` / 2 ** 16. It takes one instruction."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        halves, products = (ir.VectorType(ir.IntType(bits), 2 * x.width) for bits in (16, 32))
+        upper = builder.shl(context.cast(builder, values[1], fraction, types.uint32), _WORD(16))
+        factors = _in_every_lane(builder, upper, x.width)
+        left, right = (builder.zext(builder.bitcast(own, halves), products) for own in (values[0], factors))
+        product = builder.lshr(builder.mul(left, right), products([16] * products.count))
+        return builder.bitcast(builder.trunc(product, halves), _floats(x))
+
+    return x(x, fraction), generate
 
 
 @intrinsic

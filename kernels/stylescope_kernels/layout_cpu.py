@@ -6,7 +6,11 @@ its vertices in a shuffled order of its own and copies them into a small ring, t
 of the pool is then a different, uniformly drawn vertex in every lane, read in a single load.
 
 A vertex's pushes form one long chain, each waiting for the last. To keep the processor busy, an
-epoch's edges are cut into short runs, and STREAMS neighbouring runs advance together, an edge at a time.
+epoch's edges are cut into short runs, and STREAMS neighbouring runs advance together, an edge at a time
+and against the same rows of the pool. Each loop over them does only a little, so that their waits overlap.
+
+A push stretches a vertex's offset from the negative sample. The offset from the next sample is that, plus
+the hop from one sample to the next, which all runs share. So only the last push needs a position.
 
 umap-learn clips each axis of a push, which is much of the work in many dimensions. A wider softening bounds
 the whole push instead: see `_softening`. A pull never reaches the limit.
@@ -21,7 +25,7 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from numpy.polynomial import Polynomial
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from stylescope_kernels.backend import Array, twin_in_place
 from stylescope_kernels.lanes import (
@@ -31,10 +35,10 @@ from stylescope_kernels.lanes import (
     fma,
     load,
     prefetch,
+    scale_bits,
     scratch,
     spread,
     store,
-    to_bits,
     zero_where_equal,
 )
 from stylescope_kernels.schedule import FULL_RATE, NEGATIVES, STEP_LIMIT, A, B, Schedule
@@ -43,21 +47,18 @@ _inline = numba.njit(
     forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
 )
 
-# The cubic with the least relative error, in a float's bits / 2 ** 23 - 127, which are nearly its log2.
-_FIT = Polynomial([1.567656, -0.1145855, 4.428903e-3, -1.043703e-4])(Polynomial([-127, 2**-23])).coef
-# Forces are ratios of terms that are all this many times too large, which spares the cubic a product.
-SCALE = -1 / _FIT[3]
-_CUBIC = tuple(SCALE * _FIT)
-_MATCHED = 0.5  # the squared distance at which a softened push is as strong as umap-learn's
+_EXPONENT = round(B * 2**16)
+# A float's bits, over 2 ** 23, are its log2 plus 127, less 0.057 on average. Keeping 16 loses 2 ** -8 more.
+_BIAS = 127 - 0.057
+SCALE = 2 ** (_EXPONENT / 2**16 * (_BIAS - 2**-8) - 2**-8 - _BIAS)
+_MATCHED = 0.15  # the squared distance at which a softened push is as strong as umap-learn's
 _RUN = 32
 _POOL_ROWS = (61, 127)  # for a graph of under _SMALL vertices, and any other. Primes, so rows are used alike.
 _SMALL = 512
 _RENEWALS = 4  # of the whole pool in an epoch, as far as these bounds on its rows allow:
 _RENEWALS_A_STEP = (1 / 16, 1.0)
-_FEW_DIMS = (
-    3  # With more, a push's offsets do not fit the registers, and storing them costs more than it saves.
-)
 _ONE = (0,)
+_WORD = 64
 
 
 class _Course(NamedTuple):
@@ -84,11 +85,14 @@ def descend_cpu(
     edges = plan.graph.indices.astype(np.int64) << 32
     edges |= np.repeat(np.arange(len(heads) - 1, dtype=np.int32), np.diff(plan.graph.indptr))
     dims = starts.shape[2]
-    course = _Course(edges, plan.rates, plan.epochs, plan.learning_rate, fixed is None, *_softening(dims))
+    rates = np.pad(plan.rates, (0, -len(edges) % _WORD))
+    course = _Course(edges, rates, plan.epochs, plan.learning_rate, fixed is None, *_softening(dims))
     pool = aligned_zeros((_POOL_ROWS[len(orders) >= _SMALL], dims + 1, lanes))
     due = np.zeros(len(edges) + STREAMS + 1, np.int64)
+    # As `scratch`, LLVM would try to hold these in too few registers.
+    by_run = aligned_zeros((3, STREAMS * dims, lanes))
     # A tuple's length is part of its type, so the loops over axes and lanes unroll.
-    _descend(heads, tails, orders, course, (pool, due), ((0,) * dims, (0,) * lanes))
+    _descend(heads, tails, orders, course, (pool, due, *by_run), ((0,) * dims, (0,) * lanes))
     return heads[:-1].transpose(2, 0, 1)[: len(seeds)]
 
 
@@ -111,10 +115,16 @@ def _softening(dims: int) -> tuple[float, float]:
 
 
 @_inline
-def steepness(square: Any) -> Any:
-    """SCALE * A * square ** (B - 1), to 0.7% for distances from 0.011 to 45. Beyond, forces are slight."""
-    bits = to_bits(square)
-    return fma(fma(_CUBIC[2] - bits, bits, _CUBIC[1]), bits, _CUBIC[0])
+def rough_power(square: Any) -> Any:
+    """SCALE * square ** B, with a ripple of about 6% at most that averages out whenever `square` doubles."""
+    return scale_bits(square, _EXPONENT)
+
+
+@_inline
+def _draw(state: np.uint64, rows: int) -> tuple[np.uint64, Any]:
+    """The generator's next state, and a random one of so many rows."""
+    state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return state, np.int64(state >> np.uint64(32)) * rows >> 32
 
 
 @_inline
@@ -137,23 +147,28 @@ def _renew(pool: Array, tails: Array, orders: Array, row: int, place: int, width
 
 
 @_inline
-def _list_due(edges: Array, rates: Array, epoch: int, due: Array) -> np.int64:
-    count = np.uint64(0)
-    for edge in range(len(edges)):
-        due[count] = edges[edge]
-        count += np.uint64((epoch * rates[edge]) & (FULL_RATE - 1) < rates[edge])
-    return np.int64(count)
+def _list_due(edges: Array, rates: Array, epoch: int, due: Array) -> int:
+    """Copy the epoch's edges to `due`, and count them. A word of bits marks those of each _WORD edges."""
+    count = 0
+    for first in range(0, len(rates), _WORD):
+        marks = np.uint64(0)
+        for bit in range(_WORD):
+            rate = rates[np.uint64(first + bit)]
+            marks |= np.uint64(np.uint32(epoch * rate) & np.uint32(FULL_RATE - 1) < rate) << np.uint64(bit)
+        while marks:
+            due[np.uint64(count)] = edges[np.uint64(first) + trailing_zeros(marks)]
+            count, marks = count + 1, marks & (marks - np.uint64(1))
+    return count
 
 
 @twin_in_place
 def _descend(
-    heads: Array, tails: Array, orders: Array, course: _Course, room: tuple[Array, Array], widths: Any
+    heads: Array, tails: Array, orders: Array, course: _Course, room: tuple[Array, ...], widths: Any
 ) -> None:
-    (pool, due), (axes, seeds) = room, widths
+    (pool, due, before, offset, itself), (axes, seeds) = room, widths
     dims, zero = len(axes), blank(seeds)
-    here, before, offset = scratch(axes, zero), scratch(axes, zero), scratch(axes, zero)
-    force, itself = scratch(_ONE, zero), scratch(_ONE, zero)
-    softening, floor = spread(course.softening, zero), spread(SCALE * course.floor, zero)
+    force, hop = scratch(_ONE, zero), scratch(axes, zero)
+    softening, floor = spread(course.softening, zero), spread(SCALE / A * course.floor, zero)
     state = np.uint64(0x9E3779B97F4A7C15)
     oldest, turn, owed = 0, 0, float(len(pool))
     for epoch in range(1, course.epochs):
@@ -165,7 +180,7 @@ def _descend(
         # In a tiny graph too, all of the pool is renewed: a cluster would flee its own older copies.
         renewals = max(renewals, len(pool) / steps)
         strength = 2 * B * course.learning_rate * (1 - (epoch - 1) / course.epochs)
-        attraction, repulsion = spread(-strength, zero), spread(SCALE * strength, zero)
+        attraction, repulsion = spread(-strength, zero), spread(SCALE / A * strength, zero)
         for step in range(steps):
             owed += renewals
             while owed >= 1:
@@ -176,6 +191,7 @@ def _descend(
             begun = step // _RUN * _RUN
             place, run = begun * STREAMS + step - begun, min(_RUN, steps - begun)
 
+            # The pull. `force` holds each run's squared distance, and then the force that it gives.
             for stream in range(STREAMS):
                 head, tail = _ends(due, place + stream * run)
                 coming = _ends(due, place + stream * run + 1)[1]
@@ -187,48 +203,55 @@ def _descend(
                     store(before, stream * dims + axis, position)
                     store(offset, stream * dims + axis, apart)
                     square = fma(apart, apart, square)
-                slope = steepness(square)
-                store(force, stream, slope * attraction / fma(slope, square, SCALE))
+                store(force, stream, square)
                 # A vertex does not flee its own copy.
                 store(itself, stream, spread(head if course.fitting else -1, zero))
             for stream in range(STREAMS):
+                square = load(force, stream, zero)
+                power = rough_power(square)
+                store(force, stream, power * attraction / ((power + SCALE / A) * square))
+            state, drawn = _draw(state, len(pool))
+            other = drawn * (dims + 1)
+            for stream in range(STREAMS):
                 tail, pull = _ends(due, place + stream * run)[1], load(force, stream, zero)
-                recoil = pull * (-1.0 if course.fitting else 0.0)
+                recoil, soft = pull * (-1.0 if course.fitting else 0.0), softening
                 for axis in range(dims):
                     row, far = stream * dims + axis, tail * dims + axis
                     apart = load(offset, row, zero)
-                    store(here, row, fma(pull, apart, load(before, row, zero)))
                     store(tails, far, fma(recoil, apart, load(tails, far, zero)))
+                    apart = fma(pull, apart, load(before, row, zero) - load(pool, other + axis, zero))
+                    store(offset, row, apart)
+                    soft = fma(apart, apart, soft)
+                store(force, stream, soft)
 
-            for _ in range(NEGATIVES):
-                state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-                first: Any = np.int64(state >> np.uint64(32)) * (len(pool) - STREAMS + 1) >> 32
+            for negative in range(NEGATIVES):
                 for stream in range(STREAMS):
-                    other, soft = (first + stream) * (dims + 1), softening
+                    soft = load(force, stream, zero)
+                    store(force, stream, (rough_power(soft) + floor) * soft)
+                number = load(pool, other + dims, zero)
+                for stream in range(STREAMS):
+                    push = zero_where_equal(repulsion, number, load(itself, stream, zero))
+                    store(force, stream, push / load(force, stream, zero))
+                for stream in range(STREAMS):
+                    store(force, stream, 1.0 + load(force, stream, zero))
+                if negative == NEGATIVES - 1:
+                    break
+                state, drawn = _draw(state, len(pool))
+                last, other = other, drawn * (dims + 1)
+                for axis in range(dims):
+                    store(hop, axis, load(pool, last + axis, zero) - load(pool, other + axis, zero))
+                for stream in range(STREAMS):
+                    stretch, soft = load(force, stream, zero), softening
                     for axis in range(dims):
-                        apart = load(here, stream * dims + axis, zero) - load(pool, other + axis, zero)
-                        if dims <= _FEW_DIMS:
-                            store(offset, stream * dims + axis, apart)
+                        apart = fma(stretch, load(offset, stream * dims + axis, zero), load(hop, axis, zero))
+                        store(offset, stream * dims + axis, apart)
                         soft = fma(apart, apart, soft)
-                    push = zero_where_equal(
-                        repulsion, load(pool, other + dims, zero), load(itself, stream, zero)
-                    )
-                    store(force, stream, push / (fma(steepness(soft), soft, floor) * soft))
-                for stream in range(STREAMS):
-                    other, push = (first + stream) * (dims + 1), load(force, stream, zero)
-                    outward, inward = 1.0 + push, 0.0 - push
-                    for axis in range(dims):
-                        row = stream * dims + axis
-                        position = load(here, row, zero)
-                        if dims <= _FEW_DIMS:
-                            store(here, row, fma(push, load(offset, row, zero), position))
-                        else:
-                            store(here, row, fma(inward, load(pool, other + axis, zero), position * outward))
+                    store(force, stream, soft)
 
             # Added, not assigned: another run may have moved this head meanwhile.
             for stream in range(STREAMS):
-                head = _ends(due, place + stream * run)[0]
+                head, stretch = _ends(due, place + stream * run)[0], load(force, stream, zero)
                 for axis in range(dims):
                     row, near = stream * dims + axis, head * dims + axis
-                    moved = load(here, row, zero) - load(before, row, zero)
-                    store(heads, near, load(heads, near, zero) + moved)
+                    back = load(pool, other + axis, zero) - load(before, row, zero)
+                    store(heads, near, load(heads, near, zero) + fma(stretch, load(offset, row, zero), back))

@@ -17,10 +17,10 @@ from stylescope_kernels.gpu import to_host
 from stylescope_kernels.graph import fuzzy_graph, query_graph
 from stylescope_kernels.lanes import WIDTH, blank, load, store
 from stylescope_kernels.layout import fit_layouts, transform_layouts
-from stylescope_kernels.layout_cpu import SCALE, steepness
+from stylescope_kernels.layout_cpu import SCALE, rough_power
 from stylescope_kernels.neighbors import nearest_neighbors
 from stylescope_kernels.projection import project
-from stylescope_kernels.schedule import A, B, schedule
+from stylescope_kernels.schedule import B, schedule
 
 
 def blobs(n, seed=0, clusters=3, apart=1.2):
@@ -35,16 +35,18 @@ def layouts(datasets, seeds, backend, dims=2, **options):
     ]
 
 
-def test_the_fast_power_is_within_one_percent():
+def test_the_fast_power_ripples_around_the_true_one():
     @numba.njit
     def apply(rows, lanes):
         for row in range(len(rows)):
-            store(rows, row, steepness(load(rows, row, blank(lanes))))
+            store(rows, row, rough_power(load(rows, row, blank(lanes))))
 
-    x = np.geomspace(0.011**2, 45**2, 200 * WIDTH, dtype=np.float32).reshape(-1, WIDTH)
+    x = np.geomspace(2**-20, 2**14, 34 * 50 * WIDTH, dtype=np.float32).reshape(-1, WIDTH)
     found = x.copy()
     apply(found, (0,) * WIDTH)
-    assert_allclose(found / SCALE, A * x.astype(float) ** (B - 1), rtol=0.007)
+    ratios = found / SCALE / x.astype(float) ** B
+    assert_allclose(ratios, 1, atol=0.065)
+    assert_allclose(ratios.reshape(34, -1).mean(axis=1), 1, atol=0.006)  # over each doubling
 
 
 @pytest.mark.parametrize("dims", [2, 3])
