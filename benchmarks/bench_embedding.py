@@ -28,7 +28,7 @@ from sentence_transformers import SentenceTransformer
 from stylescope.embedding import EmbeddingOptions
 from stylescope.embedding.catalogue import find_models
 from stylescope.embedding.forward import fast_dtype
-from stylescope.embedding.local import LocalEncoder
+from stylescope.embedding.library import LibraryEncoder
 from stylescope.embedding.pieces import agreement
 from stylescope.embedding.quiet import quiet_libraries
 
@@ -39,7 +39,7 @@ OURS, DEFAULT = "stylescope", "library default"
 Contender = Callable[[list[str]], np.ndarray]
 
 
-def our_vectors(encoder: LocalEncoder, texts: list[str]) -> np.ndarray:
+def our_vectors(encoder: LibraryEncoder, texts: list[str]) -> np.ndarray:
     rows = {position: row for batch in encoder.encode(texts, window=False) for position, row in batch.items()}
     return np.stack([rows[position].vector for position in range(len(texts))])
 
@@ -50,7 +50,7 @@ def contenders(model_id: str, device: str) -> dict[str, Contender]:
     with quiet_libraries():
         model = SentenceTransformer(entry.id, device=device, model_kwargs={"dtype": torch.float32})
     loaded = time.perf_counter()
-    encoder = LocalEncoder(model, entry, EmbeddingOptions())
+    encoder = LibraryEncoder(model, entry, EmbeddingOptions())
     print(
         f"\n{model_id}: loaded in {loaded - start:.1f} s; "
         f"{encoder.details['precision']} chosen and prepared in {time.perf_counter() - loaded:.1f} s"

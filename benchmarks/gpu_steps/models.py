@@ -76,14 +76,14 @@ def _against_the_library(
     from bench_embedding import our_vectors
     from stylescope.embedding import EmbeddingOptions
     from stylescope.embedding.catalogue import Entry
-    from stylescope.embedding.local import LocalEncoder
+    from stylescope.embedding.library import LibraryEncoder
 
     with tempfile.TemporaryDirectory() as folder:
         network.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
         model = SentenceTransformer(folder, device=network.device.type)
     half = copy.deepcopy(model).half()
-    encoder = LocalEncoder(model, Entry(id=name), EmbeddingOptions(precision="float16"))
+    encoder = LibraryEncoder(model, Entry(id=name), EmbeddingOptions(precision="float16"))
     step.note(**{f"{name}: encoder": encoder.details})
     step.require(encoder.details["forward"] != "library", f"{name}: the packed pass was passed over")
     _judge(step, f"{name}: encoder", our_vectors(encoder, texts), exact)

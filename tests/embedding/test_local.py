@@ -234,9 +234,9 @@ def test_batches_shrink_after_running_out_of_memory(tiny_model, embed, prose, ba
 def test_running_out_of_memory_on_one_window_is_explained(
     tiny_model, embed, entry, prose, batches, monkeypatch
 ):
-    from stylescope.embedding import local
+    from stylescope.embedding import library
 
-    monkeypatch.setattr(local, "PROBE", ("a", "the", "sea"))
+    monkeypatch.setattr(library, "PROBE", ("a", "the", "sea"))
     batches.most, batches.error = 20, MemoryError()
     with pytest.raises(InputError, match=r"single window of 32 tokens.*max_tokens"):
         embed(prose(30, 30), tiny_model())
@@ -338,7 +338,7 @@ def test_a_model_without_its_tokeniser_is_refused(tiny_model, embed, tmp_path):
 def test_vectors_cached_without_a_check_of_the_weights_get_one(tiny_model, embed, tmp_path, monkeypatch):
     cache, broken = Cache(tmp_path / "cache"), without_weights(tiny_model(), tmp_path / "broken", "layer.1")
     with monkeypatch.context() as first_release:
-        first_release.setattr("stylescope.embedding.local.check_weights", lambda *_: None)
+        first_release.setattr("stylescope.embedding.library.check_weights", lambda *_: None)
         for folder in (broken, tiny_model()):
             embed(["the sea"], folder, cache=cache)
     with closing(sqlite3.connect(next(cache.folder.iterdir()))) as db, db:

@@ -1,6 +1,7 @@
 """Runs each model on the texts that the cache lacks."""
 
 import gc
+import math
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from stylescope.text.lazy import Texts
 
 # Marks the cached details of a local model that has been seen to have all its weights.
 _CHECKED = "weights_checked"
+_KEPT_BYTES = 250_000_000  # of the models that stay loaded for the rest of a run
 
 
 @dataclass
@@ -177,9 +179,19 @@ class _Job:
         return [*origin, entry.request_tokens] if entry.request_tokens < entry.hosted_limit else origin
 
     def _load(self, name: str, entry: Entry) -> Encoder:
+        loaded, key = self.resources.loaded, repr((entry, self.options))
+        if key in loaded:
+            return loaded[key]
         with self.resources.log.stage(f"Loading {name}"):
             encoder = self._encoder(entry)
-        gc.collect()  # Frees the weights that a packed pass has copied, and the last model's.
+        size = getattr(encoder, "weight_bytes", math.inf)
+        if (
+            self.resources.device == "cpu"
+            and size + sum(own.weight_bytes for own in loaded.values()) < _KEPT_BYTES
+        ):
+            loaded[key] = encoder
+        else:
+            gc.collect()  # Frees the weights that a packed pass has copied, and the last model's.
         return encoder
 
     def _encoder(self, entry: Entry) -> Encoder:

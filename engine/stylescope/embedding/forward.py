@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from sentence_transformers.sentence_transformer.modules import Pooling
 from torch import Tensor
 
+from stylescope.embedding.encoder import Forward, dtype_name
 from stylescope.embedding.packed import PackedNetwork, can_pack
 from stylescope.embedding.pieces import ModelError, agreement
 
@@ -69,6 +69,8 @@ class PackedForward:
 
     @staticmethod
     def suits(model: Any) -> bool:
+        from sentence_transformers.sentence_transformer.modules import Pooling
+
         return (
             len(model) > 1
             and can_pack(model[0].model)
@@ -84,13 +86,6 @@ class PackedForward:
         for module in self._rest:
             features = module(features)
         return features["sentence_embedding"]
-
-
-Forward = LibraryForward | PackedForward
-
-
-def dtype_name(dtype: torch.dtype) -> str:
-    return str(dtype).removeprefix("torch.")
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

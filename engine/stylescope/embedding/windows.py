@@ -1,15 +1,15 @@
 """Texts to windows of token ids, and windows to batches."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from stylescope.embedding.pieces import ModelError
 
+FRAMED_WORD = "zebra"
 _BLOCK_TEXTS = 256
 _BLOCK_CHARACTERS = 1_000_000
 _MOST_PADDING = 0.05
@@ -27,15 +27,19 @@ class Window:
 
 
 class Splitter:
-    """Cuts texts into windows, each framed by the model's special tokens and prompt."""
+    """Cuts texts into windows of up to `limit` tokens, each framed by the model's special tokens and prompt.
 
-    def __init__(self, model: Any, prompt: str, limit: int) -> None:
-        self._tokenizer = model.tokenizer
+    `token_ids` gives the texts' own tokens. `framed` is the model's whole input for FRAMED_WORD, so whatever
+    lies around that word is the frame, chat templates included.
+    """
+
+    def __init__(
+        self, token_ids: Callable[[list[str]], list[list[int]]], framed: list[int], prompt: str, limit: int
+    ) -> None:
+        self._token_ids, self.limit = token_ids, limit
         # Byte-level tokenisers join the space that ends a prompt to the next word.
         self._lead = " " if prompt.endswith(" ") else ""
-        # Whatever the library puts around one word is the frame, chat templates included.
-        self.sample = model.preprocess(["zebra"], prompt=prompt or None)
-        framed, word = self.sample["input_ids"][0].tolist(), self._tokenise(["zebra"])[0].tolist()
+        word = self._tokenise([FRAMED_WORD])[0].tolist()
         starts = [start for start in range(len(framed)) if framed[start : start + len(word)] == word]
         if not starts:
             raise ModelError(f"its prompt '{prompt}' merges with the text. End the prompt with a space")
@@ -57,14 +61,7 @@ class Splitter:
         return windows
 
     def _tokenise(self, texts: list[str]) -> list[np.ndarray]:
-        encoded = self._tokenizer(
-            [self._lead + text for text in texts],
-            add_special_tokens=False,
-            return_attention_mask=False,
-            return_token_type_ids=False,
-            verbose=False,
-        )
-        return [np.array(ids, np.int64) for ids in encoded["input_ids"]]
+        return [np.array(ids, np.int64) for ids in self._token_ids([self._lead + text for text in texts])]
 
 
 def blocks(texts: Sequence[str]) -> Iterator[list[int]]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from stylescope.runtime.cache import Cache
 from stylescope.runtime.cluster import Executor
@@ -18,6 +19,7 @@ class Resources:
     executor: Executor | None = None
     device: str = "cpu"
     config_dir: Path | None = None  # the user's own configs, which may describe models
+    loaded: dict[str, Any] = field(default_factory=dict)  # small models, which a run may need several times
 
     @property
     def downloads(self) -> Path:
