@@ -3,10 +3,13 @@
 Numba's own runs whatever its files hold, and raises where it cannot write them.
 """
 
+import os
 import pickle
+import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -43,6 +46,17 @@ class _CheckedCache(FunctionCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # no room, no permission, or a damaged index that could not be cleared
             super().save_overload(signature, compiled)
+
+
+def claim_first_run() -> bool:
+    """Return True only once for these kernels and this Numba, and never if compiled code cannot be kept."""
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    stamp = zlib.crc32(repr([sys.version, numba.__version__, *map(os.path.getmtime, sources)]).encode())
+    try:
+        Path(FunctionCache(claim_first_run).cache_path, f"first-run-{stamp:08x}").touch(exist_ok=False)
+    except (OSError, RuntimeError):
+        return False
+    return True
 
 
 def compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from stylescope_kernels.backend import Array, Backend, twin, twin_sum
+from stylescope_kernels.backend import Array, Backend, twin_in_place, twin_sum_step
 from stylescope_kernels.gpu import Gpu, to_host
 
 ON_FREQUENCIES = ("manhattan", "minmax", "simple")  # The others take z-scores.
@@ -98,7 +98,7 @@ def _weighted(scores: Array, measure: str) -> Array:
     return np.hstack([scores / np.where(flat, np.inf, lengths), flat]) * np.sqrt(0.5)
 
 
-@twin
+@twin_in_place
 def _band(left: Array, right: Array, top: int, squared: bool, mirror: bool, result: Array) -> None:
     """Fill _TILE rows from `top`, four at a time against a tile of columns that stays in cache."""
     last = min(top + _TILE, len(left)) - 1
@@ -113,7 +113,7 @@ def _band(left: Array, right: Array, top: int, squared: bool, mirror: bool, resu
                         result[j, i + k] = sums[k]
 
 
-@twin_sum
+@twin_sum_step
 def _squares(a: Array, b: Array, c: Array, d: Array, other: Array) -> tuple[float, float, float, float]:
     p = q = r = s = 0.0
     for word in range(len(other)):
@@ -124,7 +124,7 @@ def _squares(a: Array, b: Array, c: Array, d: Array, other: Array) -> tuple[floa
     return p, q, r, s
 
 
-@twin_sum
+@twin_sum_step
 def _absolutes(a: Array, b: Array, c: Array, d: Array, other: Array) -> tuple[float, float, float, float]:
     p = q = r = s = 0.0
     for word in range(len(other)):

@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from stylescope_kernels.backend import Array, Backend
 from stylescope_kernels.gpu import firsts_of
@@ -90,6 +89,8 @@ def _arranged(maps: list[Maps], members: list[Array], points: Points) -> Maps:
     """One start from those of a graph's parts, which are set apart."""
     if len(members) == 1:
         return {dim: _stretched(start) for dim, start in maps[0].items()}
+    from scipy.spatial import KDTree
+
     starts = {dim: np.empty((len(points), dim)) for dim in maps[0]}
     for dim, start in starts.items():
         centres = _part_centres(points, members, dim)

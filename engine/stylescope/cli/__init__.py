@@ -1,5 +1,6 @@
 """The `stylescope` command: gathers the subcommands, and turns bad input into a message."""
 
+import gc
 import io
 import os
 import sys
@@ -63,3 +64,5 @@ def main() -> None:
     except InputError as error:
         print(isolate_names(f"Error: {error}"), file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Otherwise Python spends seconds on freeing what torch and Matplotlib have made.

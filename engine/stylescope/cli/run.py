@@ -37,8 +37,9 @@ def run(
 ) -> None:
     """Study a corpus, 'stylogen' or the bundled sample, and write a report, figures and tables."""
     # Imports and figures make objects by the million, which the collector would otherwise keep revisiting.
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000, 20, 50)
 
+    from stylescope.cli.compiling_ahead import compiling_ahead
     from stylescope.cli.terminal import TerminalLog
     from stylescope.pipeline.config import STUDY_SETTINGS
     from stylescope.pipeline.folder import check_folder, write_folder
@@ -59,7 +60,9 @@ def run(
             # With no model to load, this import is a good part of the run. It can go on beside the fits.
             Thread(target=_import_matplotlib).start()
         kept = KeptFigures(Settings.of(config).cache_folder)
-        results = analyse(corpus, config, log, config_dir, watch=Interim(folder, log, log.tell, kept).watch)
+        interim = Interim(folder, log, log.tell, kept)
+        with compiling_ahead(config):
+            results = analyse(corpus, config, log, config_dir, watch=interim.watch)
         del corpus  # The figures can use its memory.
         with log.stage("Writing the results"):
             findings = write_folder(results, folder, kept)
