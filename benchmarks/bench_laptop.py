@@ -106,10 +106,12 @@ class Version:
 
 
 def _weigh(process: psutil.Process, sizes: list[int]) -> None:
-    """Keep adding the resident memory of a process and its workers together. Shared pages count in each."""
+    """Keep adding the memory of a process and its workers together. On Linux, a shared page counts once."""
     while process.is_running():
         with suppress(psutil.Error):
-            sizes.append(sum(own.memory_info().rss for own in [process, *process.children(recursive=True)]))
+            family = [process, *process.children(recursive=True)]
+            found = [own.memory_full_info() if family[1:] else own.memory_info() for own in family]
+            sizes.append(sum(getattr(memory, "pss", memory.rss) for memory in found))
         time.sleep(0.25)
 
 
