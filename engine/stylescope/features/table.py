@@ -1,6 +1,7 @@
 """From texts to the table of features."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import repeat
 
 import numpy as np
@@ -10,6 +11,7 @@ from stylescope.features.annotations import Counts
 from stylescope.features.measures import COLUMNS, families_of, measure
 from stylescope.features.parsing import COUNTERS
 from stylescope.features.pipelines import PipelineUnavailable
+from stylescope.features.remembering import remembered
 from stylescope.features.surface import count_surface
 from stylescope.features.tagging import SharedParse, count_tags
 from stylescope.runtime.errors import listing
@@ -48,9 +50,11 @@ def compute_features(
         named = [name for name in dict.fromkeys(names) if name in COLUMNS[family]]
         columns += COLUMNS[family] if family in named else named
     words, measures = np.zeros(len(texts), np.int64), Matrix(len(texts), len(columns), float)
+    count = partial(_count_surface, language=language)
+    surfaces = remembered(count, texts, ["surface", language], resources.cache)
     with log.stage("Counting words", len(texts)) as advance:
-        for row, (text, tagging) in enumerate(zip(plain, tags, strict=False)):
-            counts = count_surface(text, language) | tagging
+        for row, (surface, tagging) in enumerate(zip(surfaces, tags, strict=False)):
+            counts = surface | tagging
             words[row] = counts["words"]
             found = measure(families, counts) if counts["words"] else {}
             if columns:
@@ -62,3 +66,7 @@ def compute_features(
     table = measures.table(columns)
     table.insert(0, "words", words)
     return table
+
+
+def _count_surface(text: str, language: str) -> dict[str, float]:
+    return count_surface(normalise(text), language)

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from stylescope.pipeline.results import Results, make_report
 from stylescope.report.kept_figures import KeptFigures
 from stylescope.runtime.cells import guard_cells
 from stylescope.runtime.errors import InputError, check_writable, file_errors, listing
+from stylescope.runtime.forking import map_forked
 from stylescope.runtime.replacing import replacing
 
 TEXT_FILES = {name: file for analysis in STUDY for name, file in analysis.text_files.items()}
@@ -25,6 +26,7 @@ INTERIM = "unfinished.html"
 _INTERIM_MARK = b"<!-- stylescope: the page of an unfinished run -->\n"  # its first line
 WRITING = "Writing the results"  # the stage that saving adds to the record
 LARGE_CELLS = 1_000_000  # A table of so many is written by Arrow.
+_SHARED_CELLS = 200_000  # So many repay writing on several cores.
 OUR_FILE = re.compile(r"report\.html|(tables|figures)/\w[\w.-]*")
 
 
@@ -40,8 +42,7 @@ def write_folder(results: Results, out: Path, kept: KeptFigures | None = None) -
         report = make_report(results)
         report.write(draft, kept)
         (draft / "tables").mkdir()
-        for name, table in results.tables.items():
-            _write_table(name, table, draft / table_file(name))
+        _write_tables(results.tables, draft)
         files = replacement.drafted()
         seconds = results.run["seconds"] | {WRITING: round(time.perf_counter() - start, 3)}
         tables = {name: describe_table(table) for name, table in results.tables.items()}
@@ -79,6 +80,19 @@ def table_file(name: str) -> str:
     return f"tables/{name}.{TEXT_FILES[name].suffix if name in TEXT_FILES else 'csv'}"
 
 
+def _write_tables(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
+    def write(name: str) -> None:
+        _write_table(name, tables[name], folder / table_file(name))
+
+    # Arrow has threads of its own, which a forked process would lack.
+    shared = [name for name, table in tables.items() if table.size < LARGE_CELLS or name in TEXT_FILES]
+    if sum(tables[name].size for name in shared) < _SHARED_CELLS:
+        shared = []
+    map_forked(write, sorted(shared, key=lambda name: -tables[name].size))
+    for name in tables.keys() - shared:
+        write(name)
+
+
 def _write_table(name: str, table: pd.DataFrame, path: Path) -> None:
     if name in TEXT_FILES:
         TEXT_FILES[name].write(table, path)
@@ -89,6 +103,8 @@ def _write_table(name: str, table: pd.DataFrame, path: Path) -> None:
         texts = [cells.columns.astype(str), *(column for _, column in cells.select_dtypes("string").items())]
         has_return = any(text.str.contains("\r", regex=False, na=False).any() for text in texts)
         quoting = csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL
+        # Python formats its own floats in half the time that NumPy takes, and alike.
+        cells = cells.astype(dict.fromkeys(cells.select_dtypes("float64"), object))
         cells.to_csv(path, index=False, lineterminator="\n", quoting=quoting)
     else:
         import pyarrow.csv

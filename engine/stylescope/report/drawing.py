@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from io import BytesIO
 from typing import Any
 
@@ -143,6 +144,7 @@ def text_width(labels: Iterable[str]) -> float:
     return max(map(_width_in_points, labels)) / 72
 
 
+@lru_cache(maxsize=4096)
 def _width_in_points(label: str) -> float:
     font = FontProperties(family=["sans-serif", *fallback_fonts(label)[0]])
     return text_to_path.get_text_width_height_descent(label, font, False)[0]

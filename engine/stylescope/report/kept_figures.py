@@ -12,6 +12,7 @@ from pathlib import Path
 from stylescope.report.section import Draw
 from stylescope.runtime.cache import Cache, digest
 from stylescope.runtime.errors import InputError
+from stylescope.runtime.versions import source_digest
 
 Files = dict[str, bytes]  # of one figure, by suffix
 _SUFFIXES = ("svg", "pdf", "png", "json")
@@ -75,7 +76,4 @@ def _key(draw: Draw) -> str | None:
 @cache
 def _code() -> list[str]:
     """Return what identifies the code that draws: this package's source and the libraries' versions."""
-    source = hashlib.sha256()
-    for file in sorted(Path(__file__).parents[1].rglob("*.py")):
-        source.update(file.read_bytes())
-    return [source.hexdigest(), *map(version, ("matplotlib", "pypdfium2", "pillow", "numpy", "pandas"))]
+    return [source_digest(), *map(version, ("matplotlib", "pypdfium2", "pillow", "numpy", "pandas"))]

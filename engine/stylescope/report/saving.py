@@ -2,6 +2,8 @@
 
 import json
 import logging
+import struct
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
@@ -70,13 +72,21 @@ def _draw(draw: Draw) -> Files:
 
 def _as_png(pdf: bytes) -> bytes:
     """Return a picture of the page. PDFium makes it in a quarter of the time that Matplotlib would take."""
+    from PIL.PngImagePlugin import putchunk
     from pypdfium2 import PdfDocument
 
-    png = BytesIO()
     with PdfDocument(pdf) as document:
         scale = _DPI / _POINTS_PER_INCH - 1e-6  # It rounds the number of pixels up.
-        picture = document[0].render(scale=scale, rev_byteorder=True).to_pil()
-        picture.save(png, "png", dpi=(_DPI, _DPI), compress_level=1)
+        pixels = document[0].render(scale=scale, rev_byteorder=True).to_numpy()
+        height, width, _ = pixels.shape
+        # Pillow would try every filter on every row. With none, charts are as small, in a third of the time.
+        rows = np.pad(pixels.reshape(height, 3 * width), ((0, 0), (1, 0)))
+    png, dots_a_metre = BytesIO(), round(_DPI / 0.0254)
+    png.write(b"\x89PNG\r\n\x1a\n")
+    putchunk(png, b"IHDR", struct.pack(">IIBB3x", width, height, 8, 2))  # 8 bits of each of RGB
+    putchunk(png, b"pHYs", struct.pack(">IIB", dots_a_metre, dots_a_metre, 1))
+    putchunk(png, b"IDAT", zlib.compress(rows.data, 1))
+    putchunk(png, b"IEND")
     return png.getvalue()
 
 

@@ -3,17 +3,19 @@
 import gc
 import io
 import multiprocessing
+import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 _MOST_PROCESSES = 6
+_SHARES = 256  # that the items are dealt into, so that one byte names a share
 
 
 def map_forked(function: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
@@ -22,24 +24,34 @@ def map_forked(function: Callable[[Item], Answer], items: Sequence[Item]) -> lis
     """
     from joblib import cpu_count
 
-    shares = min(cpu_count(), len(items) // 2, _MOST_PROCESSES)
-    if shares < 2 or sys.platform != "linux" or multiprocessing.current_process().daemon:
+    processes = min(cpu_count(), len(items), _MOST_PROCESSES)
+    if processes < 2 or sys.platform != "linux" or multiprocessing.current_process().daemon:
         return [function(item) for item in items]
+    # Whichever process is free takes the next share from this pipe.
+    shares, entrance = os.pipe()
+    os.write(entrance, bytes(range(_SHARES)))
+    os.close(entrance)
+
+    def work() -> dict[int, Answer]:
+        done = {}
+        while share := os.read(shares, 1):
+            done |= {place: function(items[place]) for place in range(share[0], len(items), _SHARES)}
+        return done
+
     context, copies = multiprocessing.get_context("fork"), []
-    answers: dict[int, Answer] = {}
     try:
-        for first in range(1, shares):
+        for _ in range(1, processes):
             reader, writer = context.Pipe(duplex=False)
-            share = {place: items[place] for place in range(first, len(items), shares)}
-            copy = context.Process(target=_serve, args=(function, share, reader, writer), daemon=True)
+            copy = context.Process(target=_serve, args=(work, reader, writer), daemon=True)
             with writer, suppress(OSError):  # The system may have no room for another process.
                 copy.start()
                 copies.append((copy, reader))
-        answers |= {place: function(items[place]) for place in range(0, len(items), shares)}
+        answers = work()
         for _, reader in copies:
             with suppress(EOFError, OSError):
                 answers |= reader.recv()
     finally:
+        os.close(shares)
         for copy, reader in copies:
             copy.kill()
             copy.join()
@@ -47,12 +59,10 @@ def map_forked(function: Callable[[Item], Answer], items: Sequence[Item]) -> lis
     return [answers[place] if place in answers else function(item) for place, item in enumerate(items)]
 
 
-def _serve(
-    function: Callable[[Item], Answer], share: dict[int, Item], reader: Connection, writer: Connection
-) -> None:
+def _serve(work: Callable[[], Any], reader: Connection, writer: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends its copies.
     sys.stdout = sys.stderr = io.StringIO()  # Another thread of the parent may have held their locks.
     gc.freeze()  # The parent's objects, such as arrays on a GPU, are not this copy's to free.
     reader.close()  # so that sending fails, and does not wait, if the parent is gone
     with suppress(Exception):
-        writer.send({place: function(item) for place, item in share.items()})
+        writer.send(work())

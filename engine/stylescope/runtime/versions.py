@@ -1,9 +1,12 @@
 """The versions of what a result may depend on."""
 
+import hashlib
 import platform
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 
 _LIBRARIES = (
     "stylescope numpy scipy pandas numba torch transformers sentence-transformers spacy scikit-learn "
@@ -14,13 +17,27 @@ _LIBRARIES = (
 
 def versions() -> dict[str, str]:
     """Python's, and that of each library that is installed."""
-    return dict(_installed())
+    return dict(_usual())
 
 
 @cache
-def _installed() -> dict[str, str]:
-    found = {"python": platform.python_version()}
-    for name in _LIBRARIES.split():
+def source_digest() -> str:
+    """A hash of this package's code, which may change while its version does not."""
+    source = hashlib.sha256()
+    for file in sorted(Path(__file__).parents[1].rglob("*.py")):
+        source.update(file.read_bytes())
+    return source.hexdigest()
+
+
+@cache
+def _usual() -> dict[str, str]:
+    return {"python": platform.python_version()} | installed(_LIBRARIES.split())
+
+
+def installed(libraries: Iterable[str]) -> dict[str, str]:
+    """The version of each of these libraries that is installed."""
+    found = {}
+    for name in libraries:
         with suppress(PackageNotFoundError):
             found[name] = version(name)
     return found

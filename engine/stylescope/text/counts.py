@@ -236,7 +236,8 @@ def count_ngrams(
             seen_at[codes] = starts
             cells = (np.ones(len(codes), np.int32), (rows, codes.astype(np.int32)))
             counts[size] = Counts.of_all_terms(
-                coo_array(cells, shape=(len(texts), len(distinct))).tocsr(),
+                # By column, the cells are in order already, and need no sorting to be summed.
+                coo_array(cells, shape=(len(texts), len(distinct))).tocsc().tocsr(),
                 np.array([joined[start : start + size] for start in seen_at.tolist()], dtype=object),
             )
     return counts

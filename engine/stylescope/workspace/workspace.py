@@ -10,6 +10,7 @@ import pandas as pd
 
 from stylescope.corpus import Corpus, chunk_corpus
 from stylescope.corpus.design import ALL, Design
+from stylescope.corpus.sampling import sample_corpus
 from stylescope.embedding import default_models, input_model, model_name
 from stylescope.embedding.catalogue import find_models
 from stylescope.runtime.errors import InputError, listing
@@ -33,9 +34,9 @@ _LIFT = "token_budget=null"
 class Workspace:
     """Holds the corpus, settings, back end, cache, executor and log, and hands out what is made from them.
 
-    `corpus` is what was `given`, with its long texts cut and perhaps sampled. `questioned` holds the texts
-    that `detect` judges. `prepared` has a key for each analysis that will run, with what its `prepare`
-    returned. `record` takes entries for `run.json`.
+    `chunks` is what was `given`, with its long texts cut, and `corpus` is that or a sample of it.
+    `questioned` holds the texts that `detect` judges. `prepared` has a key for each analysis that will run,
+    with what its `prepare` returned. `record` takes entries for `run.json`.
     """
 
     def __init__(
@@ -49,7 +50,9 @@ class Workspace:
         self.config, self.settings = config, Settings.of(config)
         self.backend, self.resources, self.log = backend, resources, resources.log
         self.given, self.questioned = corpus, questioned
-        self.corpus = chunk_corpus(corpus, self.settings.chunk_words, self.settings.corpus)
+        options = self.settings.corpus
+        self.chunks = chunk_corpus(corpus, self.settings.chunk_words, replace(options, sample=None))
+        self.corpus = sample_corpus(self.chunks, options, was_cut=self.chunks.table is not corpus.table)
         self.log.adopt(self.corpus)
         self.features = Features(self)
         self.prepared: dict[str, Any] = {}
@@ -109,7 +112,7 @@ class Workspace:
     def language_of(self, texts: pd.Series) -> str:
         """Return the language that is named or known already, or else detect it in these texts."""
         known = self.record["corpus"]
-        known["language"] = named_or_detected(known["language"], Texts(texts), self.log)
+        known["language"] = named_or_detected(known["language"], Texts(texts), self.log, self.resources.cache)
         return known["language"]
 
     def is_large(self, view: View, factor: int = 1) -> bool:

@@ -13,7 +13,6 @@ from stylescope.analyses.delta.options import FEWEST_TEXTS, DeltaOptions
 from stylescope.analyses.delta.passages import like_passages, like_samples
 from stylescope.analyses.delta.raw_counts import with_lengths
 from stylescope.analyses.delta.tables import Counted, delta_tables
-from stylescope.corpus import chunk_corpus
 from stylescope.corpus.apostrophes import report_apostrophes
 from stylescope.corpus.ties import overlap_numbers
 from stylescope.report import Subject
@@ -48,8 +47,7 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     work.record["delta_pools_sample"] = bool(work.corpus.sample) and not (unsampled and options.pooled)
     if options.pooled and work.corpus.sample and unsampled:
         work.log.note("Delta by work and by group uses every text, not only the sample.")
-        corpus = chunk_corpus(work.given, work.settings.chunk_words, replace(corpus_options, sample=None))
-        pooled = _pool(work, corpus.table)
+        pooled = _pool(work, work.chunks.table)
     elif options.pooled and sampled:
         pooled = _pool(work, work.texts.table)
     if options.word_rule == "stylo" and not options.frequencies:

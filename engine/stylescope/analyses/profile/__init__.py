@@ -1,6 +1,8 @@
 """Length, vocabulary and sentence length by text and by group (Mikros 2025, table 2)."""
 
 from collections import defaultdict
+from functools import lru_cache, partial
+from hashlib import blake2b
 from itertools import chain
 
 import numpy as np
@@ -10,7 +12,9 @@ from stylescope.analyses import Analysis, Skip, Tables
 from stylescope.analyses.profile.differences import profile_tests
 from stylescope.corpus.columns import places
 from stylescope.corpus.ties import work_units
+from stylescope.features.remembering import remembered
 from stylescope.report import Subject
+from stylescope.runtime.cache import Cache
 from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
 from stylescope.text.fitness import UNSEGMENTED
@@ -54,22 +58,26 @@ def run(work: Workspace, earlier: Tables) -> Tables:
         if view.unsegmented.all():
             return {}
         view = view.take(np.flatnonzero(~view.unsegmented))
-    tables = profile_tables(view.table, work.language, work.log)
+    tables = profile_tables(view.table, work.language, work.log, work.resources.cache)
     if tables:
         units = work_units(view.table, work.texts.overlaps)[places(tables["profile"]["id"], view.table["id"])]
         tables["profile_tests"] = profile_tests(tables["profile"].assign(unit=units))
     return tables
 
 
-def profile_tables(texts: pd.DataFrame, language: str, log: Log) -> Tables:
+def profile_tables(texts: pd.DataFrame, language: str, log: Log, cache: Cache | None = None) -> Tables:
     """Return a row for each text, and for each group the mean and sample deviation of every measure."""
     rows = []
     vocabularies: dict[str, set[str]] = defaultdict(set)
+    found = remembered(
+        partial(_measure, language=language), each(texts["text"]), ["profile", language], cache
+    )
     with log.stage("Profiling the texts", len(texts)) as advance:
-        for text, group in zip(each(texts["text"]), texts["group"], strict=True):
-            rows.append(_measure(text, language, vocabularies[group]))
+        for (row, vocabulary), group in zip(found, texts["group"], strict=True):
+            rows.append(row)
+            vocabularies[group].update(vocabulary.split())
             advance(1)
-    measured = pd.DataFrame(rows, columns=[*MEASURES, *WINDOWS], index=texts.index, dtype=float)
+    measured = pd.DataFrame(rows, columns=[*MEASURES, *map(str, WINDOWS)], index=texts.index, dtype=float)
     table = texts[["id", "group"]].join(measured[list(MEASURES)])
     wordless = table["tokens"].isna()
     if wordless.all():
@@ -79,7 +87,7 @@ def profile_tables(texts: pd.DataFrame, language: str, log: Log) -> Tables:
         log.warn(f"The profile leaves out {listing(table['id'][wordless], 3)}: there are no words to count.")
     table = table[~wordless].astype({"tokens": int, "types": int})
     window = next((size for size in WINDOWS if (table["tokens"] >= size).mean() >= _REACHED_BY), WINDOWS[-1])
-    table = table.assign(sttr=measured[window], sttr_window=window).reset_index(drop=True)
+    table = table.assign(sttr=measured[str(window)], sttr_window=window).reset_index(drop=True)
     if window != WINDOWS[0]:
         log.note(
             f"The standardised type-token ratio uses stretches of {window} words: "
@@ -105,18 +113,17 @@ def profile_tables(texts: pd.DataFrame, language: str, log: Log) -> Tables:
     return {"profile": table, "profile_by_group": summary.reset_index()}
 
 
-def _measure(text: str, language: str, vocabulary: set[str]) -> dict[str | int, float]:
-    """Return a text's measures, with its standardised ratio at each window. Its words join `vocabulary`."""
+def _measure(text: str, language: str) -> tuple[dict[str, float], str]:
+    """Return a text's measures, with its standardised ratio at each window, and the hashes of its words."""
     sentences = [words for words, _ in sentence_tokens(normalise(text), language)]
     words = list(chain.from_iterable(sentences))
     tokens = len(words)
     if not tokens:
-        return {}
+        return {}, ""
     numbers: dict[str, int] = {}
     lower = case_rule(text, language)
     spellings = {word: numbers.setdefault(lower(word), len(numbers)) for word in set(words)}
-    vocabulary.update(numbers)
-    row: dict[str | int, float] = {
+    row: dict[str, float] = {
         "tokens": tokens,
         "types": len(numbers),
         "word_length": sum(map(len, words)) / tokens,
@@ -126,8 +133,14 @@ def _measure(text: str, language: str, vocabulary: set[str]) -> dict[str | int, 
     for size in WINDOWS:
         if size <= tokens:
             stretches = np.sort(coded[: tokens - tokens % size].reshape(-1, size))
-            row[size] = 100 * (1 + np.count_nonzero(np.diff(stretches)) / len(stretches)) / size
-    return row
+            row[str(size)] = 100 * (1 + np.count_nonzero(np.diff(stretches)) / len(stretches)) / size
+    return row, " ".join(map(_hashed, numbers))
+
+
+@lru_cache(maxsize=1 << 17)
+def _hashed(word: str) -> str:
+    """Return what stands for a word in the cache, which holds no text."""
+    return blake2b(word.encode(errors="surrogatepass"), digest_size=8).hexdigest()
 
 
 ANALYSIS = Analysis("profile", Subject.TEXTS, run, check)

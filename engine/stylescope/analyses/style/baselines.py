@@ -1,6 +1,7 @@
 """Plain counts, as vectors to set beside the models'."""
 
 import numpy as np
+import pandas as pd
 
 from stylescope.text.counts import Counts, count_ngrams, count_words
 from stylescope.text.function_words import function_words
@@ -16,7 +17,7 @@ def count_vectors(texts: list[str], language: str, backend: Backend) -> dict[str
     """Return each baseline's vectors by its name. A language with no list has no function words."""
     everyone = np.arange(len(texts))
     words = count_words(texts, backend)
-    listed = np.flatnonzero(np.isin(words.terms, list(function_words(language))))
+    listed = np.flatnonzero(pd.Index(words.terms).isin(function_words(language)))
     openings = [normalise(text[: _CHARACTERS // len(texts)]) for text in texts]
     trigrams = count_ngrams(openings, [3])[3]
     found = {

@@ -1,5 +1,8 @@
 """Whether validators trained on human texts give an imitation to its author (Icard et al., 3.3, A.1)."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import hstack
@@ -41,23 +44,27 @@ def run(work: Workspace, earlier: Tables) -> Tables:
             f"The validators cannot score the imitations of {listing(unknown)}: they need two texts by the "
             "author to learn from. Add some."
         )
-    with work.log.stage("Counting n-grams"):
-        ngrams = count_ngrams(list(texts["text"]), (3, 4, 5), work.backend)
-    matrix = hstack([counts.matrix for counts in ngrams.values()], format="csr")
-    terms = np.concatenate([counts.terms for counts in ngrams.values()])
-    validators = {"char_ngrams": Counts.of_all_terms(matrix, terms)}
+    validators: dict[str, Callable[[], Counts]] = {"char_ngrams": partial(_ngrams, texts["text"], work)}
     listed = np.flatnonzero(pd.Index(words.terms).isin(function_words(work.language)))
     if len(listed):
-        validators["function_words"] = Counts(words.matrix[:, listed], words.terms[listed], words.totals)
+        validators["function_words"] = partial(
+            Counts, words.matrix[:, listed], words.terms[listed], words.totals
+        )
     else:
         work.log.note(
             "The function-word validator was skipped: the texts have no word that is listed as one for "
             f"'{work.language}'. Check language=."
         )
-    tables = transfer_tables(validators, texts, work.options(TransferOptions), work.backend, work.resources)
+    tables = transfer_tables(validators, texts, work)
     judged = texts["id"].isin(tables["transfer_texts"]["id"])
     work.record["transfer_left_out"] = int(((texts["generator"] != "") & ~judged).sum())
     return tables
+
+
+def _ngrams(texts: pd.Series, work: Workspace) -> Counts:
+    ngrams = count_ngrams(list(texts), (3, 4, 5), work.backend)
+    matrix = hstack([counts.matrix for counts in ngrams.values()], format="csr")
+    return Counts.of_all_terms(matrix, np.concatenate([counts.terms for counts in ngrams.values()]))
 
 
 def _candidates(work: Workspace) -> list[str]:

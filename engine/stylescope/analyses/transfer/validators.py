@@ -1,6 +1,6 @@
 """Trains and scores the validators: linear classifiers that learn the authors from human texts alone."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import chain
@@ -13,14 +13,15 @@ from threadpoolctl import threadpool_limits
 from stylescope.analyses.transfer.classifiers import ridge_verdicts, svm_verdicts
 from stylescope.analyses.transfer.scores import HELD_OUT, HELD_OUT_RANDOM, TRANSFER, score_table
 from stylescope.methods.folds import UNTESTED, assign_folds, tested_folds
+from stylescope.runtime.cache import digest
 from stylescope.runtime.cached_arrays import Arrays, arrays_key, cached_arrays
 from stylescope.runtime.errors import listing
 from stylescope.runtime.options import MOST_SEED, setting
-from stylescope.runtime.resources import Resources
+from stylescope.runtime.versions import source_digest
 from stylescope.text.counts import Counts
+from stylescope.workspace import Workspace
 from stylescope_kernels.backend import Backend
 
-_VERSION = 1  # Raise it when a classifier would give another verdict.
 _MOST_THREADS = 4  # Each fit holds dense matrices of its own.
 
 
@@ -36,17 +37,14 @@ class TransferOptions:
 
 
 def transfer_tables(
-    validators: Mapping[str, Counts],
-    texts: pd.DataFrame,
-    options: TransferOptions,
-    backend: Backend,
-    resources: Resources,
+    validators: Mapping[str, Callable[[], Counts]], texts: pd.DataFrame, work: Workspace
 ) -> dict[str, pd.DataFrame]:
-    """Return scores, confusions and each text's verdict, from each validator's counts.
+    """Return scores, confusions and each text's verdict. A validator counts only if the cache lacks these.
 
-    `texts` has the columns id, group, author, generator and unit. Its human authors are the candidates.
+    `texts` has the columns id, text, group, author, generator and unit. Its human authors are the candidates.
     """
-    authors, units, log = texts["author"].to_numpy(), texts["unit"].to_numpy(), resources.log
+    authors, units, log = texts["author"].to_numpy(), texts["unit"].to_numpy(), work.log
+    options = work.options(TransferOptions)
     human = np.flatnonzero(texts["generator"] == "")
     generated = np.flatnonzero(texts["generator"] != "")
     by_work = assign_folds(authors[human], units[human], options.folds, options.seed)
@@ -85,11 +83,11 @@ def transfer_tables(
     splits = [split for _, tests in trials for split, tested in tests.items() for _ in tested]
     verdicts = []
     with log.stage("Training validators", len(validators)) as advance, threadpool_limits(1):
-        for validator, counts in validators.items():
-            cells = counts.matrix.data, counts.matrix.indices, counts.matrix.indptr, counts.totals
-            key = arrays_key(_VERSION, asdict(options), classes, *cells, *chain.from_iterable(turns))
-            judge = partial(_judge, counts, classes, turns, options, backend)
-            predicted = names[cached_arrays(resources.cache, "validators", key, judge)["classes"]]
+        read = digest(source_digest(), work.language, work.backend.name, list(texts["text"]))
+        for validator, count in validators.items():
+            key = arrays_key(read, validator, asdict(options), classes, *chain.from_iterable(turns))
+            judge = partial(_judge, count, classes, turns, options, work.backend)
+            predicted = names[cached_arrays(work.resources.cache, "validators", key, judge)["classes"]]
             verdicts.append(texts.iloc[rows].assign(validator=validator, split=splits, predicted=predicted))
             advance(1)
     found = pd.concat(verdicts).sort_index(kind="stable")
@@ -111,13 +109,14 @@ def _frequencies(counts: Counts) -> csr_array:
 
 
 def _judge(
-    counts: Counts,
+    count: Callable[[], Counts],
     classes: np.ndarray,
     turns: list[tuple[np.ndarray, np.ndarray]],
     options: TransferOptions,
     backend: Backend,
 ) -> Arrays:
     """Return the classes given to all tested rows. A turn has rows to train on, and rows to test."""
+    counts = count()
     if options.classifier == "svm":
         # One fit at a time: liblinear draws from a generator that threads would share.
         found = [

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from stylescope.features.remembering import remembered
 from stylescope.features.sets.dictionaries import Lexicon, empath, read_lexicon
 from stylescope.features.sets.matching import Matcher
-from stylescope.features.sets.remembering import remembered
 from stylescope.runtime.cache import Cache
 from stylescope.runtime.log import Log
 from stylescope.runtime.scratch import Matrix

@@ -10,13 +10,13 @@ import pandas as pd
 from stylescope.features.annotations import Counts
 from stylescope.features.parsing import SYNTAX
 from stylescope.features.pipelines import PipelineUnavailable
+from stylescope.features.remembering import remembered
 from stylescope.features.sets.diversity import measure_diversity
 from stylescope.features.sets.grammar import measure_grammar
 from stylescope.features.sets.meanings import GRAMMAR, GROUPS, MEANINGS, READABILITY
 from stylescope.features.sets.prose import NO_WORDS, Measures, Unfit, read_prose
 from stylescope.features.sets.quality import measure_quality
 from stylescope.features.sets.readability import READING_EASE, SYLLABIC, measure_readability
-from stylescope.features.sets.remembering import remembered
 from stylescope.features.sets.syllables import SYLLABIFIED
 from stylescope.features.tagging import SharedParse, count_tags
 from stylescope.runtime.errors import listing
