@@ -33,7 +33,7 @@ def map_forked(function: Callable[[Item], Answer], items: Sequence[Item]) -> lis
     os.close(entrance)
 
     def work() -> dict[int, Answer]:
-        done = {}
+        done: dict[int, Answer] = {}
         while share := os.read(shares, 1):
             done |= {place: function(items[place]) for place in range(share[0], len(items), _SHARES)}
         return done
