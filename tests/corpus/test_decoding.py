@@ -106,6 +106,17 @@ def test_a_stray_byte_does_not_garble_a_utf8_file(write, text, stray, named):
         read(write({"A_x.txt": text.encode() + stray}), encoding=named)
 
 
+@pytest.mark.parametrize("sound", ["It’s so.", "At the café."])
+def test_stray_bytes_may_outnumber_the_utf8(write, sound):
+    with pytest.raises(InputError, match=r"A_x\.txt' is UTF-8 but for"):
+        read(write({"A_x.txt": sound.encode() + FRENCH.encode("cp1252")}))
+
+
+def test_an_old_encoding_is_found_after_pages_of_ascii(write):
+    text = "An English preface comes first.\n" * 2000 + RUSSIAN
+    assert read(write({"A_x.txt": text.encode("cp1251")})) == read(write({"A_x.txt": text.encode()}))
+
+
 def test_binary_content_is_refused(write):
     with pytest.raises(InputError, match=r"A_x\.txt' holds NUL"):
         load_corpus(write({"A_x.txt": b"\x01\x02\x03\x04\x00\x00"}))

@@ -1,6 +1,7 @@
 """From a file's bytes to text. chardet names the encoding, and a damaged file is refused."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
@@ -12,6 +13,9 @@ from stylescope.text.normalising import as_written
 
 _UNICODE = ("utf-8", "utf-16", "utf-32")
 _ASCII_SAMPLE = 65_536  # bytes. The rest of a file that is all ASCII would only cost chardet time.
+_OPENING, _TELLING_BYTES = 2000, 40
+_ASCII = bytes(range(128))
+_GARBLED = re.compile("â€|Ã[\xa0-\xba\xbc-\xbf]")  # UTF-8's quotes and accents, read as Windows-1252
 _LEAST_CONFIDENCE = 0.1  # A paragraph of prose gets over 0.2, and a list of names about 0.02.
 
 
@@ -79,8 +83,8 @@ class Decoder:
         from chardet import EncodingEra, detect
 
         found = detect(
-            content,
-            max_bytes=_ASCII_SAMPLE if content.isascii() else len(content) + 1,
+            _telling_part(content),
+            max_bytes=len(content) + 1,
             # These are all but extinct, and a short text in a common encoding can pass for one of them.
             encoding_era=~(EncodingEra.MAINFRAME | EncodingEra.LEGACY_REGIONAL),
             exclude_encodings=["mac-latin2"],
@@ -104,7 +108,7 @@ class Decoder:
         if "\0" in text:
             raise self._not_text(path)
         if not (text.isascii() or encoding.lower().startswith("utf")):
-            _check_not_utf8(text.encode(encoding, "ignore"), path)
+            _check_not_utf8(text, encoding, path)
         return text
 
     def _not_text(self, path: Path) -> InputError:
@@ -121,16 +125,31 @@ class Decoder:
             raise InputError(f"'{path}' is not text in {encoding} throughout. {self._remedy}.") from None
 
 
+def _telling_part(content: bytes) -> bytes:
+    """Return the content without a long opening in ASCII, since chardet weighs only the first few pages."""
+    if content.isascii():
+        return content[:_ASCII_SAMPLE]
+    # Markup may declare its encoding at the top, and in UTF-16 a line does not end at a byte.
+    opening = content[:_OPENING]
+    if not opening.isascii() or b"\0" in opening or opening.lstrip().startswith(b"<"):
+        return content
+    rest = content.lstrip(_ASCII)
+    # A lone accent or sign tells less than the English around it.
+    return rest if len(rest[:_OPENING].translate(None, _ASCII)) >= _TELLING_BYTES else content
+
+
 def _reads_as_western(content: bytes, encoding: str) -> bool:
     """Return whether an encoding gives the letters of Windows-1252, which is chardet's own default."""
     return content.decode(encoding, "replace") == content.decode("cp1252", "replace")
 
 
-def _check_not_utf8(content: bytes, path: Path) -> None:
+def _check_not_utf8(text: str, encoding: str, path: Path) -> None:
     """Refuse UTF-8 with stray bytes in it, since any other encoding would garble all its other letters."""
+    content = text.encode(encoding, "ignore")
     letters = content.decode(errors="ignore")
     stray_bytes = len(content) - len(letters.encode())
-    if 0 < stray_bytes <= len(letters) - len(letters.encode("ascii", "ignore")):
+    mostly_utf8 = stray_bytes <= len(letters) - len(letters.encode("ascii", "ignore"))
+    if stray_bytes and (mostly_utf8 or _GARBLED.search(text)):
         raise InputError(
             f"'{path}' is UTF-8 but for {stray_bytes:,} of its bytes. Open it as UTF-8 in an editor, "
             "correct the characters that show as \ufffd, and save it."

@@ -59,12 +59,14 @@ def sweep_chart(panels: Mapping[str, pd.DataFrame], counted: str) -> Chart:
             # The tree that is shown agrees with itself, which says nothing.
             scores = rows[column].mask(rows["main"] & (column in ("ari_main", "branches_kept")))
             if scores.notna().any() and (column != "branches_kept" or rows["ari_main"].isna().all()):
-                colour, marker = look(index)
-                axes.plot(places, scores, marker + "-", c=colour, ms=5.5 - index / 2, mew=0, lw=0.9)
-                keys[label] = key(colour, marker, line="-")
+                # Colours are for authors.
+                colour, marker, filled = (INK, GREY)[index % 2], look(index)[1], index < 2
+                face = colour if filled else "white"
+                axes.plot(places, scores, marker + "-", c=colour, mfc=face, ms=5 - index / 2, mew=0.7, lw=0.9)
+                keys[label] = key(colour, marker, filled=filled, line="-")
         if rows["chance"].notna().any():
-            axes.axhline(rows["chance"].iloc[0], color=look(0)[0], lw=0.7, ls=(0, (3, 2)))
-            keys["The nearest neighbour by chance"] = key(look(0)[0], "", line="--")
+            axes.axhline(rows["chance"].iloc[0], color=INK, lw=0.7, ls=(0, (3, 2)))
+            keys["The nearest neighbour by chance"] = key(INK, "", line="--")
         ticks = places[:: -(-len(rows) // _MOST_TICKS)]
         axes.set_xticks(ticks, map(str, rows["words"].iloc[ticks]))
         axes.set(ylim=(min(lowest, 0) - 0.05, 1.06), xlim=(-0.5, len(rows) - 0.5), yticks=[0, 0.5, 1])

@@ -104,9 +104,12 @@ def _uncontrolled(study: Study) -> str:
 def _against_subject(models: pd.DataFrame) -> str:
     first, beaten = models.iloc[0], models["over_content_high"] < CHANCE
     winners = models.loc[models["over_content_low"] > CHANCE, "model"]
-    wins = f"in {first['model']}, style wins {percent(first['style_over_content'])} of comparisons"
+    share = percent(first["style_over_content"])
+    wins = f"in {first['model']}, style wins {share} of comparisons"
     if beaten.all():
         return f"Subject beats style{' in every model' if len(models) > 1 else ''}: {wins}."
+    if list(winners) == [first["model"]]:
+        return f"Style beats subject in {first['model']}, winning {share} of comparisons."
     if len(winners):
         return f"Style beats subject in {series(winners, 4)}; {wins}."
     if beaten.any():
