@@ -51,7 +51,7 @@ _EXPONENT = round(B * 2**16)
 # A float's bits, over 2 ** 23, are its log2 plus 127, less 0.057 on average. Keeping 16 loses 2 ** -8 more.
 _BIAS = 127 - 0.057
 SCALE = 2 ** (_EXPONENT / 2**16 * (_BIAS - 2**-8) - 2**-8 - _BIAS)
-_MATCHED = 0.15  # the squared distance at which a softened push is as strong as umap-learn's
+_MATCHED = 0.25  # the squared distance at which a softened push is as strong as umap-learn's
 _RUN = 32
 _POOL_ROWS = (61, 127)  # for a graph of under _SMALL vertices, and any other. Primes, so rows are used alike.
 _SMALL = 512
