@@ -70,6 +70,28 @@ def test_a_writers_word_is_told_from_a_books(tmp_path):
     assert "one work: Book 11" in text_of(page(results, tmp_path), "//*[@id='zeta']")
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "rule", "word"),
+    [
+        ("don’t", "don't", "stylo", "don"),
+        ("très bien", "très-bien", "joined", "très"),
+        ("\n\nErstes Kapitel.\n\n", "", "joined", "kapitel"),
+    ],
+)
+def test_an_editions_word_is_not_the_writers(first, second, rule, word):
+    corpus = voices(authors=2, works=3, chunks=6, contrast=0)
+    own = corpus["author"] == "A0"
+    results = study(planted(planted(corpus, own, f"zut {first}"), ~own, second), word_rule=rule)
+    found = results.tables["zeta"].set_index("word")
+    assert found.loc[[word, "zut"], "doubt"].tolist() == ["edition", ""]
+    assert word not in section_findings(results, "zeta")[0]
+
+
+def test_slices_that_leave_most_words_out_give_no_negative_finding():
+    results = study(voices(authors=2, works=2, contrast=0), slice_words=420)
+    assert section_findings(results, "zeta")[0].startswith("Too little was read to tell A0 from A1")
+
+
 def test_a_word_that_rewrites_take_over_is_not_the_imitators():
     corpus = voices(authors=3, works=3, contrast=0).assign(generator="", source="", work="")
     corpus = planted(planted(corpus, corpus["author"] != "A0", "bus"), corpus["author"] == "A2", "delve")

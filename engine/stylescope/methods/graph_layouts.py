@@ -12,12 +12,14 @@ _ROUNDS = 150
 _APART = 1.3  # how far unconnected parts lie from each other, in lengths of the longest path
 
 
-def equal_angles(parents: np.ndarray, is_leaf: np.ndarray) -> np.ndarray:
+def equal_angles(parents: np.ndarray, is_leaf: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     """Return the direction of the edge to each node, in radians (Felsenstein's equal-angle algorithm).
 
     Node 0 is the centre, and a node comes after its parent. Every leaf gets an equal wedge of its own.
+    Sister branches come in the order of the least of their leaves' `ranks`.
     """
-    sizes, first = is_leaf.astype(int), np.where(is_leaf, np.arange(len(parents)), len(parents))
+    sizes, first = is_leaf.astype(int), np.full(len(parents), np.inf)
+    first[is_leaf] = ranks
     children = defaultdict(list)
     for node in range(len(parents) - 1, 0, -1):
         sizes[parents[node]] += sizes[node]

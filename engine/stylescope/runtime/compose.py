@@ -111,7 +111,9 @@ class Composer(Generic[Settings]):
                 raise InputError(f"{key}={shown} ({type(given).__name__}) is not usable. {remedy}.") from None
             looks_like_list = key in self._lists and isinstance(value, str) and re.search(r"[,[{]", value)
             if looks_like_list and not os.path.lexists(value):
-                raise InputError(f"{key}={value} is ambiguous. Give a list, as in {key}=['first', 'second'].")
+                raise InputError(
+                    f"{key}={value} is ambiguous. Give a list, as in {key}=['first', 'second'] or ['a, b']."
+                )
             yield key, value
 
     def _as_typed(self, key: str, value: str) -> str | list[str] | None:
@@ -121,7 +123,8 @@ class Composer(Generic[Settings]):
             return [_unquoted(item.strip()) for item in _ITEM.findall(value[1:-1])]
         if key in self._lists and "," in value and value == _unquoted(value) and not os.path.lexists(value):
             raise InputError(
-                f"{key}={value} is ambiguous. For a list write {key}=[{value}]; for a sweep add --multirun."
+                f"{key}={value} is ambiguous. For a list write {key}=[{value}]; for a sweep add --multirun; "
+                f"for one name with a comma, '{key}=\"{value}\"'."
             )
         return _unquoted(value)
 
@@ -150,7 +153,10 @@ class Composer(Generic[Settings]):
     def _check_key(self, key: str, value: str, folders: list[Path]) -> None:
         if key == self._group:
             if "," in value:
-                raise InputError(f"{key}={value} is ambiguous. Name one preset; for a sweep add --multirun.")
+                raise InputError(
+                    f"{key}={value} is ambiguous. Name one preset; for a sweep add --multirun; "
+                    f"for one name with a comma, '{key}=\"{value}\"'."
+                )
             presets = [file.stem for folder in folders for file in sorted(folder.glob(f"{key}/*.yaml"))]
             check_choice(key, value, presets)
         is_own_group = any(os.path.lexists(own / key / f"{value}.yaml") for own in folders[:-1])

@@ -82,7 +82,7 @@ def test_authors_get_branches_only_if_they_differ(contrast, found):
 def test_any_name_survives_the_newick_file(tmp_path, monkeypatch):
     monkeypatch.setattr("stylescope.report.page.save_figures", blank_figures)
     corpus = voices(2, 1, 3).assign(id=["O'Brien (1), [2]", "a_b", "x:0.5;", "Céline", "two words", "plain"])
-    results = run_study(corpus, study="stylo", cache=None)
+    results = run_study(corpus, study="stylo", cache=None, delta={"sweep": COUNTS})
     save_results(results, tmp_path)
     text = (tmp_path / "tables/delta_consensus_tree.nwk").read_text(encoding="utf-8")
     assert newick_branches(text)[-1][0] == set(corpus["id"]) and text.endswith(";\n")
@@ -91,8 +91,22 @@ def test_any_name_survives_the_newick_file(tmp_path, monkeypatch):
 
 
 def test_every_leaf_has_a_wedge_of_its_own():
-    angles = equal_angles(np.array([0, 0, 1, 2, 0, 2, 1, 0]), np.arange(8) > 2)
+    angles = equal_angles(np.array([0, 0, 1, 2, 0, 2, 1, 0]), np.arange(8) > 2, np.arange(5))
     assert np.degrees(angles[1:]) == pytest.approx([108, 72, 36, 252, 108, 180, 324])
+
+
+def test_authors_who_write_alike_do_not_get_wedges_of_their_own():
+    corpus = voices(3, 1, 12, contrast=0)
+    results = run_study(corpus, study="stylo", cache=None, delta={"sweep": [10, 30, 80]})
+    with house_style():
+        texts = results.figures["delta_consensus"].axes[0].texts
+    spots = np.array([text.get_position() for text in texts])
+    authors = corpus["author"].to_numpy()[np.argsort(np.arctan2(*(spots - spots.mean(axis=0)).T))]
+    assert (authors[1:] == authors[:-1]).mean() < 0.5  # Chance gives a third.
+
+
+def test_one_tree_is_no_consensus():
+    assert "delta_consensus" not in run_delta(voices(), sweep=[], consensus="text")
 
 
 def test_the_names_round_the_tree_do_not_touch():

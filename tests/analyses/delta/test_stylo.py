@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import zscore
 
 from stylescope import InputError, load_corpus, save_results
-from stylescope.analyses.delta.stylo import write_frequencies, write_wordlist
+from stylescope.analyses.delta.stylo import load_frequencies, load_wordlist, write_frequencies, write_wordlist
 from stylescope.runtime.log import Log
 from support.delta import run_delta, square, voices
 from support.studies import blank_figures, study_texts
@@ -50,6 +50,30 @@ def test_both_files_come_back_with_awkward_names(tmp_path):
     again = run_delta(corpus.assign(text="not read"), culling=60, **files)
     assert_allclose(square(again["delta"]), square(tables["delta"]), atol=1e-12)
     assert '"\'=SUM(A1)"' in (tmp_path / "table").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("size", "spread"), [(1, " "), (3, "  b a"), (3, "b a  ")])
+def test_character_ngrams_are_exchanged_as_stylo_spells_them(tmp_path, size, spread):
+    corpus, settings = voices(), {"features": "characters", "ngram": size}
+    tables, files = (
+        run_delta(corpus, **settings),
+        {name: tmp_path / name for name in ("frequencies", "wordlist")},
+    )
+    write_frequencies(tables["table_with_frequencies"], files["frequencies"])
+    write_wordlist(tables["wordlist"], files["wordlist"])
+    assert (
+        f'\n"{spread}" ' in files["frequencies"].read_text()
+        and f"\n{spread}\n" in files["wordlist"].read_text()
+    )
+    terms = list(tables["wordlist"]["word"])
+    assert (
+        list(load_wordlist(files["wordlist"])["word"])
+        == list(load_frequencies(files["frequencies"])["word"])
+        == terms
+    )
+    for key, file in files.items():
+        again = run_delta(corpus, **settings, **{key: str(file)})
+        assert_allclose(square(again["delta"]), square(tables["delta"]), atol=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """The first two principal components of texts, works or groups."""
 
 import math
-import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -56,8 +55,8 @@ def components_chart(points: pd.DataFrame, poles: Sequence[Sequence[str]], palet
         x, y = corner + centre * inch
         axes.text(x, y, labels[place], ha="center", va="center", size=LABEL_SIZE)
     for number, axis in enumerate((axes.xaxis, axes.yaxis), 1):
-        down, up = (textwrap.shorten(words, 24, placeholder="").rstrip(",") for words in poles[number - 1])
-        ends = " | ".join(filter(None, (down and f"← {shorten(down)}", up and f"{shorten(up)} →")))
+        down, up = map(_first_terms, poles[number - 1])
+        ends = " | ".join(filter(None, (down and f"← {down}", up and f"{up} →")))
         share = points[f"pc{number}_share"].iloc[0]
         axis.set_label_text(f"PC{number} ({share:.1%} of the variance)\n{ends}", size=FONT_SIZE - 1)
         axis.set_major_locator(MaxNLocator(4))
@@ -65,3 +64,14 @@ def components_chart(points: pd.DataFrame, poles: Sequence[Sequence[str]], palet
     axes.tick_params(labelsize=LABEL_SIZE, color=GREY, length=2, pad=1.5)
     axes.tick_params("y", labelrotation=90)
     return figure
+
+
+def _first_terms(terms: str) -> str:
+    """Return as many of a list's words or n-grams as fit in half of an axis, each of them whole."""
+    first, *others = terms.split(", ")
+    shown = shorten(first)
+    for term in others:
+        if len(f"{shown}, {term}") > 24:
+            break
+        shown += f", {term}"
+    return shown

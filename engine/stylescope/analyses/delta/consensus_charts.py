@@ -16,6 +16,7 @@ from stylescope.analyses.delta.marks import (
     label_width,
     short_labels,
 )
+from stylescope.corpus.sampling import hash_ids
 from stylescope.methods.graph_layouts import equal_angles, stress_layout
 from stylescope.report.drawing import WIDTH, Chart
 from stylescope.report.looks import GREY, Palette
@@ -30,7 +31,8 @@ def unrooted_chart(branches: pd.DataFrame, nodes: pd.DataFrame, palette: Palette
     """Return the figure for `delta_consensus` and `delta_nodes`. The lengths of its lines mean nothing."""
     n, inner = len(nodes), len(branches) + 1
     parents = np.concatenate([[0], branches["parent"], nodes["branch"]]).astype(int)
-    angles = equal_angles(parents, np.arange(len(parents)) >= inner)
+    # In the order of their names, each author's leaves would look like a branch even where there is none.
+    angles = equal_angles(parents, np.arange(len(parents)) >= inner, hash_ids(nodes["Id"], seed=0))
     size = LABEL_SIZE + 1 if n <= 40 else LABEL_SIZE - 1
     labels = short_labels(nodes["Id"], nodes["group"]) if n <= MOST_NAMED_LEAVES else []
     reaches = _GAP + np.array([label_width(label, size) for label in labels] or [0] * n)
@@ -44,6 +46,8 @@ def unrooted_chart(branches: pd.DataFrame, nodes: pd.DataFrame, palette: Palette
     for node in range(len(parents) - 1, 0, -1):
         members[parents[node]] |= members[node]
     colours = [_colour(groups, palette) for groups in members]
+    for loose in np.flatnonzero(parents[inner:] == 0):
+        colours[inner + loose] = GREY
     firm = np.append(branches["support"] == 1, np.zeros(n, bool))
     widths = np.where(firm, 2.2, 0.9) * (1 if labels else 0.6)
     lines = np.stack([spots[parents], spots], axis=1)[1:]

@@ -26,12 +26,13 @@ def short_labels(names: pd.Series, groups: pd.Series, *, with_group: bool = True
         stems = names
     labels = []
     for stem, group in zip(stems, groups, strict=True):
+        title = stem.removeprefix(f"{group}_") or stem
         if not with_group:
-            labels.append(shorten(stem.removeprefix(f"{group}_") or stem, 20))
+            labels.append(shorten(title, 20))
+        elif group in stem and (len(stem) <= 28 or title == stem):
+            labels.append(shorten(stem, 28))
         else:
-            labels.append(
-                shorten(stem, 28) if group in stem else f"{shorten(group, 18)}: {shorten(stem, 20)}"
-            )
+            labels.append(f"{shorten(group, 18)}: {shorten(title, 20)}")
     return labels
 
 

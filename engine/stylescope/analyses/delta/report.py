@@ -47,6 +47,7 @@ def _how_many(study: Study, level: str, claim: str = "") -> str:
     n, hits = int(row["n"]), round(row["own_group"] * row["n"], 6)
     share = percent(row["own_group"]) if hits % 1 or n > _MOST_ROWS else f"{hits:.0f}"
     which = f"all {n:,}" if hits == n else f"{share} of the {n:,}"
+    claim = claim.replace(" lie ", " lies ") if share == "1" else claim
     fewer = n < len(study.rows("delta_pca", level=level))
     return (
         f"{which} {level}s{' that can be tested' * fewer}{claim} (chance would give {percent(row['chance'])})"
@@ -161,11 +162,17 @@ def _consensus(study: Study) -> tuple[dict[str, Any], dict[str, Draw]]:
         "level": nodes["level"].iloc[0],
         "n": len(nodes),
         "branches": len(branches),
+        "loose": int((nodes["branch"] == 0).sum()),
         "trees": len(counts),
         "words": _wording(study).counted(min(counts), max(counts)),
         "strength": study.run["config"]["delta"]["consensus_strength"],
     }
     return facts, figures
+
+
+def _is_resolved(consensus: dict[str, Any]) -> bool:
+    """Return whether the tree has enough branches, holding enough of its leaves, to be shown first."""
+    return consensus["branches"] >= max(10, consensus["n"] / 2)
 
 
 def _answer(study: Study, consensus: dict[str, Any]) -> Answer:
@@ -185,7 +192,7 @@ def _answer(study: Study, consensus: dict[str, Any]) -> Answer:
     figure = f"delta_by_{level}"
     if len(study.rows("delta_pca", level=level)) > _LEAVES_AT_A_GLANCE:
         figure = f"delta_pca_by_{level}"
-    elif consensus.get("level") == level and consensus["branches"] >= 10:
+    elif consensus.get("level") == level and _is_resolved(consensus):
         figure = "delta_consensus"
     return Answer(Question.ALIKE, sentence, figure)
 

@@ -81,20 +81,38 @@ def _parse_table(name: str, text: str) -> tuple[list[str], list[str], np.ndarray
             numbers.append(_frequencies(label, cells))
         if not labels or not header:
             raise ValueError("it has no frequencies")
-        if labels[-1].lower() in ("total", "sum") and np.allclose(2 * numbers[-1], sum(numbers), rtol=0.01):
+        if labels[-1].strip().lower() in ("total", "sum") and np.allclose(
+            2 * numbers[-1], sum(numbers), rtol=0.01
+        ):
             raise ValueError(f"the row '{labels[-1]}' is the sum of the others")
     except (ValueError, csv.Error) as error:
         raise InputError(
             f"'{name}' is not a table of frequencies: {error}. It needs a line of text names, then a line "
             "for each word with its frequencies, written with decimal points."
         ) from None
+    header, labels = ([name.strip() for name in _closed_up(names)] for names in (header, labels))
     return list(map(unguard, header)), list(map(unguard, labels)), np.array(numbers)
+
+
+def _spread(terms: pd.Series) -> pd.Series:
+    """Return character n-grams as stylo writes them, with a space between every two characters."""
+    if terms.str.len().nunique() == 1 and terms.str.contains(SPACE).any():
+        return terms.map(" ".join).str.replace(SPACE, " ")
+    return terms
+
+
+def _closed_up(terms: list[str]) -> list[str]:
+    """Return the terms as they were before `_spread`."""
+    alike = len(set(map(len, terms))) == 1 and not any(term[1::2].strip() for term in terms)
+    if alike and any(" " in term[::2] for term in terms):
+        return [term[::2].replace(" ", SPACE) for term in terms]
+    return terms
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
     lines = (line.rstrip(f" \n{separator}") + "\n" for line in io.StringIO(text))
     rows = csv.reader(lines, delimiter=separator, escapechar="\\", skipinitialspace=True)
-    return ([cell.strip() for cell in row] for row in rows if any(row))
+    return (row for row in rows if any(row))
 
 
 def _separates(mark: str, text: str) -> bool:
@@ -136,6 +154,8 @@ def read_wordlist(options: DeltaOptions, encoding: str | None) -> list[str]:
     if not options.wordlist:
         return []
     lines = _read("delta.wordlist", options.wordlist, encoding).split("\n")
+    is_space = (options.features, options.ngram) == ("characters", 1)
+    lines = [SPACE if is_space and line == " " else line for line in lines]
     lines = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
     if options.features == "words":
         return [" ".join(line.split()) for line in lines]
@@ -172,7 +192,7 @@ def _spelling(word: str, counted: Container[str]) -> str:
 def write_frequencies(table: pd.DataFrame, path: Path) -> None:
     """Write as R's write.table does: quoted names, no name over the words, 15 significant digits."""
     names, words = (
-        guard_cells(pd.DataFrame({0: cells}))[0] for cells in (table.columns[1:], table.iloc[:, 0])
+        guard_cells(pd.DataFrame({0: cells}))[0] for cells in (table.columns[1:], _spread(table.iloc[:, 0]))
     )
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write(" ".join(map(_quoted, names)) + "\n")
@@ -189,7 +209,7 @@ def _quoted(name: str) -> str:
 
 def write_wordlist(table: pd.DataFrame, path: Path) -> None:
     comment = "# One word to a line, in order of rank. To leave a word out, delete it or put # before it."
-    path.write_text("\n".join([comment, "", *table["word"], ""]), encoding="utf-8", newline="\n")
+    path.write_text("\n".join([comment, "", *_spread(table["word"]), ""]), encoding="utf-8", newline="\n")
 
 
 def load_frequencies(path: Path) -> pd.DataFrame:
@@ -197,10 +217,10 @@ def load_frequencies(path: Path) -> pd.DataFrame:
     with path.open(encoding="utf-8", newline="") as file:
         names, *rows = csv.reader(file, delimiter=" ", escapechar="\\")
     table = pd.DataFrame([row[1:] for row in rows], columns=list(map(unguard, names)), dtype=float)
-    table.insert(0, "word", [unguard(row[0]) for row in rows], allow_duplicates=True)
+    table.insert(0, "word", _closed_up([unguard(row[0]) for row in rows]), allow_duplicates=True)
     return table
 
 
 def load_wordlist(path: Path) -> pd.DataFrame:
     """Return the table that `write_wordlist` wrote."""
-    return pd.DataFrame({"word": path.read_text(encoding="utf-8").split("\n")[2:-1]})
+    return pd.DataFrame({"word": _closed_up(path.read_text(encoding="utf-8").split("\n")[2:-1])})

@@ -66,8 +66,10 @@ def delta_tables(
     texts, counts = by_text.table, by_text.counts
     worded = np.flatnonzero(counts.totals > 0)
     if len(worded) < FEWEST_TEXTS:
+        terms, remedy = ("words", "") if options.ngram == 1 else ("n-grams", ", or lower delta.ngram")
         log.warn(
-            f"Delta was skipped: it needs {FEWEST_TEXTS} texts with words, not {len(worded)}. Add texts."
+            f"Delta was skipped: it needs {FEWEST_TEXTS} texts with {terms}, not {len(worded)}. "
+            f"Add texts{remedy}."
         )
         return {}
     if len(worded) < len(texts):
@@ -178,7 +180,10 @@ def _compare(level: _Level, options: DeltaOptions, backend: Backend, log: Log) -
     classes, groups = pd.factorize(leaves["group"])
 
     sweep, recurrences, consensus = [], [], Consensus(labels, options.consensus_strength)
-    voting = ({*steps} - {0, 1} or {main}) if level.consensus else set()
+    voting = {*steps} - {0, 1} if level.consensus else set()
+    if level.consensus and len(voting) < 2:
+        log.note("There is no consensus tree: it needs two counts in delta.sweep that the texts can reach.")
+        voting = set()
     for words in sorted({main, *steps} - {0, 1}):
         found, other = distances, tree
         if words != main:

@@ -40,6 +40,7 @@ class Wording:
         parts = [
             "" if settings["frequencies"] else _WORD_RULES.get(settings.get("word_rule", ""), ""),
             f"culled at {settings['culling']:g}%" if settings["culling"] else "",
+            "_ is a space" if settings.get("features") == "characters" else "",
             "case kept" if settings["keep_case"] else "",
         ]
         return f" ({'; '.join(filter(None, parts))})" if any(parts) else ""

@@ -5,8 +5,10 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from stylescope.analyses import Analysis, Skip, Tables
+from stylescope.analyses.zeta.editions import plain_counts
 from stylescope.analyses.zeta.options import ZetaOptions
 from stylescope.analyses.zeta.scores import Sliced, fitting_slice, zeta_table
 from stylescope.analyses.zeta.sides import Pair, each_against_the_rest, named_pair, usual_pairs
@@ -48,7 +50,9 @@ def run(work: Workspace, earlier: Tables) -> Tables:
             report_apostrophes(view.table, "zeta", work.log)
         words = number_words(each(view.table["text"]), rule=cast(WordRule, options.word_rule))
         texts = view.table[["id", "group", "generator", "source"]].join(_works(view.table))
-        compared = [tables for pair in pairs if (tables := _compare(pair, texts, words, options, work.log))]
+        plain = plain_counts(each(view.table["text"]), words.terms)
+        found = (_compare(pair, texts, words, plain, options, work.log) for pair in pairs)
+        compared = list(filter(None, found))
     if not compared:
         return {}
     scores, sides = (pd.concat([tables[name] for tables in compared]) for name in ("zeta", "zeta_sides"))
@@ -101,7 +105,9 @@ def _works(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"number": names.groupby([authors, names]).ngroup(), "name": names})
 
 
-def _compare(pair: Pair, texts: pd.DataFrame, words: NumberedWords, options: ZetaOptions, log: Log) -> Tables:
+def _compare(
+    pair: Pair, texts: pd.DataFrame, words: NumberedWords, plain: csr_array, options: ZetaOptions, log: Log
+) -> Tables:
     """Return one pair's rows of the tables, or none if its texts are too short."""
     rows = [np.flatnonzero(texts["group"].isin(side.groups)) for side in pair]
     lengths = [words.take(own).lengths for own in rows]
@@ -116,6 +122,7 @@ def _compare(pair: Pair, texts: pd.DataFrame, words: NumberedWords, options: Zet
             np.flatnonzero(texts["id"].isin(texts["source"].iloc[own].unique())), np.concatenate(rows)
         )
         found = Sliced.of(words.take(own), texts.iloc[own], size)
+        found = replace(found, plain=plain[own].sum(axis=0))
         sliced.append(replace(found, sources=words.take(sources).totals()) if len(sources) else found)
         if options.slice_words and (short := counts < size).any():
             log.warn(

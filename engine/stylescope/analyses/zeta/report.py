@@ -7,15 +7,21 @@ from pathlib import Path
 import pandas as pd
 
 from stylescope.analyses.zeta.chart import Panel, zeta_chart
+from stylescope.analyses.zeta.scores import LEAST_USED
 from stylescope.report import Section, Study
 from stylescope.report.looks import GREY, INK, Look, Palette
 from stylescope.report.section import Answer, Question
-from stylescope.report.wording import count, series, span
+from stylescope.report.wording import count, percent, series, span
 
 _MOST_DRAWN, _MOST_TOLD, _MOST_LISTED = 4, 6, 30  # pairs
 _NAMED_WORDS, _DRAWN_WORDS, _LISTED_WORDS = 3, 16, 25
-_DOUBTS = {"": 0, "one work": 1, "source": 2, "chance": 3}
-_CAUSES = {"chance": "chance", "one work": "a single work", "source": "the rewritten texts"}
+_DOUBTS = {"": 0, "one work": 1, "source": 2, "edition": 3, "chance": 4}
+_CAUSES = {
+    "chance": "chance",
+    "one work": "a single work",
+    "source": "the rewritten texts",
+    "edition": "the editions",
+}
 _LAST_RESORT = 9  # Any other answer says more about who is alike.
 
 
@@ -76,6 +82,12 @@ def _finding(pair: _Pair) -> str:
         series(f"“{word}”" for word in rows.loc[rows["doubt"] == doubt, "word"])
         for rows in pair.preferred(_NAMED_WORDS)
     )
+    if not preferred and not avoided and (used := pair.sides["words_used"].min()) < LEAST_USED:
+        return (
+            f"Too little was read to tell {primary} from {secondary}: slices of "
+            f"{pair.sides['slice_words'].iloc[0]:,} words leave out {percent(1 - used)} of one side's words. "
+            "Set zeta.slice_words=null for a length that fits."
+        )
     if not preferred and not avoided:
         doubts = {"chance", *pair.words["doubt"]}
         cause = series((cause for doubt, cause in _CAUSES.items() if doubt in doubts), joint="or")

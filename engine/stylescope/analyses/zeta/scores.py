@@ -1,4 +1,4 @@
-"""Craig's Zeta, and whether chance, one work or a rewritten text could explain a score."""
+"""Craig's Zeta, and whether chance, one work, an edition or a rewritten text could explain a score."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from stylescope.text.sequences import NumberedWords
 
 ALPHA = 0.05
 _SLICES = (3000, 2000, 1500, 1000, 750, 500, 400, 300, 200, 150, 100, 75, 50, 25)
-_ENOUGH_SLICES, _FEWEST_SLICES, _LEAST_USED = 20, 5, 2 / 3
+_ENOUGH_SLICES, _FEWEST_SLICES, LEAST_USED = 20, 5, 2 / 3
 _BLOCK_WORKS = 256
 
 
@@ -26,6 +26,7 @@ class Sliced:
     holding: csr_array
     totals: np.ndarray  # each word's occurrences, with those in the remainders
     sources: np.ndarray | None = None  # its occurrences in the texts of neither side that this side rewrites
+    plain: np.ndarray | None = None  # its occurrences as `editions.plain_counts` counts them
 
     @classmethod
     def of(cls, words: NumberedWords, works: pd.DataFrame, size: int) -> "Sliced":
@@ -48,7 +49,7 @@ def fitting_slice(sides: Sequence[np.ndarray]) -> int | None:
     """
     for size in _SLICES:
         slices = [(lengths // size).sum() for lengths in sides]
-        used = all(n * size >= _LEAST_USED * lengths.sum() for n, lengths in zip(slices, sides, strict=True))
+        used = all(n * size >= LEAST_USED * lengths.sum() for n, lengths in zip(slices, sides, strict=True))
         if used and min(slices) >= _ENOUGH_SLICES:
             return size
     return size if min(slices) >= _FEWEST_SLICES else None
@@ -81,6 +82,7 @@ def zeta_table(primary: Sliced, secondary: Sliced, terms: np.ndarray, options: Z
     table.loc[(weakest / zeta < 0.5) | single, "doubt"] = "one work"
     carried = np.where(zeta > 0, _carried(primary, secondary)[listed], _carried(secondary, primary)[listed])
     table.loc[carried, "doubt"] = "source"
+    table.loc[_owed_to_edition(primary, secondary)[listed], "doubt"] = "edition"
     table.loc[table["p_adjusted"] >= ALPHA, "doubt"] = "chance"
     return table.iloc[np.lexsort((terms[listed], -zeta))]
 
@@ -93,6 +95,15 @@ def _carried(side: Sliced, other: Sliced) -> np.ndarray:
         totals / max(totals.sum(), 1) for totals in (side.totals, other.totals, side.sources)
     )
     return source > (own + opposed) / 2
+
+
+def _owed_to_edition(primary: Sliced, secondary: Sliced) -> np.ndarray:
+    """Return whether a side loses half of its lead in each word's rate when both are spelt alike."""
+    if primary.plain is None or secondary.plain is None:
+        return np.zeros(len(primary.totals), bool)
+    first, second = primary.totals.sum(), secondary.totals.sum()
+    lead = primary.totals / first - secondary.totals / second
+    return 2 * (primary.plain / first - secondary.plain / second) * lead < lead**2
 
 
 def _false_discovery_rates(p: np.ndarray, tests: int) -> np.ndarray:
