@@ -19,7 +19,7 @@ from stylescope_kernels.dispersion import centroid_distances
 from stylescope_kernels.graph import fuzzy_graph
 from stylescope_kernels.layout import fit_layouts
 from stylescope_kernels.neighbors import nearest_neighbors
-from stylescope_kernels.neighbors_approximate import own_neighbors
+from stylescope_kernels.neighbors_approximate import ENOUGH_RECALL, approximate_neighbors
 from stylescope_kernels.schedule import schedule
 from stylescope_kernels.start import spectral_starts
 from synthetic import embeddings
@@ -55,7 +55,11 @@ def main() -> None:
     arguments = parser.parse_args()
     texts, seeds = arguments.texts, arguments.seeds
     vectors, groups = passages(arguments.data, texts, WORDS) if arguments.data else embeddings(texts, 384)
-    *approximate, recall = own_neighbors(vectors, NEIGHBORS, backend=CPU)
+    # At this size a run would sooner turn to the exact search than lengthen its lists, as larger ones do.
+    for length in (NEIGHBORS, 2 * NEIGHBORS, 4 * NEIGHBORS):
+        *approximate, recall = approximate_neighbors(vectors, NEIGHBORS, length, backend=CPU)
+        if recall >= ENOUGH_RECALL:
+            break
     exact = list(nearest_neighbors(vectors, NEIGHBORS, backend=CPU))
     first, second = np.split(dispersions(vectors, groups, exact, range(2 * seeds)), 2)
     found = dispersions(vectors, groups, approximate, range(seeds, 2 * seeds))
@@ -63,7 +67,8 @@ def main() -> None:
         "vectors": "british-fiction" if arguments.data else "synthetic",
         "texts": texts,
         "seeds": seeds,
-        "recall": recall and round(recall, 3),
+        "list_length": length,
+        "recall": round(recall, 3),
         "approximate_against_exact": agreement(found, first, groups),
         "exact_against_exact": agreement(second, first, groups),
     }

@@ -9,6 +9,7 @@ from scipy.stats import f_oneway
 from stylescope import load_corpus
 from stylescope.analyses.profile import MEASURES, profile_tables
 from stylescope.analyses.profile.differences import TESTED, profile_tests
+from stylescope.runtime.cache import Cache
 from stylescope.runtime.log import Log
 from support.delta import VOCABULARY, voices
 from support.studies import study_texts
@@ -17,6 +18,17 @@ from support.studies import study_texts
 def profile(texts, authors="A", language="en", log=None):
     table = load_corpus(pd.DataFrame({"text": texts, "author": authors})).table
     return profile_tables(table, language, log or Log())
+
+
+def test_the_cache_gives_the_same_profile_holds_no_word_and_may_be_unusable(tmp_path):
+    table = load_corpus(voices()).table
+    (tmp_path / "file").touch()
+    expected, log = profile_tables(table, "en", Log()), Log()
+    for folder, own in [("file/cache", Log()), ("cache", Log()), ("cache", log)]:
+        for name, found in profile_tables(table, "en", own, Cache(tmp_path / folder)).items():
+            pd.testing.assert_frame_equal(found, expected[name])
+    assert not log.seconds
+    assert sum(size for _, size in Cache(tmp_path / "cache").usage().values()) < 150 * len(table)
 
 
 def test_a_worked_example():

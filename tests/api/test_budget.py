@@ -98,10 +98,24 @@ def test_a_passages_vector_meets_that_passages_features(embedded):
     assert found["r"].notna().all() and found["r"].to_numpy() == pytest.approx(alone["r"].to_numpy())
 
 
-def test_texts_that_supplied_features_describe_stay_whole(embedded):
+def test_long_texts_that_supplied_features_describe_are_all_read_by_the_input_embeddings(embedded):
     table = passages(texts=3, words=2000)
     results = study(table, ["purity"], chunk_words=None, features=pd.DataFrame({"x": range(9)}, table["id"]))
-    assert results.run["sampling"]["embedding"]["passages"] == 0
+    assert {text for _, text in embedded} == set(table["text"]) and not results.run["sampling"]
+    assert list(results.run["models"]) == ["all-MiniLM-L6-v2-input"]
+
+
+def test_the_seed_and_not_the_alphabet_decides_among_groups_of_one_size(embedded):
+    table = passages(texts=50).assign(author=lambda table: "A" + (table.index // 6).astype(str))
+    kept = []
+    for seed in (0, 1):
+        results = study(table, ["purity"], corpus={"seed": seed})
+        counts = results.tables["groups"].set_index("group")["embedded"]
+        assert (
+            f"leave out '{min(counts.index[counts == 0])}'" in results.run["sampling"]["embedding"]["method"]
+        )
+        kept.append(set(counts.index[counts > 0]))
+    assert kept[0] != kept[1]
 
 
 def test_of_very_many_groups_some_keep_enough_texts_and_the_reference_is_one(embedded, tmp_path):

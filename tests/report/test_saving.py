@@ -38,7 +38,7 @@ def test_a_figure_is_drawn_again_only_for_other_data(tmp_path, monkeypatch):
 
 def test_shared_work_keeps_its_order_and_its_errors_and_outlives_a_copy():
     parent = os.getpid()
-    assert map_forked(lambda n: n * n, range(9)) == [n * n for n in range(9)]
+    assert map_forked(lambda n: n * n, range(900)) == [n * n for n in range(900)]
     assert map_forked(lambda n: n if os.getpid() == parent else os._exit(1), range(9)) == list(range(9))
     with pytest.raises(ZeroDivisionError):
         map_forked(lambda n: 1 / (n - 1), range(9))

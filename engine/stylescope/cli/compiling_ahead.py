@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from threading import Thread
 
 import numpy as np
 import pandas as pd
@@ -43,11 +44,11 @@ def compiling_ahead(config: CommonSettings) -> Iterator[None]:
                 process = subprocess.Popen(
                     [sys.executable, "-P", "-m", __name__],
                     env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-                    stdin=subprocess.DEVNULL,
+                    stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                 )
-                stack.callback(process.wait)
+                stack.enter_context(process)
                 stack.callback(process.kill)
         yield
 
@@ -67,5 +68,11 @@ def study_random_vectors() -> None:
         analyse(corpus, STUDY_SETTINGS.from_python(settings | {"backend": "cpu", "cache": None}), Log())
 
 
+def _end_with_the_run() -> None:
+    os.read(sys.stdin.fileno(), 1)  # It returns when the run ends, even by a kill.
+    os._exit(0)
+
+
 if __name__ == "__main__":
+    Thread(target=_end_with_the_run, daemon=True).start()
     study_random_vectors()

@@ -98,7 +98,7 @@ class Sampler:
     """Draws texts from the groups in turn."""
 
     def __init__(self, table: pd.DataFrame, seed: int) -> None:
-        self._labels = table[["group", "author", "generator"]]
+        self._labels, self._seed = table[["group", "author", "generator"]], seed
         self._lengths = table["text"].str.len().to_numpy()
         # A rewrite is ordered by the hash of its source, so that the two tend to be drawn together.
         own, of_source = (
@@ -115,7 +115,7 @@ class Sampler:
     def to_classify(self, most: int, *, withheld: bool) -> np.ndarray:
         """Return rows from as many groups as leave each enough to learn from, `withheld` texts or not."""
         eligible = (self._lengths > 0) | withheld
-        groups = chief_groups(self._labels[eligible], max(_FEWEST_GROUPS, most // _TEXTS_A_GROUP))
+        groups = chief_groups(self._labels[eligible], max(_FEWEST_GROUPS, most // _TEXTS_A_GROUP), self._seed)
         return self._draw(eligible & self._labels["group"].isin(groups).to_numpy(), most)
 
     def _draw(self, eligible: np.ndarray, most: int) -> np.ndarray:
@@ -125,15 +125,19 @@ class Sampler:
         return np.sort(rows[: max(affordable, most // 10)])
 
 
-def chief_groups(labels: pd.DataFrame, most: int) -> list[str]:
-    """Return the largest groups, imitated authors first. Humans and LLMs have half of the places each."""
+def chief_groups(labels: pd.DataFrame, most: int, seed: int) -> list[str]:
+    """Return the largest groups, imitated authors first. Humans and LLMs have half of the places each.
+
+    Among authors with as many texts, the seed decides.
+    """
     groups = labels.groupby("group", sort=False).agg(
         author=("author", "first"), generator=("generator", "first"), texts=("author", "size")
     )
     generated = groups["generator"] != ""
     groups["imitated"] = generated.groupby(groups["author"]).transform("any")
     groups["by_author"] = groups["texts"].groupby(groups["author"]).transform("sum")
+    groups["lot"] = hash_ids(groups["author"].where(groups["author"] != "", groups.index), seed)
     ranked = groups.sort_values(
-        ["imitated", "by_author", "author", "texts", "group"], ascending=[False, False, True, False, True]
+        ["imitated", "by_author", "lot", "texts", "group"], ascending=[False, False, True, False, True]
     )
     return list(in_turns(ranked["generator"] != "", most))

@@ -12,7 +12,7 @@ from pathlib import Path
 from stylescope.report.section import Draw
 from stylescope.runtime.cache import Cache, digest
 from stylescope.runtime.errors import InputError
-from stylescope.runtime.versions import source_digest
+from stylescope.runtime.versions import code_digest
 
 Files = dict[str, bytes]  # of one figure, by suffix
 _SUFFIXES = ("svg", "pdf", "png", "json")
@@ -76,4 +76,4 @@ def _key(draw: Draw) -> str | None:
 @cache
 def _code() -> list[str]:
     """Return what identifies the code that draws: this package's source and the libraries' versions."""
-    return [source_digest(), *map(version, ("matplotlib", "pypdfium2", "pillow", "numpy", "pandas"))]
+    return [code_digest(), *map(version, ("matplotlib", "pypdfium2", "pillow", "numpy", "pandas"))]

@@ -3,10 +3,12 @@
 import hashlib
 import io
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
 from stylescope.runtime.cache import Cache, digest
+from stylescope.runtime.errors import InputError
 from stylescope.runtime.scratch import row_blocks
 from stylescope.runtime.versions import versions
 
@@ -18,7 +20,7 @@ _MOST_BYTES = 256_000_000  # An entry is copied whole in memory, so a larger one
 def arrays_key(*parts: object) -> str:
     """Return a key for these arrays and JSON values, and for the versions of the installed libraries.
 
-    One part should be a number that is raised whenever the code would compute another answer.
+    One part should identify the code, as `code_digest` does.
     """
     parts = tuple(_fingerprint(part) if isinstance(part, np.ndarray) else part for part in parts)
     return digest(versions(), *parts)
@@ -42,10 +44,15 @@ def save_arrays(cache: Cache | None, kind: str, key: str, arrays: Arrays) -> Non
 
 
 def cached_arrays(cache: Cache | None, kind: str, key: str, compute: Callable[[], Arrays]) -> Arrays:
-    """Return the arrays saved under this key, or else compute and save them."""
-    arrays = load_arrays(cache, kind, key)
-    if arrays is None:
-        arrays = compute()
+    """Return the arrays saved under this key, or else compute and save them.
+
+    They are soon made again, so a cache that cannot be used does not stop the run.
+    """
+    with suppress(InputError):
+        if (arrays := load_arrays(cache, kind, key)) is not None:
+            return arrays
+    arrays = compute()
+    with suppress(InputError):
         save_arrays(cache, kind, key, arrays)
     return arrays
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from importlib.metadata import version
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from stylescope.runtime.cache import Cache, digest
 from stylescope.runtime.cached_arrays import cached_arrays
 from stylescope.runtime.errors import InputError
 from stylescope.runtime.log import Log
-from stylescope.runtime.versions import source_digest
+from stylescope.runtime.versions import code_digest
 from stylescope.text.lazy import Texts
 from stylescope.text.normalising import normalise
 
@@ -32,7 +31,7 @@ def named_or_detected(named: str | None, texts: Sequence[str], log: Log, cache: 
     if named:
         return named
     excerpts = _excerpts(texts)
-    key = digest(excerpts, source_digest(), version("py3langid")) if cache else ""
+    key = digest(excerpts, code_digest()) if cache else ""
     # Loading the detector takes a second.
     found = cached_arrays(cache, "languages", key, lambda: {"language": np.array(_by_vote(excerpts))})
     language = str(found["language"])

@@ -33,6 +33,10 @@ class Drawn:
     tokens: int
     cut: int
 
+    def is_enough(self, of: int) -> bool:
+        """Return whether these can stand for so many texts. Long ones that may not be cut leave too few."""
+        return self.cut > 0 or 2 * len(self.rows) >= min(of, _FEWEST_TEXTS)
+
 
 def draw_within(budget: int, texts: View, design: Design, settings: Settings, *, whole: bool) -> Drawn | None:
     """Return as many texts from each group as the budget allows, or None if it allows all.
@@ -76,7 +80,7 @@ def _draw(labels: pd.DataFrame, quota: int, seed: int) -> pd.DataFrame:
 def _affordable_groups(labels: pd.DataFrame, design: Design, budget: float, seed: int) -> list[str]:
     """Return the groups that can have a few texts each: those that others are compared with, first."""
     references = [] if design.reference is None else [design.reference]
-    ranked = list(dict.fromkeys([*references, *chief_groups(labels, len(design.groups))]))
+    ranked = list(dict.fromkeys([*references, *chief_groups(labels, len(design.groups), seed)]))
     few = _draw(labels, _FEWEST_A_GROUP, seed)
 
     def cost(groups: int) -> float:

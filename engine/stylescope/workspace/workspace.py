@@ -174,19 +174,26 @@ class Workspace:
 
     @cached_property
     def _sample(self) -> "SampleWorkspace | None":
+        drawn = self._within_budget
+        if not drawn or (self.corpus.features is not None and not drawn.is_enough(len(self.texts))):
+            return None
+        return SampleWorkspace(self, drawn)
+
+    @cached_property
+    def _within_budget(self) -> Drawn | None:
+        """What the default model has time to read, or None if that is everything."""
         settings, budget = self.settings, self.settings.token_budget
         chosen = settings.models or self.corpus.vectors
         if budget is None or chosen or self.resources.device != "cpu" or not self.texts.written.all():
             return None
-        drawn = draw_within(budget, self.texts, self.design, settings, whole=self.corpus.features is not None)
-        return SampleWorkspace(self, drawn) if drawn else None
+        return draw_within(budget, self.texts, self.design, settings, whole=self.corpus.features is not None)
 
     def _default_models(self) -> list[str]:
         """Return the models for a run that names none and was given no vectors, and say which they are."""
-        if self._sample:
-            models = [input_model(self.language)]
+        if self._within_budget:
+            models, readers = [input_model(self.language)], "classifiers" if self._sample else "analyses"
             self.log.note(
-                f"The classifiers read every text with {listing(models)}, which has input embeddings and no "
+                f"The {readers} read every text with {listing(models)}, which has input embeddings and no "
                 "layers. Set token_budget=null to add the whole model, or choose others with models=[...]."
             )
             return models
@@ -267,7 +274,7 @@ class SampleWorkspace(Workspace):
 
     def __init__(self, whole: Workspace, drawn: Drawn) -> None:
         self._whole: Workspace = weakref.proxy(whole)
-        self._drawn, self._sample = drawn, None
+        self._drawn, self._within_budget = drawn, None
         self.config, self.settings, self.backend = whole.config, whole.settings, whole.backend
         self.resources, self.log = whole.resources, whole.log
         self.record, self.prepared = whole.record, whole.prepared
@@ -291,18 +298,23 @@ class SampleWorkspace(Workspace):
     def order_vectors(self) -> None:
         super().order_vectors()
         drawn, whole, budget = self._drawn, self._whole, self.settings.token_budget
-        groups, of_groups = len(self.design.groups), len(whole.design.groups)
-        which = "the groups" if groups == of_groups else f"{groups:,} of the {of_groups:,} groups"
+        groups, left_out = (
+            len(self.design.groups),
+            sorted({*whole.texts.table["group"]} - {*drawn.table["group"]}),
+        )
+        which = f"{groups:,} of the {len(whole.design.groups):,} groups" if left_out else "the groups"
+        sources = ", each rewrite with its source" if self.design.rewritten else ""
+        without = f" They leave out {listing(left_out)}." if left_out else ""
         cut = f" Of {drawn.cut:,} long ones, they read a passage." if drawn.cut else ""
         texts = f"all {len(whole.texts):,} texts"
         if len(drawn.rows) < len(whole.texts):
             texts = (
                 f"{len(drawn.rows):,} of the {len(whole.texts):,} texts, drawn at random and evenly from "
-                f"{which} and their works"
+                f"{which} and their works{sources}"
             )
         self.record_sampling(
             "embedding",
-            f"The analyses of embeddings use {texts}, within a budget of {budget:,} tokens.{cut}",
+            f"The analyses of embeddings use {texts}, within a budget of {budget:,} tokens.{cut}{without}",
             f"Set {_LIFT} or name models to embed them all.",
             texts=len(drawn.rows),
             of=len(whole.texts),

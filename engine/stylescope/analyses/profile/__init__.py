@@ -1,8 +1,6 @@
 """Length, vocabulary and sentence length by text and by group (Mikros 2025, table 2)."""
 
-from collections import defaultdict
-from functools import lru_cache, partial
-from hashlib import blake2b
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -14,9 +12,11 @@ from stylescope.corpus.columns import places
 from stylescope.corpus.ties import work_units
 from stylescope.features.remembering import remembered
 from stylescope.report import Subject
-from stylescope.runtime.cache import Cache
+from stylescope.runtime.cache import Cache, digest
+from stylescope.runtime.cached_arrays import Arrays, arrays_key, cached_arrays
 from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
+from stylescope.runtime.versions import code_digest
 from stylescope.text.fitness import UNSEGMENTED
 from stylescope.text.lazy import each
 from stylescope.text.normalising import case_rule, normalise
@@ -25,6 +25,7 @@ from stylescope.workspace import Workspace
 
 MEASURES = ("tokens", "types", "sttr", "word_length", "sentence_length")
 WINDOWS = (1000, 500, 400, 250, 100, 50, 25)
+_COLUMNS = [*MEASURES, *map(str, WINDOWS)]
 _REACHED_BY = 0.9
 _PROFILED = 4  # times corpus.max_texts: the profile is the cheapest analysis of texts
 
@@ -67,17 +68,10 @@ def run(work: Workspace, earlier: Tables) -> Tables:
 
 def profile_tables(texts: pd.DataFrame, language: str, log: Log, cache: Cache | None = None) -> Tables:
     """Return a row for each text, and for each group the mean and sample deviation of every measure."""
-    rows = []
-    vocabularies: dict[str, set[str]] = defaultdict(set)
-    found = remembered(
-        partial(_measure, language=language), each(texts["text"]), ["profile", language], cache
-    )
-    with log.stage("Profiling the texts", len(texts)) as advance:
-        for (row, vocabulary), group in zip(found, texts["group"], strict=True):
-            rows.append(row)
-            vocabularies[group].update(vocabulary.split())
-            advance(1)
-    measured = pd.DataFrame(rows, columns=[*MEASURES, *map(str, WINDOWS)], index=texts.index, dtype=float)
+    codes, names = pd.factorize(texts["group"])
+    key = arrays_key(code_digest(), language, codes, list(map(digest, each(texts["text"])))) if cache else ""
+    found = cached_arrays(cache, "profiles", key, partial(_measure_all, texts["text"], codes, language, log))
+    measured = pd.DataFrame(found["measures"], columns=_COLUMNS, index=texts.index)
     table = texts[["id", "group"]].join(measured[list(MEASURES)])
     wordless = table["tokens"].isna()
     if wordless.all():
@@ -109,12 +103,25 @@ def profile_tables(texts: pd.DataFrame, language: str, log: Log, cache: Cache | 
         sttr_texts=("sttr", "count"),
         sttr_window=("sttr_window", "first"),
     )
-    summary.insert(2, "total_types", [len(vocabularies[group]) for group in summary.index])
+    summary.insert(2, "total_types", found["types"][names.get_indexer(summary.index)])
     return {"profile": table, "profile_by_group": summary.reset_index()}
 
 
+def _measure_all(texts: pd.Series, groups: np.ndarray, language: str, log: Log) -> Arrays:
+    """Return each text's measures, and each group's number of different words."""
+    rows, vocabularies = [], [set[str]() for _ in range(groups.max() + 1)]
+    # Not kept text by text, since a text's words must not reach the cache.
+    found = remembered(partial(_measure, language=language), each(texts), recipe=None, store=None)
+    with log.stage("Profiling the texts", len(texts)) as advance:
+        for (row, words), group in zip(found, groups, strict=True):
+            rows.append([row.get(name, np.nan) for name in _COLUMNS])
+            vocabularies[group].update(words.split())
+            advance(1)
+    return {"measures": np.array(rows, float), "types": np.array(list(map(len, vocabularies)))}
+
+
 def _measure(text: str, language: str) -> tuple[dict[str, float], str]:
-    """Return a text's measures, with its standardised ratio at each window, and the hashes of its words."""
+    """Return a text's measures, with its standardised ratio at each window, and its different words."""
     sentences = [words for words, _ in sentence_tokens(normalise(text), language)]
     words = list(chain.from_iterable(sentences))
     tokens = len(words)
@@ -134,13 +141,7 @@ def _measure(text: str, language: str) -> tuple[dict[str, float], str]:
         if size <= tokens:
             stretches = np.sort(coded[: tokens - tokens % size].reshape(-1, size))
             row[str(size)] = 100 * (1 + np.count_nonzero(np.diff(stretches)) / len(stretches)) / size
-    return row, " ".join(map(_hashed, numbers))
-
-
-@lru_cache(maxsize=1 << 17)
-def _hashed(word: str) -> str:
-    """Return what stands for a word in the cache, which holds no text."""
-    return blake2b(word.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+    return row, " ".join(numbers)
 
 
 ANALYSIS = Analysis("profile", Subject.TEXTS, run, check)
