@@ -33,8 +33,8 @@ from synthetic import GROUPS, embeddings
 WIDTH, SEEDS, DRAWS = 384, 32, 1999  # With so few shuffles, no test stops early.
 SEEDING = 4  # k-means++ costs as much as this many passes of Lloyd's
 OPERATIONS_A_WEIGHT = 20 * 80  # about 20 bisections, each with an exponential in float64
-# A force in 2-D is 16 vector instructions. Each takes the slot of a multiply-add, which counts as two.
-OPERATIONS_A_FORCE = 2 * 16
+# A force in 2-D is 11 vector instructions. Each takes the slot of a multiply-add, which counts as two.
+OPERATIONS_A_FORCE = 2 * 11
 
 
 def best(work: Callable[[], object]) -> float:

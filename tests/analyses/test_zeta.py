@@ -75,7 +75,7 @@ def test_a_writers_word_is_told_from_a_books(tmp_path):
     [
         ("don’t", "don't", "stylo", "don"),
         ("très bien", "très-bien", "joined", "très"),
-        ("\n\nErstes Kapitel.\n\n", "", "joined", "kapitel"),
+        ("aus.\n1. Kapitel\nErstes Kapitel\n", "", "joined", "kapitel"),
     ],
 )
 def test_an_editions_word_is_not_the_writers(first, second, rule, word):

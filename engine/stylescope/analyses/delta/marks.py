@@ -24,12 +24,12 @@ def short_labels(names: pd.Series, groups: pd.Series, *, with_group: bool = True
     stems = names.str.rsplit("/", n=1).str[-1]
     if (stems == "").any() or pd.concat([stems, groups], axis=1).duplicated().any():
         stems = names
-    labels = []
+    labels, all_short = [], stems.str.len().max() <= 28
     for stem, group in zip(stems, groups, strict=True):
         title = stem.removeprefix(f"{group}_") or stem
         if not with_group:
             labels.append(shorten(title, 20))
-        elif group in stem and (len(stem) <= 28 or title == stem):
+        elif group in stem and (all_short or title == stem):
             labels.append(shorten(stem, 28))
         else:
             labels.append(f"{shorten(group, 18)}: {shorten(title, 20)}")

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from stylescope.text.counts import count_words
 
-# A few words on a line of their own, without the marks of speech: "Erstes Kapitel", "CHAPTER IV."
-_HEADING = re.compile(r"\n[ \t]*\n[ \t]*\w+(?: \w+){0,3}\.?[ \t]*(?=\n[ \t]*\n)")
+# A few words to a line, after a stop and without the marks of speech: "1. Kapitel", "CHAPTER IV."
+_HEADING = re.compile(r"(?<=[.!?»«”“\"\n])(?:\n[ \t]*+\w++(?:\.? \w++){0,3}\.?[ \t]*+(?=\n))+")
 
 
 def plain_counts(texts: Iterable[str], terms: np.ndarray) -> csr_array:

@@ -98,12 +98,12 @@ def _carried(side: Sliced, other: Sliced) -> np.ndarray:
 
 
 def _owed_to_edition(primary: Sliced, secondary: Sliced) -> np.ndarray:
-    """Return whether a side loses half of its lead in each word's rate when both are spelt alike."""
+    """Return whether a side loses a quarter of its lead in each word's rate when both are spelt alike."""
     if primary.plain is None or secondary.plain is None:
         return np.zeros(len(primary.totals), bool)
     first, second = primary.totals.sum(), secondary.totals.sum()
     lead = primary.totals / first - secondary.totals / second
-    return 2 * (primary.plain / first - secondary.plain / second) * lead < lead**2
+    return (primary.plain / first - secondary.plain / second) * lead < 0.75 * lead**2
 
 
 def _false_discovery_rates(p: np.ndarray, tests: int) -> np.ndarray:
