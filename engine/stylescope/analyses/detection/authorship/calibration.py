@@ -1,6 +1,6 @@
 """What a similarity means at one length: its likelihood ratio, and whether it is enough for a verdict.
 
-A few works and authors cannot show how much others may differ. So beside the cases stand two allowances,
+A few works and authors cannot show how much others may differ. So beside the cases stand allowances,
 which benchmarks/check_allowances.py measures: for an author's unseen works, and for unseen authors.
 """
 
