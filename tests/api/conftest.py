@@ -21,7 +21,8 @@ def embedded(monkeypatch):
 
     class Encoder:
         def __init__(self, entry, *_):
-            self.id, self.details = entry.id, {"precision": "float32"}
+            self.id = entry.id + "-input" * (entry.layers == 0)
+            self.details = {"precision": "float32"}
 
         def encode(self, texts, window):
             for place, text in enumerate(texts):

@@ -23,14 +23,18 @@ def study(table, analyses=("style",), **settings):
     return run_study(table, analyses=list(analyses), **SETTINGS | settings)
 
 
+def through_layers(embedded):
+    return {text for model, text in embedded if not model.endswith("-input")}
+
+
 def tokens(embedded):
-    return sum(len(text.encode()) for text in {text for _, text in embedded}) / 4
+    return sum(len(text.encode()) for text in through_layers(embedded)) / 4
 
 
 def test_the_sample_is_even_within_the_budget_and_scored_as_those_texts_alone_would_be(embedded):
     table = passages()
     results = study(table, ["style", "sensitivity"])
-    drawn = table[table["text"].isin([text for _, text in embedded])]
+    drawn = table[table["text"].isin(through_layers(embedded))]
     assert 0.9 * BUDGET < tokens(embedded) <= BUDGET
     assert drawn["author"].value_counts().nunique() == 1 and np.ptp(drawn["work"].value_counts()) <= 1
     account = results.run["sampling"]["embedding"]
@@ -41,6 +45,14 @@ def test_the_sample_is_even_within_the_budget_and_scored_as_those_texts_alone_wo
     alone = study(drawn, ["style", "sensitivity"], token_budget=None)
     for name in ("style", "dispersion", "sensitivity"):
         assert_frame_equal(results.tables[name], alone.tables[name])
+
+
+def test_the_probes_learn_from_every_text_or_not_at_all(embedded, tmp_path):
+    results = study(passages())
+    every = study(passages(), token_budget=None).tables["style_probes"]
+    expected = every[every["model"] == "all-MiniLM-L6-v2-input"].reset_index(drop=True)
+    assert_frame_equal(results.tables["style_probes"], expected)
+    assert len(results.run["models"]) == 2 and "is not probed" in text_of(page(results, tmp_path), "//body")
 
 
 def test_the_seed_decides_the_sample_and_the_order_of_the_rows_does_not(embedded):

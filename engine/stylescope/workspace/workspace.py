@@ -191,9 +191,9 @@ class Workspace:
     def _default_models(self) -> list[str]:
         """Return the models for a run that names none and was given no vectors, and say which they are."""
         if self._within_budget:
-            models, readers = [input_model(self.language)], "classifiers" if self._sample else "analyses"
+            models = [input_model(self.language)]
             self.log.note(
-                f"The {readers} read every text with {listing(models)}, which has input embeddings and no "
+                f"The model that reads every text is {listing(models)}, which has input embeddings and no "
                 "layers. Set token_budget=null to add the whole model, or choose others with models=[...]."
             )
             return models

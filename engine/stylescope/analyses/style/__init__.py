@@ -36,6 +36,7 @@ def check(work: Workspace) -> Skip | None:
 
 
 def prepare(work: Workspace) -> None:
+    work.unsampled.order_vectors()
     work.order_vectors()
     work.features.order_table()
 
@@ -46,7 +47,8 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     hashes = hash_ids(work.texts.table["id"], work.settings.corpus.seed)
     compared = equalise(work, _draw(work, hashes, most), hashes)
     tables = {"style": _scores(work, compared)} if compared else {}
-    probes = probe_features(work, hashes, most)
+    # A probe that learns from the budget's sample would understate what a model encodes, by as much as half.
+    probes = probe_features(work.unsampled, most)
     return tables if probes is None else tables | {"style_probes": probes}
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from stylescope.analyses.style.control import lengths
-from stylescope.corpus.sampling import in_turns
+from stylescope.corpus.sampling import hash_ids, in_turns
 from stylescope.methods.jackknife import margin
 from stylescope.methods.probes import length_terms, probe, residuals
 from stylescope.workspace import Workspace
@@ -15,12 +15,12 @@ _FEWEST_TEXTS, _FEWEST_UNITS = 40, 5
 _LEAST_LEFT = 0.01  # of a feature's variance, once length is taken out
 
 
-def probe_features(work: Workspace, hashes: np.ndarray, most: int) -> pd.DataFrame | None:
+def probe_features(work: Workspace, most: int) -> pd.DataFrame | None:
     """Return a row for each model and feature, from up to `most` texts; or None if nothing can be probed."""
     names = [name for name in work.features.names if name in work.features.table]
     if not names:
         return None
-    rows = _draw(work, hashes, most)
+    rows = _draw(work, most)
     words = _words(work, rows)
     controlled = bool((words > 0).sum() >= _FEWEST_TEXTS)
     if controlled:
@@ -38,25 +38,27 @@ def probe_features(work: Workspace, hashes: np.ndarray, most: int) -> pd.DataFra
     features, notes = zip(*(_target(column, terms) for column in values.T), strict=True)
     targets, present = np.transpose(features), np.isfinite(values)
 
+    matrices, places = work.vectors_of(work.texts.take(np.sort(rows))), rows.argsort().argsort()
+
     def scores(model: str) -> pd.DataFrame:
-        errors, totals = probe(work.vectors.matrices[model][rows], targets, terms, units % FOLDS)
+        errors, totals = probe(matrices[model][places], targets, terms, units % FOLDS)
         found = _explained(errors * present, totals * present, units)
         found[np.array(notes) != ""] = np.nan
         return found.assign(model=model, feature=names, n=present.sum(axis=0), note=notes)
 
     with work.log.stage("Probing for features"), threadpool_limits(1, "blas"):
-        table = pd.concat(work.backend.map(scores, work.vectors.matrices))
+        table = pd.concat(work.backend.map(scores, matrices))
     table["length_controlled"] = controlled
     return table[["model", "feature", "r2", "ci_low", "ci_high", "n", "length_controlled", "note"]]
 
 
-def _draw(work: Workspace, hashes: np.ndarray, most: int) -> np.ndarray:
+def _draw(work: Workspace, most: int) -> np.ndarray:
     """Return up to `most` rows in random order, with units taking turns. Texts of known length are enough."""
     view = work.texts
     rows = np.arange(len(view))
     if "words" not in work.features.table and view.written.sum() >= _FEWEST_TEXTS:
         rows = rows[view.written]
-    rows = rows[np.argsort(hashes[rows])]
+    rows = rows[np.argsort(hash_ids(view.table["id"], work.settings.corpus.seed)[rows])]
     if len(rows) > most:
         work.record_sampling(
             "style_probes",

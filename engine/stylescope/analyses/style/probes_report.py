@@ -39,7 +39,8 @@ def sections(study: Study) -> list[Section]:
     rows = every[every["r2"].notna()]
     if rows.empty:
         return []
-    ranked = study.rows("style", kind="model").get("model", [])
+    probed = set(every["model"])
+    ranked = [name for name in study.rows("style", kind="model").get("model", []) if name in probed]
     models = list(dict.fromkeys([*ranked, *every["model"]]))
     best = rows.groupby("feature", sort=False)["r2"].max()
     features = list(best.index[best.index.isin(best.nlargest(_MOST_FEATURES).index)])
