@@ -6,7 +6,7 @@ sample     the bundled sample, with an empty cache and no compiled code
 bare       no settings and an empty cache: the time, the memory and the wait for the first findings
 named      the release's two models on every text, less their forward passes
 warm       that run again, with its cache
-agreement  the scores of the bare run's sample against those of all the texts
+agreement  the scores of the bare run's sample against those of all the texts. Probes use no sample.
 
 Each run is kept in DIR and never repeated, so items can be asked for one at a time; this checkout's are kept
 by commit. `sample` always runs first, and compiles the code for the rest. The models and spaCy's pipelines
@@ -40,7 +40,6 @@ OLD_MODELS = {
 # By table: the score, and the columns that name a row.
 SCORES = {
     "style": ("auc", ["model"]),
-    "style_probes": ("r2", ["model", "feature"]),
     "sensitivity": ("r", ["model", "space", "reference", "author", "generator", "feature"]),
 }
 Figures = dict[str, Any]
