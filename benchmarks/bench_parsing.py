@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("--words", type=int, default=3000)
     parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results" / "parsing.json")
     arguments = parser.parse_args()
-    results: dict[str, object] = {"machine": platform.platform(), "spacy": spacy.__version__}
+    results: dict[str, object] = {"machine": platform.machine(), "spacy": spacy.__version__}
     with threadpool_limits(1):
         for language in ("en", "fr"):
             results[language] = compare(
