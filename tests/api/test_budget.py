@@ -55,6 +55,13 @@ def test_the_probes_learn_from_every_text_or_not_at_all(embedded, tmp_path):
     assert len(results.run["models"]) == 2 and "is not probed" in text_of(page(results, tmp_path), "//body")
 
 
+@pytest.mark.parametrize(("auc", "words"), [(0.92, "too few works to be sure"), (0.55, "shown to tell")])
+def test_a_high_score_from_few_works_is_not_called_a_failure(embedded, auc, words):
+    results = study(passages())
+    results.tables["style"][["auc", "ci_low", "ci_high"]] = auc, 0.36, 1.0
+    assert words in results.answers["Which models capture style?"]
+
+
 def test_the_seed_decides_the_sample_and_the_order_of_the_rows_does_not(embedded):
     samples = []
     for table, seed in [(passages(), 0), (passages()[::-1], 0), (passages(), 1)]:

@@ -9,6 +9,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from stylescope import load_results, run_study, save_results
+from stylescope.analyses.delta.consensus_charts import loose_leaves
 from stylescope.methods.graph_layouts import equal_angles
 from stylescope.report.drawing import house_style
 from support.delta import run_delta, square, voices
@@ -103,6 +104,11 @@ def test_authors_who_write_alike_do_not_get_wedges_of_their_own():
     spots = np.array([text.get_position() for text in texts])
     authors = corpus["author"].to_numpy()[np.argsort(np.arctan2(*(spots - spots.mean(axis=0)).T))]
     assert (authors[1:] == authors[:-1]).mean() < 0.5  # Chance gives a third.
+
+
+@pytest.mark.parametrize(("places", "loose"), [([1, 1, 2, 2, 0], []), ([1, 1, 2, 2, 0, 0], [4, 5])])
+def test_a_leaf_at_a_plain_fork_is_not_loose(places, loose):
+    assert list(loose_leaves(pd.DataFrame({"parent": [0, 0]}), pd.DataFrame({"branch": places}))) == loose
 
 
 def test_one_tree_is_no_consensus():

@@ -46,7 +46,7 @@ def unrooted_chart(branches: pd.DataFrame, nodes: pd.DataFrame, palette: Palette
     for node in range(len(parents) - 1, 0, -1):
         members[parents[node]] |= members[node]
     colours = [_colour(groups, palette) for groups in members]
-    for loose in np.flatnonzero(parents[inner:] == 0):
+    for loose in loose_leaves(branches, nodes):
         colours[inner + loose] = GREY
     firm = np.append(branches["support"] == 1, np.zeros(n, bool))
     widths = np.where(firm, 2.2, 0.9) * (1 if labels else 0.6)
@@ -63,6 +63,12 @@ def unrooted_chart(branches: pd.DataFrame, nodes: pd.DataFrame, palette: Palette
         side = "right" if leftward else "left"
         axes.text(x, y, label, rotation=turned, rotation_mode="anchor", ha=side, va="center", size=size)
     return figure
+
+
+def loose_leaves(branches: pd.DataFrame, nodes: pd.DataFrame) -> np.ndarray:
+    """Return the places of the leaves that hang from the centre. A centre of three lines is a plain fork."""
+    leaves = np.flatnonzero(nodes["branch"] == 0)
+    return leaves if len(leaves) + (branches["parent"] == 0).sum() > 3 else leaves[:0]
 
 
 def _fit_tree(

@@ -162,7 +162,7 @@ def _consensus(study: Study) -> tuple[dict[str, Any], dict[str, Draw]]:
         "level": nodes["level"].iloc[0],
         "n": len(nodes),
         "branches": len(branches),
-        "loose": int((nodes["branch"] == 0).sum()),
+        "loose": len(consensus_charts.loose_leaves(branches, nodes)),
         "trees": len(counts),
         "words": _wording(study).counted(min(counts), max(counts)),
         "strength": study.run["config"]["delta"]["consensus_strength"],

@@ -15,6 +15,7 @@ from stylescope.report.dot_chart import dot_chart
 from stylescope.report.wording import GIVE_LENGTHS, count, number, percent, series
 
 CHANCE = 0.5
+_PROMISING = 0.75  # An AUC this high whose interval takes in chance lacks data, not an effect.
 _CONTENTS = {REWRITES: "source", THEMES: "theme", WORKS: "work"}
 _LENGTHS = {
     CUT: "The styles' texts differ in length, so they were cut to passages of like lengths.",
@@ -136,6 +137,11 @@ def _answer(study: Study, control: str) -> str:
     name, what = first["model"], "writers" if control == WORKS else "styles"
     if pd.isna(first["ci_low"]):
         return f"There are too few {_CONTENTS[control]}s to say whether a model tells these {what} apart."
+    if first["ci_low"] <= CHANCE and first["auc"] >= _PROMISING:
+        return (
+            f"{name} seems to tell these {what} apart (AUC {first['auc']:.2f}), but there are too few "
+            f"{_CONTENTS[control]}s to be sure."
+        )
     if first["ci_low"] <= CHANCE:
         which = f"Not even {name}, which scores highest, is" if len(others) else f"{name} is not"
         return f"{which} shown to tell these {what} apart."
