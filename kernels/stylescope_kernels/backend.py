@@ -16,12 +16,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Twins release the GIL and are spread over plain threads, each with outputs of its own, so no
-# result depends on the thread count. `twin_sum` may also reorder a sum to vectorise it: the order
+# result depends on the thread count. A `twin_sum_*` may also reorder a sum to vectorise it: the order
 # is fixed at compile time and depends on the length alone.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ANY_ORDER = {"reassoc", "contract"}
 twin = compiler(**_OPTIONS)
-twin_sum = compiler(**_OPTIONS, fastmath=_ANY_ORDER)
 # These compile in a fraction of the time, and cannot make or return an array. Only a twin can call a step.
 twin_in_place = compiler(**_OPTIONS, _nrt=False)
 twin_sum_in_place = compiler(**_OPTIONS, _nrt=False, fastmath=_ANY_ORDER)

@@ -30,7 +30,8 @@ def remembered(
         with suppress(InputError):
             found = store.get(_CACHE_KIND, keys) if store else {}
         lacking = {key: text for key, text in zip(keys, some, strict=True) if key not in found}
-        new = dict(zip(lacking, _measured(measure, list(lacking.values())), strict=True))
+        answers = zip(lacking, measured(measure, lacking.values()), strict=True)
+        new = {key: json.dumps(answer).encode() for key, answer in answers}
         if new and store:
             with suppress(InputError):
                 store.put(_CACHE_KIND, new)
@@ -38,10 +39,7 @@ def remembered(
         yield from (json.loads(found[key]) for key in keys)
 
 
-def _measured(measure: Callable[[str], Any], texts: list[str]) -> list[bytes]:
-    def as_json(text: str) -> bytes:
-        return json.dumps(measure(text)).encode()
-
-    if sum(map(len, texts)) < _LEAST_TO_SHARE:
-        return list(map(as_json, texts))
-    return map_forked(as_json, texts)
+def measured(measure: Callable[[str], Any], texts: Iterable[str]) -> Iterator[Any]:
+    """Yield `measure` of each text, computed on several cores where that pays."""
+    for some in in_batches(texts, _BATCH_CHARACTERS):
+        yield from map(measure, some) if sum(map(len, some)) < _LEAST_TO_SHARE else map_forked(measure, some)

@@ -10,7 +10,7 @@ import numpy as np
 from stylescope.runtime.cache import Cache, digest
 from stylescope.runtime.errors import InputError
 from stylescope.runtime.scratch import row_blocks
-from stylescope.runtime.versions import versions
+from stylescope.runtime.versions import code_digest
 
 Arrays = dict[str, np.ndarray]
 
@@ -18,12 +18,9 @@ _MOST_BYTES = 256_000_000  # An entry is copied whole in memory, so a larger one
 
 
 def arrays_key(*parts: object) -> str:
-    """Return a key for these arrays and JSON values, and for the versions of the installed libraries.
-
-    One part should identify the code, as `code_digest` does.
-    """
+    """Return a key for these arrays and JSON values, and for our code and the installed libraries."""
     parts = tuple(_fingerprint(part) if isinstance(part, np.ndarray) else part for part in parts)
-    return digest(versions(), *parts)
+    return digest(code_digest(), *parts)
 
 
 def load_arrays(cache: Cache | None, kind: str, key: str) -> Arrays | None:

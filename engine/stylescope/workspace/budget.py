@@ -35,7 +35,7 @@ class Drawn:
 
     def is_enough(self, of: int) -> bool:
         """Return whether these can stand for so many texts. Long ones that may not be cut leave too few."""
-        return self.cut > 0 or 2 * len(self.rows) >= min(of, _FEWEST_TEXTS)
+        return 2 * len(self.rows) >= min(of, _FEWEST_TEXTS)
 
 
 def draw_within(budget: int, texts: View, design: Design, settings: Settings, *, whole: bool) -> Drawn | None:

@@ -1,15 +1,11 @@
 """Finished UMAP layouts in the cache, so that a rerun fits only those of new vectors or settings."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache as once
-from pathlib import Path
 
 import numpy as np
 from llvmlite.binding import get_host_cpu_name
 
-import stylescope_kernels
 from stylescope.runtime.cache import Cache
 from stylescope.runtime.cached_arrays import Arrays, arrays_key, load_arrays, save_arrays
 from stylescope.runtime.errors import InputError
@@ -29,7 +25,8 @@ def fit_or_reuse(
 
     Ready-made vectors need no cache, so one that cannot be used does not stop the run.
     """
-    keys = [arrays_key(_kernels(), settings, np.asarray(points)) for points in datasets]
+    processor = get_host_cpu_name()  # Its kind decides a layout's rounding.
+    keys = [arrays_key(processor, settings, np.asarray(points)) for points in datasets]
     found: dict[int, Projection] = {}
     with suppress(InputError):
         for number, key in enumerate(keys):
@@ -42,13 +39,6 @@ def fit_or_reuse(
         for number in missing:
             save_arrays(cache, _KIND, keys[number], _packed(found[number]))
     return [found[number] for number in range(len(keys))]
-
-
-@once
-def _kernels() -> list[str]:
-    """Return what else decides a layout's bytes: the kernels' source, and the kind of processor."""
-    files = sorted(Path(stylescope_kernels.__file__).parent.glob("*.py"))
-    return [hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest(), get_host_cpu_name()]
 
 
 def _packed(projection: Projection) -> Arrays:

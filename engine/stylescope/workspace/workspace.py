@@ -298,10 +298,8 @@ class SampleWorkspace(Workspace):
     def order_vectors(self) -> None:
         super().order_vectors()
         drawn, whole, budget = self._drawn, self._whole, self.settings.token_budget
-        groups, left_out = (
-            len(self.design.groups),
-            sorted({*whole.texts.table["group"]} - {*drawn.table["group"]}),
-        )
+        groups = len(self.design.groups)
+        left_out = sorted({*whole.texts.table["group"]} - {*drawn.table["group"]})
         which = f"{groups:,} of the {len(whole.design.groups):,} groups" if left_out else "the groups"
         sources = ", each rewrite with its source" if self.design.rewritten else ""
         without = f" They leave out {listing(left_out)}." if left_out else ""

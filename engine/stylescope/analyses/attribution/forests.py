@@ -20,7 +20,6 @@ from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
 from stylescope.runtime.options import MOST_SEED, setting
 from stylescope.runtime.resources import Resources
-from stylescope.runtime.versions import code_digest
 from stylescope.workspace.features import SETS
 from stylescope_kernels.backend import Backend, Item, Result
 from stylescope_kernels.forest import Forest, classify
@@ -135,7 +134,7 @@ def _test(
         given, importances = classify(values[train], classes[train], values[held_out], forest, backend)
         return {"classes": given, "importances": importances}
 
-    key = arrays_key(code_digest(), backend.name == "rapids", forest, values, classes, held_out)
+    key = arrays_key(backend.name == "rapids", forest, values, classes, held_out)
     found = cached_arrays(cache, "forests", key, grow)
     return found["classes"], pd.Series(found["importances"][: len(names)], names)
 
@@ -212,7 +211,7 @@ def _maps(
         if values.shape[1] < 2:
             return None
         draw = partial(tsne, values, seed=options.seed, backend=backend, barnes_hut=options.barnes_hut)
-        key = arrays_key(code_digest(), backend.name == "rapids", options.seed, options.barnes_hut, values)
+        key = arrays_key(backend.name == "rapids", options.seed, options.barnes_hut, values)
         return cached_arrays(resources.cache, "maps", key, lambda: {"places": draw()})["places"]
 
     # The limit is the process's, so one thread that lifted it would lift it for the others.

@@ -41,13 +41,13 @@ def _kin(study: Study) -> str:
     )
 
 
-def _how_many(study: Study, level: str, claim: str = "") -> str:
-    """Return how many of a level's leaves have their nearest in their own group, with a `claim` of them."""
+def _how_many(study: Study, level: str, *, as_clause: bool = False) -> str:
+    """Return how many of a level's leaves have their nearest in their own group, perhaps with its verb."""
     row = _chosen(study).loc[level]
     n, hits = int(row["n"]), round(row["own_group"] * row["n"], 6)
     share = percent(row["own_group"]) if hits % 1 or n > _MOST_ROWS else f"{hits:.0f}"
     which = f"all {n:,}" if hits == n else f"{share} of the {n:,}"
-    claim = claim.replace(" lie ", " lies ") if share == "1" else claim
+    claim = f" {'lies' if share == '1' else 'lie'} nearest to another {_kin(study)}" if as_clause else ""
     fewer = n < len(study.rows("delta_pca", level=level))
     return (
         f"{which} {level}s{' that can be tested' * fewer}{claim} (chance would give {percent(row['chance'])})"
@@ -183,7 +183,7 @@ def _answer(study: Study, consensus: dict[str, Any]) -> Answer:
     level = (scored or levels)[0]
     nearest = study.rows("delta_nearest", level=level)
     if scored:
-        sentence = f"{by}, {_how_many(study, level, f' lie nearest to another {_kin(study)}')}."
+        sentence = f"{by}, {_how_many(study, level, as_clause=True)}."
     elif _one_work_each(study, level) or nearest.empty:
         sentence = _ONE_WORK_EACH
     else:

@@ -10,13 +10,12 @@ from stylescope.analyses import Analysis, Skip, Tables
 from stylescope.analyses.profile.differences import profile_tests
 from stylescope.corpus.columns import places
 from stylescope.corpus.ties import work_units
-from stylescope.features.remembering import remembered
+from stylescope.features import remembering
 from stylescope.report import Subject
 from stylescope.runtime.cache import Cache, digest
 from stylescope.runtime.cached_arrays import Arrays, arrays_key, cached_arrays
 from stylescope.runtime.errors import listing
 from stylescope.runtime.log import Log
-from stylescope.runtime.versions import code_digest
 from stylescope.text.fitness import UNSEGMENTED
 from stylescope.text.lazy import each
 from stylescope.text.normalising import case_rule, normalise
@@ -25,7 +24,7 @@ from stylescope.workspace import Workspace
 
 MEASURES = ("tokens", "types", "sttr", "word_length", "sentence_length")
 WINDOWS = (1000, 500, 400, 250, 100, 50, 25)
-_COLUMNS = [*MEASURES, *map(str, WINDOWS)]
+_COLUMNS: list[str | int] = [*MEASURES, *WINDOWS]
 _REACHED_BY = 0.9
 _PROFILED = 4  # times corpus.max_texts: the profile is the cheapest analysis of texts
 
@@ -69,7 +68,7 @@ def run(work: Workspace, earlier: Tables) -> Tables:
 def profile_tables(texts: pd.DataFrame, language: str, log: Log, cache: Cache | None = None) -> Tables:
     """Return a row for each text, and for each group the mean and sample deviation of every measure."""
     codes, names = pd.factorize(texts["group"])
-    key = arrays_key(code_digest(), language, codes, list(map(digest, each(texts["text"])))) if cache else ""
+    key = arrays_key(language, codes, list(map(digest, each(texts["text"])))) if cache else ""
     found = cached_arrays(cache, "profiles", key, partial(_measure_all, texts["text"], codes, language, log))
     measured = pd.DataFrame(found["measures"], columns=_COLUMNS, index=texts.index)
     table = texts[["id", "group"]].join(measured[list(MEASURES)])
@@ -81,7 +80,7 @@ def profile_tables(texts: pd.DataFrame, language: str, log: Log, cache: Cache | 
         log.warn(f"The profile leaves out {listing(table['id'][wordless], 3)}: there are no words to count.")
     table = table[~wordless].astype({"tokens": int, "types": int})
     window = next((size for size in WINDOWS if (table["tokens"] >= size).mean() >= _REACHED_BY), WINDOWS[-1])
-    table = table.assign(sttr=measured[str(window)], sttr_window=window).reset_index(drop=True)
+    table = table.assign(sttr=measured[window], sttr_window=window).reset_index(drop=True)
     if window != WINDOWS[0]:
         log.note(
             f"The standardised type-token ratio uses stretches of {window} words: "
@@ -111,26 +110,26 @@ def _measure_all(texts: pd.Series, groups: np.ndarray, language: str, log: Log) 
     """Return each text's measures, and each group's number of different words."""
     rows, vocabularies = [], [set[str]() for _ in range(groups.max() + 1)]
     # Not kept text by text, since a text's words must not reach the cache.
-    found = remembered(partial(_measure, language=language), each(texts), recipe=None, store=None)
+    found = remembering.measured(partial(_measure, language=language), each(texts))
     with log.stage("Profiling the texts", len(texts)) as advance:
         for (row, words), group in zip(found, groups, strict=True):
             rows.append([row.get(name, np.nan) for name in _COLUMNS])
-            vocabularies[group].update(words.split())
+            vocabularies[group].update(words)
             advance(1)
     return {"measures": np.array(rows, float), "types": np.array(list(map(len, vocabularies)))}
 
 
-def _measure(text: str, language: str) -> tuple[dict[str, float], str]:
+def _measure(text: str, language: str) -> tuple[dict[str | int, float], list[str]]:
     """Return a text's measures, with its standardised ratio at each window, and its different words."""
     sentences = [words for words, _ in sentence_tokens(normalise(text), language)]
     words = list(chain.from_iterable(sentences))
     tokens = len(words)
     if not tokens:
-        return {}, ""
+        return {}, []
     numbers: dict[str, int] = {}
     lower = case_rule(text, language)
     spellings = {word: numbers.setdefault(lower(word), len(numbers)) for word in set(words)}
-    row: dict[str, float] = {
+    row: dict[str | int, float] = {
         "tokens": tokens,
         "types": len(numbers),
         "word_length": sum(map(len, words)) / tokens,
@@ -140,8 +139,8 @@ def _measure(text: str, language: str) -> tuple[dict[str, float], str]:
     for size in WINDOWS:
         if size <= tokens:
             stretches = np.sort(coded[: tokens - tokens % size].reshape(-1, size))
-            row[str(size)] = 100 * (1 + np.count_nonzero(np.diff(stretches)) / len(stretches)) / size
-    return row, " ".join(numbers)
+            row[size] = 100 * (1 + np.count_nonzero(np.diff(stretches)) / len(stretches)) / size
+    return row, list(numbers)
 
 
 ANALYSIS = Analysis("profile", Subject.TEXTS, run, check)

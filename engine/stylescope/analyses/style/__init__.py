@@ -47,7 +47,7 @@ def run(work: Workspace, earlier: Tables) -> Tables:
     hashes = hash_ids(work.texts.table["id"], work.settings.corpus.seed)
     compared = equalise(work, _draw(work, hashes, most), hashes)
     tables = {"style": _scores(work, compared)} if compared else {}
-    # A probe that learns from the budget's sample would understate what a model encodes, by as much as half.
+    # A probe that learns from the budget's sample would far understate what a model encodes.
     probes = probe_features(work.unsampled, most)
     return tables if probes is None else tables | {"style_probes": probes}
 

@@ -17,7 +17,6 @@ from stylescope.runtime.cache import digest
 from stylescope.runtime.cached_arrays import Arrays, arrays_key, cached_arrays
 from stylescope.runtime.errors import listing
 from stylescope.runtime.options import MOST_SEED, setting
-from stylescope.runtime.versions import code_digest
 from stylescope.text.counts import Counts
 from stylescope.workspace import Workspace
 from stylescope_kernels.backend import Backend
@@ -83,7 +82,7 @@ def transfer_tables(
     splits = [split for _, tests in trials for split, tested in tests.items() for _ in tested]
     verdicts = []
     with log.stage("Training validators", len(validators)) as advance, threadpool_limits(1):
-        read = digest(code_digest(), work.language, work.backend.name, list(texts["text"]))
+        read = digest(work.language, work.backend.name, list(texts["text"]))
         for validator, count in validators.items():
             key = arrays_key(read, validator, asdict(options), classes, *chain.from_iterable(turns))
             judge = partial(_judge, count, classes, turns, options, work.backend)

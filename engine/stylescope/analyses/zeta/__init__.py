@@ -121,8 +121,7 @@ def _compare(
         sources = np.setdiff1d(
             np.flatnonzero(texts["id"].isin(texts["source"].iloc[own].unique())), np.concatenate(rows)
         )
-        found = Sliced.of(words.take(own), texts.iloc[own], size)
-        found = replace(found, plain=plain[own].sum(axis=0))
+        found = Sliced.of(words.take(own), plain[own], texts.iloc[own], size)
         sliced.append(replace(found, sources=words.take(sources).totals()) if len(sources) else found)
         if options.slice_words and (short := counts < size).any():
             log.warn(

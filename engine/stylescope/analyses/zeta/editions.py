@@ -20,7 +20,6 @@ def plain_counts(texts: Iterable[str], terms: np.ndarray) -> csr_array:
     """
     counts = count_words((_HEADING.sub("", text).replace("-", " ") for text in texts), rule="joined")
     columns = pd.Index(counts.terms).get_indexer(pd.Index(terms))
-    counts.matrix.resize(
-        (len(counts.totals), len(counts.terms) + 1)
-    )  # An absent term finds this last column.
+    # An absent term finds this last, empty column.
+    counts.matrix.resize((len(counts.totals), len(counts.terms) + 1))
     return counts.matrix[:, columns]

@@ -25,17 +25,18 @@ class Sliced:
     slices: np.ndarray
     holding: csr_array
     totals: np.ndarray  # each word's occurrences, with those in the remainders
+    plain: np.ndarray  # the same, as `editions.plain_counts` counts them
     sources: np.ndarray | None = None  # its occurrences in the texts of neither side that this side rewrites
-    plain: np.ndarray | None = None  # its occurrences as `editions.plain_counts` counts them
 
     @classmethod
-    def of(cls, words: NumberedWords, works: pd.DataFrame, size: int) -> "Sliced":
+    def of(cls, words: NumberedWords, plain: csr_array, works: pd.DataFrame, size: int) -> "Sliced":
         """Return the slices of these texts. `works` has the `number` and the `name` of each text's work."""
         rows = np.repeat(np.arange(len(works)), words.lengths // size)
         _, first, codes = np.unique(works["number"].to_numpy()[rows], return_index=True, return_inverse=True)
         members = csr_array((np.ones(len(rows), np.int64), (codes, np.arange(len(rows)))))
         holding = members @ words.slices(size).sign()
-        return cls(works["name"].to_numpy()[rows[first]], np.bincount(codes), holding, words.totals())
+        names = works["name"].to_numpy()[rows[first]]
+        return cls(names, np.bincount(codes), holding, words.totals(), plain.sum(axis=0))
 
     def shares(self) -> np.ndarray:
         """Return the share of the slices that hold each word."""
@@ -99,8 +100,6 @@ def _carried(side: Sliced, other: Sliced) -> np.ndarray:
 
 def _owed_to_edition(primary: Sliced, secondary: Sliced) -> np.ndarray:
     """Return whether a side loses a quarter of its lead in each word's rate when both are spelt alike."""
-    if primary.plain is None or secondary.plain is None:
-        return np.zeros(len(primary.totals), bool)
     first, second = primary.totals.sum(), secondary.totals.sum()
     lead = primary.totals / first - secondary.totals / second
     return (primary.plain / first - secondary.plain / second) * lead < 0.75 * lead**2
