@@ -52,7 +52,7 @@ def _verdict(text: dict[Any, Any], authors: int, one_work: bool) -> tuple[str, s
     if shown and not nearer:
         if signs:
             return UNDECIDED, f"{evidence}, but {text['llm_reason']}"
-        return AUTHOR, f"{evidence}, which few other people's texts reach, and no signs of an LLM"
+        return AUTHOR, f"{evidence}, which few other people's texts reach, and {text['llm_reason']}"
     if shown:
         doubt = f", but {text['nearest']} is nearer"
     elif abs(ratio) < LEAST_EVIDENCE:

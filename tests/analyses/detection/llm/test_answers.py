@@ -113,10 +113,10 @@ def test_a_language_without_a_list_needs_known_imitations_to_accuse():
         table["llm"].tolist() == ["maybe", "no"]
         and "imitations in the corpus" in table.at["llm", "llm_reason"]
     )
-    assert judge(texts, pd.concat([CORPUS, imitations("llm")]), language="la")[0]["llm"].tolist() == [
-        "yes",
-        "no",
-    ]
+    assert "the few signs of an LLM that are known in this language" in table.at["own", "llm_reason"]
+    table, _ = judge(texts, pd.concat([CORPUS, imitations("llm")]), language="la")
+    assert table["llm"].tolist() == ["yes", "no"]
+    assert table.at["own", "llm_reason"] == "it has no signs of an LLM"
 
 
 def test_known_imitations_are_learnt_and_a_new_llm_is_still_caught():

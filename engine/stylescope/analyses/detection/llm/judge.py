@@ -92,8 +92,10 @@ class Judge:
         return np.bincount(self._numbers, over & np.any(clear, axis=0)) / self._sizes >= LEAST_STRETCH
 
     def _reason(self, answer: str, like_known: bool) -> str:
-        if answer == NO:
+        if answer == NO and (self._readings.listed or "learnt" in self._passages):
             return "it has no signs of an LLM"
+        if answer == NO:
+            return "it has none of the few signs of an LLM that are known in this language"
         if answer == YES and like_known:
             return "it is like the known imitations"
         if answer == YES:
