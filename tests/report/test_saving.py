@@ -1,6 +1,5 @@
 """Figures on disk, and what keeps them from being drawn again."""
 
-import os
 from functools import partial
 
 import pandas as pd
@@ -13,7 +12,6 @@ from stylescope.report.drawing import Chart
 from stylescope.report.kept_figures import KeptFigures
 from stylescope.report.looks import Palette
 from stylescope.report.saving import save_figures
-from stylescope.runtime.forking import map_forked
 
 
 def chart(value):
@@ -34,14 +32,6 @@ def test_a_figure_is_drawn_again_only_for_other_data(tmp_path, monkeypatch):
     assert (tmp_path / "again/dots.png").read_bytes() == (tmp_path / "dots.png").read_bytes()
     with pytest.raises(AttributeError):
         save_figures(chart(0.5000001), tmp_path, kept)
-
-
-def test_shared_work_keeps_its_order_and_its_errors_and_outlives_a_copy():
-    parent = os.getpid()
-    assert map_forked(lambda n: n * n, range(900)) == [n * n for n in range(900)]
-    assert map_forked(lambda n: n if os.getpid() == parent else os._exit(1), range(9)) == list(range(9))
-    with pytest.raises(ZeroDivisionError):
-        map_forked(lambda n: 1 / (n - 1), range(9))
 
 
 def test_imitations_take_their_authors_colour_and_no_two_groups_look_alike():

@@ -5,8 +5,8 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +17,7 @@ from stylescope.pipeline.results import Results, make_report
 from stylescope.report.kept_figures import KeptFigures
 from stylescope.runtime.cells import guard_cells
 from stylescope.runtime.errors import InputError, check_writable, file_errors, listing
-from stylescope.runtime.forking import map_forked
+from stylescope.runtime.forking import start_forked
 from stylescope.runtime.replacing import replacing
 
 TEXT_FILES = {name: file for analysis in STUDY for name, file in analysis.text_files.items()}
@@ -26,7 +26,6 @@ INTERIM = "unfinished.html"
 _INTERIM_MARK = b"<!-- stylescope: the page of an unfinished run -->\n"  # its first line
 WRITING = "Writing the results"  # the stage that saving adds to the record
 LARGE_CELLS = 1_000_000  # A table of so many is written by Arrow.
-_SHARED_CELLS = 200_000  # So many repay writing on several cores.
 OUR_FILE = re.compile(r"report\.html|(tables|figures)/\w[\w.-]*")
 
 
@@ -39,10 +38,9 @@ def write_folder(results: Results, out: Path, kept: KeptFigures | None = None) -
     check_folder(out)
     with file_errors(out), replacing(out, RECORD) as replacement:
         draft = replacement.draft
-        report = make_report(results)
-        report.write(draft, kept)
-        (draft / "tables").mkdir()
-        _write_tables(results.tables, draft)
+        with _writing_tables(results.tables, draft):
+            report = make_report(results)
+            report.write(draft, kept)
         files = replacement.drafted()
         seconds = results.run["seconds"] | {WRITING: round(time.perf_counter() - start, 3)}
         tables = {name: describe_table(table) for name, table in results.tables.items()}
@@ -80,15 +78,19 @@ def table_file(name: str) -> str:
     return f"tables/{name}.{TEXT_FILES[name].suffix if name in TEXT_FILES else 'csv'}"
 
 
-def _write_tables(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
+@contextmanager
+def _writing_tables(tables: Mapping[str, pd.DataFrame], folder: Path) -> Iterator[None]:
+    """Write the tables by the end of the block. Other cores start on them meanwhile."""
+    (folder / "tables").mkdir()
+
     def write(name: str) -> None:
         _write_table(name, tables[name], folder / table_file(name))
 
     # Arrow has threads of its own, which a forked process would lack.
     shared = [name for name, table in tables.items() if table.size < LARGE_CELLS or name in TEXT_FILES]
-    if sum(tables[name].size for name in shared) < _SHARED_CELLS:
-        shared = []
-    map_forked(write, sorted(shared, key=lambda name: -tables[name].size))
+    with start_forked(write, sorted(shared, key=lambda name: -tables[name].size)) as finish:
+        yield
+        finish()
     for name in tables.keys() - shared:
         write(name)
 

@@ -6,9 +6,10 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -19,14 +20,26 @@ _SHARES = 256  # that the items are dealt into, so that one byte names a share
 
 
 def map_forked(function: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
-    """Return the function's answer for each item, in order. Only on Linux, where forking is safe, are they
-    computed on several cores. What a copy fails to do is done again here, so errors are raised as usual.
+    """Return the function's answer for each item, in order."""
+    with start_forked(function, items) as finish:
+        return finish()
+
+
+@contextmanager
+def start_forked(
+    function: Callable[[Item], Answer], items: Sequence[Item]
+) -> Iterator[Callable[[], list[Answer]]]:
+    """Let copies start on the items, and yield a function that joins in and returns the answers in order.
+
+    There are copies only on Linux, where forking is safe. What one fails to do is done again here, so errors
+    are raised as usual.
     """
     from joblib import cpu_count
 
     processes = min(cpu_count(), len(items), _MOST_PROCESSES)
     if processes < 2 or sys.platform != "linux" or multiprocessing.current_process().daemon:
-        return [function(item) for item in items]
+        yield lambda: [function(item) for item in items]
+        return
     # Whichever process is free takes the next share from this pipe.
     shares, entrance = os.pipe()
     os.write(entrance, bytes(range(_SHARES)))
@@ -38,7 +51,15 @@ def map_forked(function: Callable[[Item], Answer], items: Sequence[Item]) -> lis
             done |= {place: function(items[place]) for place in range(share[0], len(items), _SHARES)}
         return done
 
-    context, copies = multiprocessing.get_context("fork"), []
+    def finish() -> list[Answer]:
+        answers = work()
+        for _, reader in copies:
+            with suppress(EOFError, OSError):
+                answers |= reader.recv()
+        return [answers[place] if place in answers else function(item) for place, item in enumerate(items)]
+
+    context = multiprocessing.get_context("fork")
+    copies: list[tuple[BaseProcess, Connection]] = []
     try:
         for _ in range(1, processes):
             reader, writer = context.Pipe(duplex=False)
@@ -46,17 +67,13 @@ def map_forked(function: Callable[[Item], Answer], items: Sequence[Item]) -> lis
             with writer, suppress(OSError):  # The system may have no room for another process.
                 copy.start()
                 copies.append((copy, reader))
-        answers = work()
-        for _, reader in copies:
-            with suppress(EOFError, OSError):
-                answers |= reader.recv()
+        yield finish
     finally:
         os.close(shares)
-        for copy, reader in copies:
-            copy.kill()
-            copy.join()
+        for process, reader in copies:
+            process.kill()
+            process.join()
             reader.close()
-    return [answers[place] if place in answers else function(item) for place, item in enumerate(items)]
 
 
 def _serve(work: Callable[[], Any], reader: Connection, writer: Connection) -> None:
