@@ -9,12 +9,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from threading import Thread
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stylescope.corpus import load_corpus
-from stylescope.pipeline.config import STUDY_SETTINGS
+from stylescope.pipeline.config import Config
 from stylescope.pipeline.registry import STUDY
 from stylescope.pipeline.run import analyse
 from stylescope.report import Subject
@@ -24,7 +25,7 @@ from stylescope_kernels.backend import Backend
 from stylescope_kernels.compiling import claim_first_run
 
 # A run on ready-made vectors starts with UMAP, and compiles that itself meanwhile.
-_STUDIES = (
+_STUDIES: tuple[dict[str, Any], ...] = (
     {"analyses": ["purity"], "spaces": ["full"]},
     {"analyses": ["attribution"]},
     {"analyses": ["sensitivity", "style"], "spaces": ["full"]},
@@ -65,7 +66,7 @@ def study_random_vectors() -> None:
         vectors={name: random.standard_normal((len(table), _WIDTH), np.float32) for name in "ab"},
     )
     for settings in _STUDIES:
-        analyse(corpus, STUDY_SETTINGS.from_python(settings | {"backend": "cpu", "cache": None}), Log())
+        analyse(corpus, Config(**settings, backend="cpu", cache=None), Log())
 
 
 def _end_with_the_run() -> None:

@@ -5,6 +5,7 @@ import os
 import shutil
 import textwrap
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from threading import Thread
@@ -49,6 +50,7 @@ def run(
     from stylescope.report.kept_figures import KeptFigures
     from stylescope.workspace.settings import Settings
 
+    gc.freeze()
     source, overrides = split(arguments)
     files = {"metadata": metadata, "features": features, "vectors": _named_files(vectors or [])}
     configs = jobs(STUDY_SETTINGS, overrides, config_dir, config_name, cfg=cfg, multirun=multirun)
@@ -57,8 +59,8 @@ def run(
         corpus = read_corpus(source, config, log, **files)
         check_folder(folder)
         if corpus.vectors:
-            # With no model to load, this import is a good part of the run. It can go on beside the fits.
-            Thread(target=_import_matplotlib).start()
+            # With no model to load, these imports are a good part of the run. The fits leave Python idle.
+            log.on_progress = cache(lambda: Thread(target=_import_report).start())
         kept = KeptFigures(Settings.of(config).cache_folder)
         interim = Interim(folder, log, log.tell, kept)
         with compiling_ahead(config):
@@ -69,9 +71,10 @@ def run(
         print(summary(findings, folder))
 
 
-def _import_matplotlib() -> None:
+def _import_report() -> None:
     with suppress(OSError):  # The import for the first figure meets it again, and explains it.
-        import_module("matplotlib.figure")
+        import_module("stylescope.report.page")
+        import_module("stylescope.report.saving").import_writers()
 
 
 def summary(findings: list[str], folder: Path) -> str:

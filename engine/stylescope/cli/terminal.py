@@ -1,7 +1,7 @@
 """Progress, notes and summaries on the terminal. Users' names are never read as markup."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from threading import Event, Thread
 
@@ -23,10 +23,14 @@ def console(*, stderr: bool = False) -> Console:
 
 
 class TerminalLog(Log):
-    """Shows what it collects on standard error, so that standard output holds results alone."""
+    """Shows what it collects on standard error, so that standard output holds results alone.
+
+    `on_progress` is called whenever a stage has done some of its steps.
+    """
 
     def __init__(self) -> None:
         super().__init__()
+        self.on_progress: Callable[[], None] = lambda: None
         self._console = console(stderr=True)
         self._running: list[Stage] = []
         columns = (
@@ -58,6 +62,7 @@ class TerminalLog(Log):
 
         def advance(steps: int) -> None:
             stage.advance(steps)
+            self.on_progress()
             self._progress.update(task, completed=stage.done, left=stage.time_left())
 
         self._progress.start()

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import squareform
+import scipy  # Its submodules load when they are first used.
 
 LINKAGES = ("ward", "average", "complete")
 
@@ -12,13 +11,13 @@ class Tree:
     """Nodes 0 to n - 1 are the leaves. Each later node joins two earlier ones, and the last is the root."""
 
     def __init__(self, distances: np.ndarray, linkage: str) -> None:
-        pairs = squareform(distances, checks=False)
+        pairs = scipy.spatial.distance.squareform(distances, checks=False)
         if linkage == "ward":
             # stylo uses R's ward.D, which takes the distances for squared ones. SciPy's would square them.
-            self._merges = hierarchy.linkage(np.sqrt(pairs, out=pairs), linkage)
+            self._merges = scipy.cluster.hierarchy.linkage(np.sqrt(pairs, out=pairs), linkage)
             self._merges[:, 2] **= 2
         else:
-            self._merges = hierarchy.linkage(pairs, linkage)
+            self._merges = scipy.cluster.hierarchy.linkage(pairs, linkage)
         self._children = self._merges[:, :2].astype(int)
         # A branch is known by the sum of its leaves' random 62-bit numbers, whatever its inner shape.
         sums = np.random.default_rng(0).integers(1 << 62, size=len(distances)).tolist()
@@ -31,7 +30,7 @@ class Tree:
 
         A branch has the same key in every tree of these leaves.
         """
-        order = hierarchy.leaves_list(self._merges)
+        order = scipy.cluster.hierarchy.leaves_list(self._merges)
         n, whole = len(order), self._branches[-1]
         starts, found = np.argsort(order).tolist(), {}
         for (left, right), size, branch in zip(
@@ -44,7 +43,7 @@ class Tree:
 
     def cut(self, clusters: int) -> np.ndarray:
         """Return each leaf's cluster."""
-        return hierarchy.fcluster(self._merges, clusters, "maxclust")
+        return scipy.cluster.hierarchy.fcluster(self._merges, clusters, "maxclust")
 
     def recurs_in(self, other: "Tree") -> np.ndarray:
         """Return, for each node above the leaves, whether the other tree has a branch of just its leaves."""

@@ -39,8 +39,7 @@ def save_figures(
     folder.mkdir(parents=True, exist_ok=True)
     files = kept.find(figures) if kept else {}
     if missing := [name for name in figures if name not in files]:
-        for module in ("matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg", "pypdfium2"):
-            import_module(module)  # once, for all the processes that draw
+        import_writers()  # once, for all the processes that draw
         with house_style():
             files |= dict(zip(missing, map_forked(_draw, [figures[name] for name in missing]), strict=True))
     facts = {name: json.loads(files[name]["json"]) for name in figures}
@@ -54,6 +53,12 @@ def save_figures(
             (folder / f"{name}.{suffix}").write_bytes(files[name][suffix])
     _warn_of({word for own in facts.values() for word in own["illegible"]})
     return {name: Saved(files[name]["svg"], facts[name]["layers"]) for name in figures}
+
+
+def import_writers() -> None:
+    """Import what writes each kind of file. A run whose figures are all kept has no need to."""
+    for module in ("matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg", "pypdfium2"):
+        import_module(module)
 
 
 def _draw(draw: Draw) -> Files:

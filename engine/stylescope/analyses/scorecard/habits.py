@@ -9,6 +9,7 @@ import regex
 
 from stylescope.analyses.scorecard.habit_vocabulary import Vocabulary
 from stylescope.analyses.scorecard.nearness import LABELS, Card, find_cards
+from stylescope.methods.screening import discoveries, welch_p
 from stylescope.text.unspaced import is_unspaced
 
 FUNCTION_WORD, WORD = "function_word", "word"
@@ -90,16 +91,9 @@ def _without_given_subjects(values: pd.DataFrame, card: Card, sources: np.ndarra
 
 
 def _habits(values: pd.DataFrame, card: Card, units: pd.Series) -> pd.DataFrame:
-    from scipy.stats import false_discovery_control, ttest_ind_from_stats
-
     own, imitated = values.iloc[card.originals], values.iloc[card.imitations]
     by_work = own.groupby(units).mean()[units[card.originals].value_counts().sort_index() >= _FEWEST_TEXTS]
     gap = imitated.mean() - own.mean()
-    moments = np.array(
-        [moment for side in (own, imitated) for moment in (side.mean(), side.std(), side.count())]
-    )
-    with np.errstate(divide="ignore", invalid="ignore"):  # A habit that never varies has no test.
-        welch = ttest_ind_from_stats(*moments, equal_var=False)
     table = pd.DataFrame(
         {
             "imitation": imitated.mean(),
@@ -107,12 +101,12 @@ def _habits(values: pd.DataFrame, card: Card, units: pd.Series) -> pd.DataFrame:
             "own_least": by_work.min(),
             "own_most": by_work.max(),
             "effect": gap / np.sqrt((own.var() + imitated.var()) / 2),
-            "p": welch.pvalue,
+            "p": welch_p(own, imitated),
         }
     )
     table = table[np.isfinite(table["effect"]) & table["p"].notna()]
     table = table[
-        (false_discovery_control(table["p"]) <= _FALSE_DISCOVERIES)
+        discoveries(table["p"].to_numpy(), _FALSE_DISCOVERIES)
         & (table["effect"].abs() >= _LEAST_EFFECT)
         & ~table["imitation"].between(table["own_least"], table["own_most"])
     ].sort_values("effect", key=abs, ascending=False, kind="stable")
