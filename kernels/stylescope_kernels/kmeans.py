@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stylescope_kernels.backend import Array, Backend
-from stylescope_kernels.gpu import AnyArray, to_host
+from stylescope_kernels.gpu import AnyArray, real_type, to_host
 from stylescope_kernels.kmeans_cpu import TOLERANCE, kmeans_cpu
 from stylescope_kernels.kmeans_cuda import kmeans_cuda, problems_that_fit
 from stylescope_kernels.rapids import rapids_kmeans
@@ -44,27 +44,35 @@ def kmeans_together(
 
     on_host = [to_host(array) for array in arrays]
     if standardize:
-        on_host = backend.map(lambda points: standardized(points)[0], on_host)
+        # Our own search of wide vectors waits on memory, and z-scores have digits to spare.
+        dtype = np.float32 if backend.name == "cpu" else np.float64
+        on_host = backend.map(lambda points: standardized(points)[0].astype(dtype, copy=False), on_host)
     points = np.concatenate(on_host) if len(on_host) > 1 else on_host[0]
     if backend.name == "rapids":
         labels = rapids_kmeans(points, clusters, starts, seed, backend)
     elif backend.name == "reference":
         labels = reference_kmeans(np.ascontiguousarray(points, np.float64), clusters, starts, seed)
     else:
-        labels = _on_cpu(np.ascontiguousarray(points, np.float64), clusters, draws, trials, backend)
+        labels = _on_cpu(np.ascontiguousarray(points, real_type(points)), clusters, draws, trials, backend)
     return np.split(labels, len(arrays))
 
 
 def standardized(points: Array) -> tuple[Array, Array]:
     """The points (problems, n, dims) with a mean of 0 and a deviation of 1, and their former deviations."""
     points = points - points.mean(axis=1, keepdims=True, dtype=np.float64)
-    deviations = np.where(np.ptp(points, axis=1) > 0, points.std(axis=1), 1)
+    variances = np.einsum("pnd,pnd->pd", points, points) / points.shape[1]
+    deviations = np.where((points != points[:, :1]).any(axis=1), np.sqrt(variances), 1)
     points /= deviations[:, None]
     return points, deviations
 
 
+def _mean_variance(points: Array) -> float:
+    offsets = points - points.mean(axis=0, dtype=np.float64)
+    return np.vdot(offsets, offsets) / points.size
+
+
 def _on_cpu(points: Array, clusters: int, draws: Array, trials: int, backend: Backend) -> Array:
-    tolerances = TOLERANCE * np.array([rows.var(axis=0).mean() for rows in points])
+    tolerances = TOLERANCE * np.array(backend.map(_mean_variance, points))
     step = max(backend.threads, _HOST_BYTES // (4 * points.shape[1] * len(draws)))
     best = np.empty(points.shape[:2], np.int32)
     for first in range(0, len(points), step):

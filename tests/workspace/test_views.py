@@ -40,6 +40,18 @@ def test_counts_are_those_of_the_texts_that_were_taken(view, counted_before):
     assert counts.totals.tolist() == [3, 3, 0]
 
 
+def test_each_text_is_measured_once_and_only_when_asked(view, monkeypatch):
+    measured = []
+    monkeypatch.setattr(
+        "stylescope.workspace.views.word_count", lambda text: measured.append(text) or len(text.split())
+    )
+    assert view.take(np.array([1, 2, 3])).lengths_of(np.array([2, 0])).tolist() == [1, 2]
+    assert measured == ["Five.", "Three one."]
+    assert view.lengths.tolist() == [3, 2, 4, 1, 0] and len(measured) == len(view)
+    passages = view.with_passages(["One", "Three", "Four", "Five", ""], np.zeros(5, int))
+    assert passages.take(np.array([0, 4])).lengths.tolist() == [1, 0]
+
+
 def test_a_text_that_is_left_out_still_ties_two_that_are_taken(view):
     a, c, d = view.take(np.array([0, 2, 3])).units
     assert a == c != d

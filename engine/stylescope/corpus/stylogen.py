@@ -54,7 +54,7 @@ def read_stylogen(root: Path, log: Log) -> Corpus:
         part = part.sort_values("text_id")
         prefix = "" if generator else f"{author.lower()}_"
         stems = [name.removeprefix(prefix).removesuffix(".txt") for name in part["id"]]
-        ids[folder] = [f"{folder}/{stem}" for stem in stems]
+        ids[folder] = pd.Index([f"{folder}/{stem}" for stem in stems])
         for text_id, stem in zip(ids[folder], stems, strict=True):
             # Not normalised: three texts have combining accents, and were embedded with them.
             text = _read_text(root / "Texts" / f"{text_id}.txt") if generator else ""
@@ -79,7 +79,7 @@ def _read_text(path: Path) -> str:
         raise InputError(f"'{path}' is not the UTF-8 file that was released. Download it again.") from None
 
 
-def _vectors(root: Path, name: str, ids: dict[str, list[str]]) -> np.ndarray:
+def _vectors(root: Path, name: str, ids: dict[str, pd.Index]) -> np.ndarray:
     blocks: list[np.ndarray] = []
     for folder, members in ids.items():
         path = root / "Embeddings" / folder / name
@@ -87,6 +87,6 @@ def _vectors(root: Path, name: str, ids: dict[str, list[str]]) -> np.ndarray:
         expected = (len(members), (blocks[0] if blocks else block).shape[1])
         if block.shape != expected:
             raise InputError(f"'{path}' has the shape {block.shape}, not {expected}. Download it again.")
-        check_finite(block, pd.Index(members), str(path))
+        check_finite(block, members, str(path))
         blocks.append(block)
     return np.concatenate(blocks, dtype=np.float64)

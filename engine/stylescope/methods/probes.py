@@ -17,11 +17,27 @@ def length_terms(words: np.ndarray) -> np.ndarray:
 
 def residuals(values: np.ndarray, terms: np.ndarray, fitted: np.ndarray) -> np.ndarray:
     """Return values (texts, columns) less their regression on the terms, which is fitted on a mask."""
-    # An orthonormal basis keeps the coefficients small, and so precise in float32.
+    basis = _basis(terms, fitted).astype(values.dtype)
+    trend = basis @ ((basis.T * fitted) @ values)
+    return np.subtract(values, trend, out=trend)
+
+
+def _residual_products(products: np.ndarray, terms: np.ndarray, fitted: np.ndarray) -> np.ndarray:
+    """Return the products (texts, fitted texts) of the vectors' `residuals`, from those of the vectors."""
+    basis = _basis(terms, fitted).astype(products.dtype)
+    weights = basis * fitted[:, None]
+    shared = products @ weights
+    shared -= basis @ (weights.T @ shared) / 2
+    result = products.compress(fitted, axis=1)
+    result -= np.hstack([basis, shared]) @ np.hstack([shared, basis])[fitted].T
+    return result
+
+
+def _basis(terms: np.ndarray, fitted: np.ndarray) -> np.ndarray:
+    """Return terms that are orthonormal on a mask: their coefficients are small, so precise in float32."""
     _, scales, axes = np.linalg.svd(terms[fitted], full_matrices=False)
     kept = scales > 1e-8 * scales[0]
-    basis = (terms @ axes[kept].T / scales[kept]).astype(values.dtype)
-    return values - basis @ ((basis.T * fitted) @ values)
+    return terms @ axes[kept].T / scales[kept]
 
 
 def probe(
@@ -39,17 +55,18 @@ def probe(
     errors = np.empty((len(PENALTIES) + 1, *features.shape))
     for fold in np.unique(folds):
         known, unseen = folds != fold, folds == fold
-        own, targets = residuals(inputs, terms, known), residuals(features, terms, known)
+        targets = residuals(features, terms, known)
         answers = targets[known].astype(np.float32)
         if wide:
-            own = residuals(np.ascontiguousarray(own.T), terms, known).compress(known, axis=1)
+            own = _residual_products(inputs, terms, known)
             system, right_side = own[known], answers
         else:
+            own = residuals(inputs, terms, known)
             seen = own[known]
             system, right_side = seen.T @ seen, seen.T @ answers
-        for number, penalty in enumerate(PENALTIES):
-            weights = _solve(system, penalty * max(known.sum(), points.shape[1]), right_side)
-            errors[number, unseen] = (targets[unseen] - own[unseen] @ weights) ** 2
+        scale = max(known.sum(), points.shape[1])
+        weights = np.array([_solve(system, penalty * scale, right_side) for penalty in PENALTIES])
+        errors[:-1, unseen] = (targets[unseen] - own[unseen] @ weights) ** 2
         errors[-1, unseen] = targets[unseen] ** 2
     chosen = np.empty(features.shape, int)
     for fold in np.unique(folds):

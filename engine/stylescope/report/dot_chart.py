@@ -68,12 +68,14 @@ def dot_chart(
     across, down = left + columns * (width + _GAP) - _GAP + 2 * _MARGIN, top + bands * band + 0.22
     figure = Chart(figsize=(across, down))
     axes = figure.in_inches()
-    pitch, placed = height / len(labels), []
+    pitch, panel_of = height / len(labels), pd.factorize(marks["panel"])[0]
+    values = marks[["value", "low", "high"]].to_numpy(float)
+    spots, tops = np.empty_like(values), np.empty(len(marks))
     for number, panel in enumerate(panels):
         line, column = divmod(number, columns)
         x, y = left + column * (width + _GAP), top + line * band + heading
-        own = marks[marks["panel"] == panel]
-        low, high = _limits(marks if shared_scale else own, origin)
+        mine = panel_of == number
+        low, high = _limits(values if shared_scale else values[mine], origin)
         inches = width / (high - low)
         zero = x - low * inches
         axes.text(x + width / 2, y - 0.04, "\n".join(titles[number]), ha="center", va="bottom", weight="bold")
@@ -88,12 +90,10 @@ def dot_chart(
             axes.plot([zero + rules[panel] * inches] * 2, [y, y + height], color=INK, lw=0.7, ls=(0, (3, 2)))
         for row, label in enumerate(labels if column == 0 else ()):
             axes.text(x - 0.06, y + (row + 0.5) * pitch, label, ha="right", va="center")
-        dodge = (own["series"].map(series.index) - (len(series) - 1) / 2) * 0.8 / len(series)
-        spots = zero + own[["value", "low", "high"]].astype(float) * inches
-        placed.append(
-            spots.assign(y=y + (own["row"] + 0.5 + dodge) * pitch, **own[["series", "filled", "colour"]])
-        )
-    _marks(axes, pd.concat(placed), series)
+        spots[mine], tops[mine] = zero + values[mine] * inches, y
+    dodge = (pd.factorize(marks["series"])[0] - (len(series) - 1) / 2) * 0.8 / len(series)
+    heights = tops + (marks["row"].to_numpy() + 0.5 + dodge) * pitch
+    _marks(axes, marks, spots, heights, series)
     axes.text((across + left) / 2 - _MARGIN, down - _MARGIN, axis_label, ha="center")
     if keys:
         handles, names = zip(*keys, strict=True)
@@ -107,8 +107,8 @@ def _wrap(title: str, letters: int) -> list[str]:
     return [line.replace("_ ", "_") for line in lines]
 
 
-def _limits(marks: pd.DataFrame, origin: float) -> tuple[float, float]:
-    values = np.nan_to_num(marks[["value", "low", "high"]].to_numpy(float), nan=origin)
+def _limits(values: np.ndarray, origin: float) -> tuple[float, float]:
+    values = np.nan_to_num(values, nan=origin)
     low, high = values.min(initial=origin), values.max(initial=origin)
     pad = 0.06 * (high - low) or 1
     return low - pad if low else 0, high + pad
@@ -136,8 +136,9 @@ def _ticks(low: float, high: float, width: float) -> np.ndarray:
     return step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)
 
 
-def _marks(axes: Axes, marks: pd.DataFrame, series: Sequence[str]) -> None:
-    y, values, lows, highs = marks[["y", "value", "low", "high"]].to_numpy(float).T
+def _marks(axes: Axes, marks: pd.DataFrame, spots: np.ndarray, y: np.ndarray, series: Sequence[str]) -> None:
+    """Draw the marks at heights `y`. `spots` has the places of each one's value and its interval's ends."""
+    values, lows, highs = spots.T
     names, filled = marks["series"].to_numpy(), marks["filled"].to_numpy(bool)
     colours = marks["colour"].to_numpy()
     if (ranged := np.isfinite(values) & np.isfinite(lows)).any():

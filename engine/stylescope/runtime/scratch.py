@@ -65,6 +65,8 @@ def take(matrix: np.ndarray, rows: np.ndarray, dtype: DTypeLike | None = None) -
     dtype = matrix.dtype if dtype is None else dtype
     if dtype == matrix.dtype and matrix.flags.c_contiguous and np.array_equal(rows, np.arange(len(matrix))):
         return matrix
+    if len(rows) * matrix.shape[1] * max(matrix.itemsize, np.dtype(dtype).itemsize) <= LARGE_BYTES:
+        return np.ascontiguousarray(matrix[rows], dtype)
     taken = Matrix(len(rows), matrix.shape[1], dtype)
     for block in row_blocks(len(rows), matrix[:1].nbytes):
         taken.write(block.start, matrix[rows[block]])

@@ -16,7 +16,6 @@ from stylescope.methods.feature_sets import Embedded, FeatureSet, Measured, amnp
 from stylescope.runtime.errors import InputError, listing, suggestion
 from stylescope.runtime.options import InMemory
 from stylescope.text.lazy import Texts
-from stylescope.text.words import word_totals
 from stylescope.workspace.lengths import check_lengths, match_lengths
 from stylescope.workspace.vectors import check_computable, select_or_add
 from stylescope.workspace.views import View
@@ -97,9 +96,7 @@ class Features:
         table, texts = self.table, self._work.texts
         if "words" in table:
             return table["words"].to_numpy(float)
-        return (
-            word_totals(texts.table["text"]).to_numpy(float) if texts.written.any() else np.zeros(len(texts))
-        )
+        return texts.lengths.astype(float) if texts.written.any() else np.zeros(len(texts))
 
     def describe(self) -> list[Described]:
         """Return the ordered feature sets with their texts, less the texts and sets that have no values.
@@ -216,7 +213,7 @@ class Features:
         if len(rows) > _MEASURED:
             firsts = rows[np.unique(groups[rows], return_index=True)[1]]
             rows = np.union1d(firsts, np.intersect1d(rows, view.sampler.texts(_MEASURED)))
-        lengths[rows] = view.take(rows).lengths
+        lengths[rows] = view.lengths_of(rows)
         return lengths * (2 * np.bincount(groups, known) >= np.bincount(groups))[groups]
 
     def _tcr(self, view: View) -> tuple[str, pd.DataFrame]:

@@ -11,9 +11,11 @@ from stylescope.corpus.ties import find_overlaps, note_overlaps, work_units
 from stylescope.runtime.log import Log
 from stylescope.text.counts import Counts, count_words
 from stylescope.text.fitness import is_unsegmented
-from stylescope.text.lazy import each
+from stylescope.text.lazy import Texts, each
 from stylescope.text.normalising import normalise
 from stylescope.text.words import word_count
+
+_UNCOUNTED = -1
 
 
 class View:
@@ -80,7 +82,20 @@ class View:
     @cached_property
     def lengths(self) -> np.ndarray:
         """Each text's length in words; 0 if it is withheld."""
-        return np.fromiter(map(word_count, each(self.table["text"])), np.int64, len(self))
+        return self.lengths_of(np.arange(len(self)))
+
+    def lengths_of(self, rows: np.ndarray) -> np.ndarray:
+        """Return the `lengths` of these rows, and read no others. All views of a text share its count."""
+        if self._parent:
+            parent, places = self._parent
+            return parent.lengths_of(places[rows])
+        new = rows[self._lengths[rows] == _UNCOUNTED]
+        self._lengths[new] = np.fromiter(map(word_count, Texts(self.table["text"], new)), np.int64, len(new))
+        return self._lengths[rows]
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        return np.full(len(self), _UNCOUNTED, np.int64)
 
     @cached_property
     def units(self) -> np.ndarray:

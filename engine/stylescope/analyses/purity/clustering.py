@@ -90,7 +90,8 @@ def _by_sample(problem: Problem, size: int, starts: int, backend: Backend) -> np
     sample = np.asarray(to_host(taken), np.float64)
     scaled, deviations = standardized(sample) if problem.standardize else (sample, np.ones_like(sample[:, 0]))
     found = []
-    for fit, labels in enumerate(kmeans(scaled, problem.clusters, starts=starts, backend=backend)):
+    clusters = kmeans(scaled.astype(np.float32), problem.clusters, starts=starts, backend=backend)
+    for fit, labels in enumerate(clusters):
         _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         centres = csr_array((1 / sizes[labels], (labels, np.arange(size)))) @ sample[fit]
         found.append(nearest_centres(problem.points[fit], centres, deviations[fit] ** -2, backend=backend))

@@ -56,12 +56,11 @@ def _scores(work: Workspace, compared: Compared) -> pd.DataFrame:
     _record(work, compared)
     control, matrices = compared.control, work.vectors_of(compared.view)
     with work.log.stage("Comparing styles"), threadpool_limits(1, "blas"):
-        models = {
-            name: control.centre(matrices.pop(name)[compared.places])
-            for name in compared.models
-            if name in matrices
-        }
-        table = score(models, _baselines(work, compared), control, work.backend)
+        names = [name for name in compared.models if name in matrices]
+        centred = work.backend.map(lambda name: control.centre(matrices.pop(name)[compared.places]), names)
+        table = score(
+            dict(zip(names, centred, strict=True)), _baselines(work, compared), control, work.backend
+        )
     of_length = (table["kind"] == BASELINE) & (table["model"] == LENGTH)
     table.loc[of_length, ["style_share", "content_share", "generator_share"]] = np.nan
     return table

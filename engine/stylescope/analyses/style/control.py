@@ -67,12 +67,6 @@ class Control:
         return replace(self, texts=texts.sort_values(["block", "content", "hash"]).drop(columns="hash"))
 
 
-def lengths(view: View, rows: np.ndarray) -> np.ndarray:
-    """Return the lengths in words of the texts in these rows, and read no others."""
-    ordered = np.sort(rows)
-    return view.take(ordered).lengths[np.searchsorted(ordered, rows)]
-
-
 def find_control(view: View) -> Control | None:
     """Return the strictest comparison that the texts allow, or None if content cannot be controlled."""
     table = view.table

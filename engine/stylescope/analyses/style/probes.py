@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from stylescope.analyses.style.control import lengths
 from stylescope.corpus.sampling import hash_ids, in_turns
 from stylescope.methods.jackknife import margin
 from stylescope.methods.probes import length_terms, probe, residuals
+from stylescope.runtime.forking import map_forked
 from stylescope.workspace import Workspace
 
 FOLDS = 4
@@ -47,7 +47,7 @@ def probe_features(work: Workspace, most: int) -> pd.DataFrame | None:
         return found.assign(model=model, feature=names, n=present.sum(axis=0), note=notes)
 
     with work.log.stage("Probing for features"), threadpool_limits(1, "blas"):
-        table = pd.concat(work.backend.map(scores, matrices))
+        table = pd.concat(map_forked(scores, list(matrices)))  # SciPy's solver holds Python's lock.
     table["length_controlled"] = controlled
     return table[["model", "feature", "r2", "ci_low", "ci_high", "n", "length_controlled", "note"]]
 
@@ -75,7 +75,7 @@ def _words(work: Workspace, rows: np.ndarray) -> np.ndarray:
     """Return these texts' lengths in words; 0 or NaN where one is not known."""
     if "words" in work.features.table:
         return work.features.table["words"].iloc[rows].to_numpy(float)
-    return lengths(work.texts, rows).astype(float)
+    return work.texts.lengths_of(rows).astype(float)
 
 
 def _target(values: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, str]:

@@ -43,11 +43,11 @@ def score(
     reach[first] *= 0  # It stays empty if there are no intervals.
     table = table.assign(behind=behind, behind_low=behind - reach, behind_high=behind + reach)
 
-    table = table.join(_variance_shares(vectors, control))
+    table = table.join(_variance_shares(vectors, control, backend))
     return table.sort_values(["rank", "behind"], kind="stable")[_COLUMNS]
 
 
-def _variance_shares(vectors: list[np.ndarray], control: Control) -> pd.DataFrame:
+def _variance_shares(vectors: list[np.ndarray], control: Control, backend: Backend) -> pd.DataFrame:
     """Return each one's shares of variance between the means of contents, of writers and of styles.
 
     They are empty unless most styles have most contents by most writers: otherwise a style's share would
@@ -59,7 +59,7 @@ def _variance_shares(vectors: list[np.ndarray], control: Control) -> pd.DataFram
         return shares
     factors = {column: pd.factorize(labels[name])[0] for name, column in _SHARES.items()}
     factors = {column: codes for column, codes in factors.items() if codes.any()}
-    shares[list(factors)] = np.array([_between(centred, list(factors.values())) for centred in vectors])
+    shares[list(factors)] = np.array(backend.map(lambda own: _between(own, list(factors.values())), vectors))
     return shares
 
 
