@@ -2,7 +2,7 @@
 
     python benchmarks/bench_laptop.py DATA RELEASE --work DIR [--corpus novels-en] [--item bare]
 
-sample     the bundled sample, with an empty cache and no compiled code
+sample     the bundled sample, with an empty cache and no compiled code: the median of five turns
 bare       no settings and an empty cache: the time, the memory and the wait for the first findings
 named      the release's two models on every text, less their forward passes
 warm       that run again, with its cache
@@ -16,7 +16,6 @@ must have been downloaded. The figures are merged into benchmarks/results/laptop
 import argparse
 import json
 import os
-import platform
 import shutil
 import subprocess
 import sys
@@ -30,6 +29,8 @@ from typing import Any
 import pandas as pd
 import psutil
 
+from comparing import host
+
 CHECKOUT = Path(__file__).resolve().parents[1]
 ENGLISH = "models=[all-MiniLM-L6-v2,e5-small-v2]"
 OLD_MODELS = {
@@ -42,6 +43,7 @@ SCORES = {
     "style": ("auc", ["model"]),
     "sensitivity": ("r", ["model", "space", "reference", "author", "generator", "feature"]),
 }
+SAMPLE_TURNS = 5
 Figures = dict[str, Any]
 
 
@@ -60,7 +62,7 @@ class Version:
             own.mkdir(parents=True)
             if cache:
                 shutil.copytree(self.folder / cache / "cache", own / "cache")
-            if name == "sample":
+            if name.startswith("sample"):
                 shutil.rmtree(self.folder / "compiled", ignore_errors=True)
             print(f"Running {own}", flush=True)
             figures = self._measure([*words, f"cache={own / 'cache'}", "--out", str(own / "out")], own)
@@ -117,6 +119,16 @@ def _weigh(process: psutil.Process, sizes: list[int]) -> None:
 def _compared(old: Figures, new: Figures, target: float) -> Figures:
     times = round(old["seconds"] / new["seconds"], 2)
     return {"times_faster": times, "target": target, "release": old, "current": new}
+
+
+def first_runs(release: Version, current: Version) -> Figures:
+    """Return the median turn, and every turn's ratio. One short run is ruled by the machine's drift."""
+    turns = [
+        _compared(release.run(f"sample-{turn}", []), current.run(f"sample-{turn}", []), 2)
+        for turn in range(SAMPLE_TURNS)
+    ]
+    turns.sort(key=lambda turn: turn["times_faster"])
+    return turns[SAMPLE_TURNS // 2] | {"turns": [turn["times_faster"] for turn in turns]}
 
 
 @dataclass(frozen=True)
@@ -189,7 +201,7 @@ def _commit(checkout: Path) -> str:
 
 
 def _merge(result: Path, corpus: str, item: str, figures: Figures) -> None:
-    machine = f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    machine = f"{host()}, {os.cpu_count()} cores"
     results = json.loads(result.read_text()) if result.exists() else {}
     results.setdefault(corpus, {})[item] = {"machine": machine, **figures}
     result.write_text(json.dumps(results, indent=2) + "\n")
@@ -211,8 +223,7 @@ def main() -> None:
     work, commit = options.work.resolve(), _commit(CHECKOUT)
     release, current = Version(options.release.resolve(), work / "release"), Version(CHECKOUT, work / commit)
 
-    first_runs = _compared(release.run("sample", []), current.run("sample", []), 2)
-    _merge(options.result, "sample", "first_run", {"commit": commit, **first_runs})
+    _merge(options.result, "sample", "first_run", {"commit": commit, **first_runs(release, current)})
     for corpus in options.corpus:
         measured = Items(release, current, (options.data / corpus).resolve())
         for item in filter(items.__contains__, options.item):

@@ -44,10 +44,15 @@ def spread(times: list[float]) -> dict[str, float]:
     return {name: round(value, 2) for name, value in figures.items()} | {"repeats": len(times)}
 
 
+def host() -> str:
+    """The processor, with any older one that the kernels are compiled for, and the version of Python."""
+    older = f" as {name}" if (name := os.environ.get("NUMBA_CPU_NAME")) else ""
+    return f"{get_host_cpu_name()}{older}, Python {platform.python_version()}"
+
+
 def save(name: str, figures: dict[str, Any], backend: Backend, *libraries: str) -> None:
     """Print the figures and write them, with the machine that they come from, to results/NAME.json."""
-    described = f"{get_host_cpu_name()}, Python {platform.python_version()}, {machine(backend, *libraries)}"
-    text = json.dumps({"machine": described, **figures}, indent=2)
+    text = json.dumps({"machine": f"{host()}, {machine(backend, *libraries)}", **figures}, indent=2)
     suffix = "" if backend.name == "cpu" else f"-{backend.name}"
     (RESULTS / f"{name}{suffix}.json").write_text(f"{text}\n", encoding="utf-8")
     print(text)
