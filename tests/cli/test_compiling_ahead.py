@@ -1,8 +1,5 @@
 """The first run's second process."""
 
-import subprocess
-import sys
-
 from stylescope.cli.compiling_ahead import study_random_vectors
 from stylescope.runtime.log import Log
 from stylescope_kernels.compiling import claim_first_run
@@ -25,9 +22,3 @@ def test_the_random_study_reaches_every_costly_kernel(monkeypatch):
 def test_only_one_run_is_the_first(monkeypatch, tmp_path):
     monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
     assert [claim_first_run(), claim_first_run()] == [True, False]
-
-
-def test_it_ends_when_the_run_does(monkeypatch, tmp_path):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    subprocess.run([sys.executable, "-m", "stylescope.cli.compiling_ahead"], input=b"", check=True)
-    assert not list(tmp_path.rglob("*_descend*"))

@@ -39,12 +39,14 @@ def test_findings_and_a_marked_page_come_before_any_model_and_give_way_to_the_re
     with pytest.raises(InputError):
         load_results("out")
 
-    drawn, add = [], KeptFigures.add
-    monkeypatch.setattr(
-        KeptFigures, "add", lambda kept, new, lasting: drawn.extend(new) or add(kept, new, lasting)
-    )
+    def add_and_list(kept, new, lasting, add=KeptFigures.add):
+        with Path("drawn.txt").open("a") as drawn:  # A file, since the page is written by another process.
+            print(*new, file=drawn)
+        add(kept, new, lasting)
+
+    monkeypatch.setattr(KeptFigures, "add", add_and_list)
     assert run(FINISHES)[0] == 0 and not INTERIM.exists()
-    assert sorted(drawn) == sorted(load_results("out").figures)
+    assert sorted(Path("drawn.txt").read_text().split()) == sorted(load_results("out").figures)
     assert "nfinished" not in Path("out/report.html").read_text(encoding="utf-8")
 
     finished = contents("out")

@@ -1,12 +1,15 @@
 import multiprocessing
 import os
+import subprocess
 import sys
 import time
+from functools import partial
+from queue import Queue
 
 import pytest
 from joblib import cpu_count
 
-from stylescope.runtime.forking import map_forked, start_forked
+from stylescope.runtime.forking import in_background, in_spare_time, map_forked, start_forked
 
 forks = pytest.mark.skipif(sys.platform != "linux" or cpu_count() < 2, reason="needs Linux and two cores")
 
@@ -34,3 +37,66 @@ def test_an_error_in_the_block_ends_the_copies():
         assert set(multiprocessing.active_children()) > before
         raise KeyError
     assert set(multiprocessing.active_children()) <= before
+
+
+@forks
+def test_an_answer_from_the_background_comes_while_the_block_lasts():
+    answers = Queue()
+    with in_background(os.getpid, answers.put):
+        assert answers.get(timeout=30) != os.getpid()
+    assert answers.empty()
+
+
+@forks
+def test_what_fails_in_the_background_is_done_here():
+    parent, answers = os.getpid(), []
+    with in_background(lambda: "here" if os.getpid() == parent else os._exit(1), answers.append):
+        pass
+    assert answers == ["here"]
+    with pytest.raises(ZeroDivisionError), in_background(lambda: 1 / 0, answers.append):
+        pass
+
+
+@forks
+def test_an_error_waits_for_the_background_and_an_interrupt_does_not():
+    answers = []
+    for error, seconds in [(KeyError, 0.2), (KeyboardInterrupt, 600)]:
+        with pytest.raises(error), in_background(partial(time.sleep, seconds), answers.append):
+            raise error
+    assert answers == [None]
+
+
+@pytest.mark.parametrize("platform", [sys.platform, "darwin"])
+def test_work_in_spare_time_is_done_and_ends_with_the_block(platform, monkeypatch, tmp_path):
+    before = set(multiprocessing.active_children())
+    monkeypatch.setattr(sys, "platform", platform)
+    with in_spare_time((tmp_path / "done").touch), in_spare_time(partial(time.sleep, 600)):
+        deadline = time.monotonic() + 60
+        while not (tmp_path / "done").exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+    assert set(multiprocessing.active_children()) <= before
+
+
+def run_python(script, folder):
+    """Its output ends only once every process that it has started is gone."""
+    command = [sys.executable, "-c", f"from stylescope.runtime.forking import *\n{script}"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60).stdout
+
+
+@forks
+def test_work_in_spare_time_ends_when_its_parent_is_killed(tmp_path):
+    script = "with in_spare_time(signal.pause): print('begun', flush=True); os.kill(os.getpid(), 9)"
+    assert run_python(script, tmp_path) == "begun\n"
+
+
+@forks
+def test_a_copy_can_import_what_a_thread_was_importing(tmp_path):
+    (tmp_path / "slow.py").write_text("import time; time.sleep(1); NAME = 'slow'")
+    script = """
+import joblib
+start_importing(lambda: __import__("slow"))
+while "slow" not in sys.modules: pass
+with in_background(lambda: __import__("slow").NAME, print): pass
+"""
+    assert run_python(script, tmp_path) == "slow\n"

@@ -3,12 +3,7 @@
 Another process studies a few random vectors. What it compiles reaches this one through Numba's cache.
 """
 
-import os
-import subprocess
-import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from threading import Thread
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -19,6 +14,7 @@ from stylescope.pipeline.config import Config
 from stylescope.pipeline.registry import STUDY
 from stylescope.pipeline.run import analyse
 from stylescope.report import Subject
+from stylescope.runtime.forking import in_spare_time
 from stylescope.runtime.log import Log
 from stylescope.workspace.settings import CommonSettings, Settings
 from stylescope_kernels.backend import Backend
@@ -34,24 +30,13 @@ _STUDIES: tuple[dict[str, Any], ...] = (
 _SOURCES, _WIDTH = 45, 20
 
 
-@contextmanager
-def compiling_ahead(config: CommonSettings) -> Iterator[None]:
+def compiling_ahead(config: CommonSettings) -> AbstractContextManager[None]:
     """Let the other process work for as long as the block lasts, if this run will need what it compiles."""
     named = Settings.of(config).analyses
     embeds = not named or any(own.subject is Subject.EMBEDDINGS for own in STUDY if own.name in named)
-    with ExitStack() as stack:
-        if embeds and Backend().threads > 1 and claim_first_run():
-            with suppress(OSError):  # Then each kernel is compiled when it is needed.
-                process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", __name__],
-                    env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                )
-                stack.enter_context(process)
-                stack.callback(process.kill)
-        yield
+    if embeds and Backend().threads > 1 and claim_first_run():
+        return in_spare_time(study_random_vectors)
+    return nullcontext()
 
 
 def study_random_vectors() -> None:
@@ -67,13 +52,3 @@ def study_random_vectors() -> None:
     )
     for settings in _STUDIES:
         analyse(corpus, Config(**settings, backend="cpu", cache=None), Log())
-
-
-def _end_with_the_run() -> None:
-    os.read(sys.stdin.fileno(), 1)  # It returns when the run ends, even by a kill.
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    Thread(target=_end_with_the_run, daemon=True).start()
-    study_random_vectors()

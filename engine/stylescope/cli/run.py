@@ -6,9 +6,7 @@ import shutil
 import textwrap
 from contextlib import suppress
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from threading import Thread
 from typing import Annotated
 
 import typer
@@ -48,6 +46,7 @@ def run(
     from stylescope.pipeline.reading import read_corpus
     from stylescope.pipeline.run import analyse
     from stylescope.report.kept_figures import KeptFigures
+    from stylescope.runtime.forking import start_importing
     from stylescope.workspace.settings import Settings
 
     gc.freeze()
@@ -60,10 +59,9 @@ def run(
         check_folder(folder)
         if corpus.vectors:
             # With no model to load, these imports are a good part of the run. The fits leave Python idle.
-            log.on_progress = cache(lambda: Thread(target=_import_report).start())
+            log.on_progress = cache(lambda: start_importing(_import_report))
         kept = KeptFigures(Settings.of(config).cache_folder)
-        interim = Interim(folder, log, log.tell, kept)
-        with compiling_ahead(config):
+        with compiling_ahead(config), Interim(folder, log.tell, kept) as interim:
             results = analyse(corpus, config, log, config_dir, watch=interim.watch)
         del corpus  # The figures can use its memory.
         with log.stage("Writing the results"):
@@ -72,9 +70,10 @@ def run(
 
 
 def _import_report() -> None:
+    from stylescope.pipeline.interim import import_report
+
     with suppress(OSError):  # The import for the first figure meets it again, and explains it.
-        import_module("stylescope.report.page")
-        import_module("stylescope.report.saving").import_writers()
+        import_report()
 
 
 def summary(findings: list[str], folder: Path) -> str:

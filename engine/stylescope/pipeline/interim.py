@@ -1,6 +1,9 @@
 """Answers as they come: the findings on the texts, and a page of them for while the slow work goes on."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,16 +14,24 @@ from stylescope.report import Section, Study, Subject
 from stylescope.report.kept_figures import KeptFigures
 from stylescope.report.section import notices
 from stylescope.runtime.direction import isolate_names
-from stylescope.runtime.log import Log
+from stylescope.runtime.forking import in_background
 
 
-class Interim:
-    """Follows a run whose results will go to `out`. `tell` is given each line for the user."""
+def import_report() -> None:
+    """Import all that writing a page takes, once for every copy of this process."""
+    import_module("stylescope.report.page")
+    import_module("stylescope.report.saving").import_writers()
 
-    def __init__(
-        self, out: Path, log: Log, tell: Callable[[str], None], kept: KeptFigures | None = None
-    ) -> None:
-        self._out, self._log, self._tell, self._kept = out, log, tell, kept
+
+class Interim(ExitStack):
+    """Follows a run whose results will go to `out`. `tell` is given each line for the user.
+
+    The run goes on while a page is written. Leaving the block waits for the last one.
+    """
+
+    def __init__(self, out: Path, tell: Callable[[str], None], kept: KeptFigures) -> None:
+        super().__init__()
+        self._out, self._tell, self._kept = out, tell, kept
         self._sections: dict[str, list[Section]] = {}
         self._page_is_behind = False
 
@@ -35,15 +46,22 @@ class Interim:
                 self._tell(f"Finding: {isolate_names(section.findings[0], study.names())}")
         self._page_is_behind |= bool(sections)
         if self._page_is_behind and (coming.waits or coming.subject is Subject.EMBEDDINGS):
-            self._write_page(study)
+            self.close()  # waits for the page before
+            import_report()
+            self.enter_context(in_background(partial(self._write_page, study), self._announce))
+            self._page_is_behind = False
 
-    def _write_page(self, study: Study) -> None:
+    def _write_page(self, study: Study) -> tuple[Path | None, dict[str, bytes]]:
+        """Return where the page is, if it could be put anywhere, and the files of its figures."""
         from stylescope.report.page import Report
 
         sections = [section for found in reversed(self._sections.values()) for section in found]
-        with self._log.stage("Writing the interim page"), TemporaryDirectory() as scratch:
+        with TemporaryDirectory() as scratch:
             Report(study, [*sections, *notices(study.run)]).write(Path(scratch), self._kept)
-            path = write_interim(Path(scratch, "report.html").read_bytes(), self._out)
-        self._page_is_behind = False
+            return write_interim(Path(scratch, "report.html").read_bytes(), self._out), self._kept.files
+
+    def _announce(self, written: tuple[Path | None, dict[str, bytes]]) -> None:
+        path, files = written
+        self._kept.files |= files
         if path:
             self._tell(f"Unfinished results so far: {path}")

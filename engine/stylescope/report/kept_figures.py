@@ -20,14 +20,14 @@ _KIND = "figures"
 
 
 class KeptFigures:
-    """Holds figures' files in memory, and in the cache if there is one, by all that they are drawn from.
+    """Holds figures' `files` in memory, and in the cache if there is one, by all that they are drawn from.
 
     A cache that cannot be used is passed over, since finished results must not be lost for that.
     """
 
     def __init__(self, cache_folder: Path | None = None) -> None:
         self._cache = Cache(cache_folder) if cache_folder else None
-        self._files: dict[str, bytes] = {}
+        self.files: dict[str, bytes] = {}
         self._keys: dict[str, str] = {}
 
     def find(self, figures: Mapping[str, Draw]) -> dict[str, Files]:
@@ -35,13 +35,13 @@ class KeptFigures:
         self._keys = {name: key for name, draw in figures.items() if (key := _key(draw))}
         entries = {name: [f"{key}.{suffix}" for suffix in _SUFFIXES] for name, key in self._keys.items()}
         if self._cache:
-            absent = [entry for own in entries.values() for entry in own if entry not in self._files]
+            absent = [entry for own in entries.values() for entry in own if entry not in self.files]
             with suppress(InputError):
-                self._files |= self._cache.get(_KIND, absent)
+                self.files |= self._cache.get(_KIND, absent)
         return {
-            name: {suffix: self._files[entry] for suffix, entry in zip(_SUFFIXES, own, strict=True)}
+            name: {suffix: self.files[entry] for suffix, entry in zip(_SUFFIXES, own, strict=True)}
             for name, own in entries.items()
-            if all(entry in self._files for entry in own)
+            if all(entry in self.files for entry in own)
         }
 
     def add(self, drawn: Mapping[str, Files], lasting: Collection[str]) -> None:
@@ -51,7 +51,7 @@ class KeptFigures:
         stored: dict[str, bytes] = {}
         for name in drawn.keys() & self._keys.keys():
             entries = {f"{self._keys[name]}.{suffix}": data for suffix, data in drawn[name].items()}
-            self._files |= entries
+            self.files |= entries
             if name in lasting:
                 stored |= entries
         if self._cache and stored:

@@ -1,4 +1,8 @@
-"""Shares work that holds Python's lock among copies of this process, which need no time to start."""
+"""Shares work that holds Python's lock among copies of this process, which need no time to start.
+
+There are copies only on Linux, where forking is safe. What one fails to do is done again here, so errors are
+raised as usual.
+"""
 
 import gc
 import io
@@ -7,16 +11,19 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from threading import Thread
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-_MOST_PROCESSES = 6
+_MOST_COPIES = 5
 _SHARES = 256  # that the items are dealt into, so that one byte names a share
+_NO_ANSWER = (EOFError, OSError)  # what receiving raises if the copy has failed, or could not start
 
 
 def map_forked(function: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
@@ -29,15 +36,9 @@ def map_forked(function: Callable[[Item], Answer], items: Sequence[Item]) -> lis
 def start_forked(
     function: Callable[[Item], Answer], items: Sequence[Item]
 ) -> Iterator[Callable[[], list[Answer]]]:
-    """Let copies start on the items, and yield a function that joins in and returns the answers in order.
-
-    There are copies only on Linux, where forking is safe. What one fails to do is done again here, so errors
-    are raised as usual.
-    """
-    from joblib import cpu_count
-
-    processes = min(cpu_count(), len(items), _MOST_PROCESSES)
-    if processes < 2 or sys.platform != "linux" or multiprocessing.current_process().daemon:
+    """Let copies start on the items, and yield a function that joins in and returns the answers in order."""
+    copies = min(_spare_cores(), len(items) - 1, _MOST_COPIES)
+    if copies < 1:
         yield lambda: [function(item) for item in items]
         return
     # Whichever process is free takes the next share from this pipe.
@@ -53,33 +54,108 @@ def start_forked(
 
     def finish() -> list[Answer]:
         answers = work()
-        for _, reader in copies:
-            with suppress(EOFError, OSError):
+        for reader in readers:
+            with suppress(*_NO_ANSWER):
                 answers |= reader.recv()
         return [answers[place] if place in answers else function(item) for place, item in enumerate(items)]
 
-    context = multiprocessing.get_context("fork")
-    copies: list[tuple[BaseProcess, Connection]] = []
-    try:
-        for _ in range(1, processes):
-            reader, writer = context.Pipe(duplex=False)
-            copy = context.Process(target=_serve, args=(work, reader, writer), daemon=True)
-            with writer, suppress(OSError):  # The system may have no room for another process.
-                copy.start()
-                copies.append((copy, reader))
+    with ExitStack() as ending:
+        ending.callback(os.close, shares)
+        readers = [ending.enter_context(_copy(work)) for _ in range(copies)]
         yield finish
+
+
+@contextmanager
+def in_background(work: Callable[[], Answer], then: Callable[[Answer], None]) -> Iterator[None]:
+    """Let a copy do the work, and hand its answer to `then` as soon as there is one.
+
+    The end of the block waits for that, unless the user has interrupted it.
+    """
+    if not _spare_cores():
+        then(work())
+        yield
+        return
+    with ThreadPoolExecutor(1) as waiter, _copy(work) as reader:
+        failure = waiter.submit(lambda: then(reader.recv())).exception
+        try:
+            yield
+        except Exception:
+            failure()
+            raise
+        if failure():
+            then(work())
+
+
+@contextmanager
+def in_spare_time(work: Callable[[], None]) -> Iterator[None]:
+    """Let another process do work that nothing waits for. It ends with the block, or with this process.
+
+    Where there are no copies, it is a new process.
+    """
+    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    with _running(context.Process(target=_work_unawaited, args=(work,), daemon=True)):
+        yield
+
+
+def start_importing(load: Callable[[], None]) -> None:
+    """Run imports on a thread. A fork waits for it, or the copy would find its modules locked for ever."""
+    thread = Thread(target=load)
+    thread.start()
+    if sys.platform == "linux":
+        os.register_at_fork(before=thread.join)
+
+
+def _spare_cores() -> int:
+    """Return how many copies could run beside this process."""
+    from joblib import cpu_count
+
+    return cpu_count() - 1 if sys.platform == "linux" and not multiprocessing.current_process().daemon else 0
+
+
+@contextmanager
+def _copy(work: Callable[[], Any]) -> Iterator[Connection]:
+    """Yield the pipe by which a new copy will send the answer of its work."""
+    context = multiprocessing.get_context("fork")
+    reader, writer = context.Pipe(duplex=False)
+    with reader, _running(context.Process(target=_serve, args=(work, reader, writer), daemon=True)):
+        writer.close()
+        yield reader
+
+
+@contextmanager
+def _running(process: BaseProcess) -> Iterator[None]:
+    with suppress(OSError):  # The system may have no room for another process.
+        process.start()
+    try:
+        yield
     finally:
-        os.close(shares)
-        for process, reader in copies:
+        if process.pid:
             process.kill()
             process.join()
-            reader.close()
 
 
 def _serve(work: Callable[[], Any], reader: Connection, writer: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends its copies.
-    sys.stdout = sys.stderr = io.StringIO()  # Another thread of the parent may have held their locks.
-    gc.freeze()  # The parent's objects, such as arrays on a GPU, are not this copy's to free.
+    _leave_the_parent_alone()
     reader.close()  # so that sending fails, and does not wait, if the parent is gone
     with suppress(Exception):
         writer.send(work())
+
+
+def _work_unawaited(work: Callable[[], None]) -> None:
+    _leave_the_parent_alone()
+    Thread(target=_end_with_the_parent, daemon=True).start()
+    if sys.platform != "win32":
+        os.nice(19)  # the lowest priority
+    work()
+
+
+def _end_with_the_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()  # It returns even after a kill.
+        os._exit(0)
+
+
+def _leave_the_parent_alone() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends its copies.
+    sys.stdout = sys.stderr = io.StringIO()  # Another thread of the parent may have held their locks.
+    gc.freeze()  # The parent's objects, such as arrays on a GPU, are not this copy's to free.
