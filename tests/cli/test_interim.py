@@ -1,5 +1,6 @@
 """What a run shows before it ends."""
 
+import sys
 import time
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from stylescope import InputError, load_results
 from stylescope.cli import terminal
 from stylescope.report.kept_figures import KeptFigures
+from stylescope_kernels.backend import Backend
 from support import voices
 
 TEXTS = voices.library(["Ann", "Bo"], works=3, words=100)
@@ -30,7 +32,7 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-def test_findings_and_a_marked_page_come_before_any_model_and_give_way_to_the_results(run, monkeypatch):
+def test_findings_and_a_marked_page_outlast_a_failing_model_and_give_way_to_the_results(run, monkeypatch):
     status, _, told = run(FAILS)
     assert status == 2 and told.index("Finding: ") < told.index(str(INTERIM)) < told.index("Error: ")
     assert list(contents("out")) == [Path(INTERIM.name)]
@@ -59,6 +61,13 @@ def test_someone_elses_page_of_that_name_is_left_alone(run):
     INTERIM.write_text("mine")
     status, _, told = run(FINISHES)
     assert (status, INTERIM.read_text()) == (0, "mine") and INTERIM.name not in told
+
+
+@pytest.mark.skipif(sys.platform != "linux" or Backend().threads < 2, reason="needs Linux and two cores")
+def test_a_page_that_cannot_be_made_does_not_cost_the_results(run, monkeypatch):
+    monkeypatch.setattr("stylescope.pipeline.interim.notices", lambda run: 1 / 0)
+    status, _, told = run(FINISHES)
+    assert status == 0 and INTERIM.name not in told and "purity" in load_results("out").tables
 
 
 def test_piped_output_has_a_few_plain_lines_with_the_time_left(monkeypatch, capsys):

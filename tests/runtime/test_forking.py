@@ -10,8 +10,11 @@ import pytest
 from joblib import cpu_count
 
 from stylescope.runtime.forking import in_background, in_spare_time, map_forked, start_forked
+from stylescope_kernels.backend import Backend
 
-forks = pytest.mark.skipif(sys.platform != "linux" or cpu_count() < 2, reason="needs Linux and two cores")
+forks = pytest.mark.skipif(
+    sys.platform != "linux" or min(cpu_count(), Backend().threads) < 2, reason="needs Linux and two cores"
+)
 
 
 def test_shared_work_keeps_its_order_and_its_errors_and_outlives_a_copy():
@@ -48,13 +51,12 @@ def test_an_answer_from_the_background_comes_while_the_block_lasts():
 
 
 @forks
-def test_what_fails_in_the_background_is_done_here():
-    parent, answers = os.getpid(), []
-    with in_background(lambda: "here" if os.getpid() == parent else os._exit(1), answers.append):
-        pass
-    assert answers == ["here"]
-    with pytest.raises(ZeroDivisionError), in_background(lambda: 1 / 0, answers.append):
-        pass
+def test_a_failure_in_the_background_is_passed_over():
+    answers = []
+    for work in (lambda: os._exit(1), lambda: 1 / 0, lambda: "done"):
+        with in_background(work, answers.append):
+            pass
+    assert answers == ["done"]
 
 
 @forks
@@ -70,6 +72,7 @@ def test_an_error_waits_for_the_background_and_an_interrupt_does_not():
 def test_work_in_spare_time_is_done_and_ends_with_the_block(platform, monkeypatch, tmp_path):
     before = set(multiprocessing.active_children())
     monkeypatch.setattr(sys, "platform", platform)
+    monkeypatch.setenv("PYTHONSAFEPATH", "")
     with in_spare_time((tmp_path / "done").touch), in_spare_time(partial(time.sleep, 600)):
         deadline = time.monotonic() + 60
         while not (tmp_path / "done").exists():
@@ -85,8 +88,12 @@ def run_python(script, folder):
 
 
 @forks
-def test_work_in_spare_time_ends_when_its_parent_is_killed(tmp_path):
-    script = "with in_spare_time(signal.pause): print('begun', flush=True); os.kill(os.getpid(), 9)"
+@pytest.mark.parametrize(
+    "start",
+    ["in_spare_time(signal.pause)", "in_background(signal.pause, id)", "start_forked(sleep, [99, 99])"],
+)
+def test_no_process_outlives_a_parent_that_is_killed(start, tmp_path):
+    script = f"from time import sleep\nwith {start}: print('begun', flush=True); os.kill(os.getpid(), 9)"
     assert run_python(script, tmp_path) == "begun\n"
 
 

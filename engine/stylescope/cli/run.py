@@ -46,7 +46,7 @@ def run(
     from stylescope.pipeline.reading import read_corpus
     from stylescope.pipeline.run import analyse
     from stylescope.report.kept_figures import KeptFigures
-    from stylescope.runtime.forking import start_importing
+    from stylescope.runtime.forking import finish_importing, start_importing
     from stylescope.workspace.settings import Settings
 
     gc.freeze()
@@ -65,6 +65,7 @@ def run(
             results = analyse(corpus, config, log, config_dir, watch=interim.watch)
         del corpus  # The figures can use its memory.
         with log.stage("Writing the results"):
+            finish_importing()
             findings = write_folder(results, folder, kept)
         print(summary(findings, folder))
 

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from stylescope.analyses import Analysis
 from stylescope.pipeline.folder import write_interim
@@ -14,7 +13,7 @@ from stylescope.report import Section, Study, Subject
 from stylescope.report.kept_figures import KeptFigures
 from stylescope.report.section import notices
 from stylescope.runtime.direction import isolate_names
-from stylescope.runtime.forking import in_background
+from stylescope.runtime.forking import finish_importing, in_background
 
 
 def import_report() -> None:
@@ -26,7 +25,7 @@ def import_report() -> None:
 class Interim(ExitStack):
     """Follows a run whose results will go to `out`. `tell` is given each line for the user.
 
-    The run goes on while a page is written. Leaving the block waits for the last one.
+    The run goes on while a page is made. Leaving the block waits for the last one.
     """
 
     def __init__(self, out: Path, tell: Callable[[str], None], kept: KeptFigures) -> None:
@@ -39,6 +38,7 @@ class Interim(ExitStack):
         """Tell the chief findings of an analysis of the texts, and write the page if a wait is coming."""
         if finished.name in self._sections:  # The GPU failed, and the run has started again.
             self._sections.clear()
+        finish_importing()
         study = Study(so_far.tables, so_far.run | {"unfinished": True})
         sections = self._sections[finished.name] = finished.sections(study)
         for section in sections:
@@ -48,20 +48,18 @@ class Interim(ExitStack):
         if self._page_is_behind and (coming.waits or coming.subject is Subject.EMBEDDINGS):
             self.close()  # waits for the page before
             import_report()
-            self.enter_context(in_background(partial(self._write_page, study), self._announce))
+            self.enter_context(in_background(partial(self._make_page, study), self._write_page))
             self._page_is_behind = False
 
-    def _write_page(self, study: Study) -> tuple[Path | None, dict[str, bytes]]:
-        """Return where the page is, if it could be put anywhere, and the files of its figures."""
+    def _make_page(self, study: Study) -> tuple[bytes, dict[str, bytes]]:
+        """Return the page, and the files of its figures."""
         from stylescope.report.page import Report
 
         sections = [section for found in reversed(self._sections.values()) for section in found]
-        with TemporaryDirectory() as scratch:
-            Report(study, [*sections, *notices(study.run)]).write(Path(scratch), self._kept)
-            return write_interim(Path(scratch, "report.html").read_bytes(), self._out), self._kept.files
+        return Report(study, [*sections, *notices(study.run)]).page(None, self._kept), self._kept.files
 
-    def _announce(self, written: tuple[Path | None, dict[str, bytes]]) -> None:
-        path, files = written
+    def _write_page(self, made: tuple[bytes, dict[str, bytes]]) -> None:
+        page, files = made
         self._kept.files |= files
-        if path:
+        if path := write_interim(page, self._out):
             self._tell(f"Unfinished results so far: {path}")

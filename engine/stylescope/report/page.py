@@ -55,6 +55,10 @@ class Report:
 
     def write(self, folder: Path, kept: KeptFigures | None = None) -> None:
         """Write `report.html`, and each figure under `figures/`. Those in `kept` are not drawn again."""
+        (folder / "report.html").write_bytes(self.page(folder / "figures", kept))
+
+    def page(self, figures_folder: Path | None, kept: KeptFigures | None) -> bytes:
+        """Return the page, which holds its figures. They are also saved in the folder, if one is given."""
         templates = Environment(
             loader=PackageLoader("stylescope.report"),
             autoescape=True,
@@ -67,7 +71,7 @@ class Report:
         templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
         methods: list[str] = []
         # As an image, an SVG can run nothing and shares no ids with the page.
-        saved = save_figures(self.figures, folder / "figures", kept)
+        saved = save_figures(self.figures, figures_folder, kept)
         images = {
             name: f"data:image/svg+xml;base64,{b64encode(own.svg).decode()}" for name, own in saved.items()
         }
@@ -102,7 +106,7 @@ class Report:
             explorer=_explorer(self._study, saved),
         )
         page = isolate_names(page, (str(escape(name)) for name in self._study.names()))
-        (folder / "report.html").write_text(page, encoding="utf-8", errors="replace", newline="\n")
+        return page.encode(errors="replace")
 
 
 def _best_answers(sections: Sequence[Section]) -> list[tuple[Answer, Section]]:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from io import BytesIO
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +34,12 @@ class Saved:
 
 
 def save_figures(
-    figures: Mapping[str, Draw], folder: Path, kept: KeptFigures | None = None
+    figures: Mapping[str, Draw], folder: Path | None, kept: KeptFigures | None = None
 ) -> dict[str, Saved]:
-    """Write each figure as SVG, PDF and PNG, with no date in any. Those in `kept` are not drawn again."""
-    folder.mkdir(parents=True, exist_ok=True)
+    """Make each figure's SVG, PDF and PNG, with no date in any, and write them if there is a folder.
+
+    Those in `kept` are not drawn again.
+    """
     files = kept.find(figures) if kept else {}
     if missing := [name for name in figures if name not in files]:
         import_writers()  # once, for all the processes that draw
@@ -48,15 +51,16 @@ def save_figures(
             {name: files[name] for name in missing},
             lasting=[name for name in missing if facts[name]["usual_font"]],
         )
-    for name in figures:
-        for suffix in ("svg", "pdf", "png"):
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, suffix in product(figures, ("svg", "pdf", "png")):
             (folder / f"{name}.{suffix}").write_bytes(files[name][suffix])
     _warn_of({word for own in facts.values() for word in own["illegible"]})
     return {name: Saved(files[name]["svg"], facts[name]["layers"]) for name in figures}
 
 
 def import_writers() -> None:
-    """Import what writes each kind of file. A run whose figures are all kept has no need to."""
+    """Import what writes each kind of file."""
     for module in ("matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg", "pypdfium2"):
         import_module(module)
 

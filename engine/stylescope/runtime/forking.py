@@ -1,29 +1,32 @@
 """Shares work that holds Python's lock among copies of this process, which need no time to start.
 
-There are copies only on Linux, where forking is safe. What one fails to do is done again here, so errors are
-raised as usual.
+There are copies only on Linux, where forking is safe. None outlives this process.
 """
 
 import gc
 import io
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from threading import Thread
 from typing import Any, TypeVar
 
+from stylescope_kernels.backend import Backend
+
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 _MOST_COPIES = 5
 _SHARES = 256  # that the items are dealt into, so that one byte names a share
-_NO_ANSWER = (EOFError, OSError)  # what receiving raises if the copy has failed, or could not start
+_IMPORTER = "importing"  # a thread's name
 
 
 def map_forked(function: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
@@ -36,7 +39,10 @@ def map_forked(function: Callable[[Item], Answer], items: Sequence[Item]) -> lis
 def start_forked(
     function: Callable[[Item], Answer], items: Sequence[Item]
 ) -> Iterator[Callable[[], list[Answer]]]:
-    """Let copies start on the items, and yield a function that joins in and returns the answers in order."""
+    """Let copies start on the items, and yield a function that joins in and returns the answers in order.
+
+    What a copy fails to do is done again here, so errors are raised as usual.
+    """
     copies = min(_spare_cores(), len(items) - 1, _MOST_COPIES)
     if copies < 1:
         yield lambda: [function(item) for item in items]
@@ -55,7 +61,7 @@ def start_forked(
     def finish() -> list[Answer]:
         answers = work()
         for reader in readers:
-            with suppress(*_NO_ANSWER):
+            with suppress(EOFError, OSError):  # The copy has failed, or could not start.
                 answers |= reader.recv()
         return [answers[place] if place in answers else function(item) for place, item in enumerate(items)]
 
@@ -67,23 +73,22 @@ def start_forked(
 
 @contextmanager
 def in_background(work: Callable[[], Answer], then: Callable[[Answer], None]) -> Iterator[None]:
-    """Let a copy do the work, and hand its answer to `then` as soon as there is one.
+    """Let a copy do optional work, and hand its answer to `then` as soon as there is one.
 
-    The end of the block waits for that, unless the user has interrupted it.
+    The end of the block waits for that, unless the user has interrupted it. A failure is passed over.
     """
     if not _spare_cores():
         then(work())
         yield
         return
     with ThreadPoolExecutor(1) as waiter, _copy(work) as reader:
-        failure = waiter.submit(lambda: then(reader.recv())).exception
+        handed = waiter.submit(lambda: then(reader.recv()))
         try:
             yield
         except Exception:
-            failure()
+            wait([handed])
             raise
-        if failure():
-            then(work())
+        wait([handed])
 
 
 @contextmanager
@@ -92,24 +97,33 @@ def in_spare_time(work: Callable[[], None]) -> Iterator[None]:
 
     Where there are no copies, it is a new process.
     """
+    if sys.platform != "linux":
+        os.environ["PYTHONSAFEPATH"] = "1"  # Otherwise it would import from the user's working folder.
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    with _running(context.Process(target=_work_unawaited, args=(work,), daemon=True)):
+    # Pickled, the work's modules are imported only once that process is silent and in no one's way.
+    with _running(context.Process(target=_work_unawaited, args=(pickle.dumps(work),), daemon=True)):
         yield
 
 
 def start_importing(load: Callable[[], None]) -> None:
-    """Run imports on a thread. A fork waits for it, or the copy would find its modules locked for ever."""
-    thread = Thread(target=load)
-    thread.start()
-    if sys.platform == "linux":
-        os.register_at_fork(before=thread.join)
+    """Run imports on a thread. Call `finish_importing` before importing any of the same modules."""
+    Thread(target=load, name=_IMPORTER).start()
+
+
+def finish_importing() -> None:
+    """Wait for what `start_importing` began."""
+    for thread in threading.enumerate():
+        if thread.name == _IMPORTER and thread.is_alive():
+            thread.join()
 
 
 def _spare_cores() -> int:
     """Return how many copies could run beside this process."""
     from joblib import cpu_count
 
-    return cpu_count() - 1 if sys.platform == "linux" and not multiprocessing.current_process().daemon else 0
+    if sys.platform != "linux" or multiprocessing.current_process().daemon:
+        return 0
+    return min(cpu_count(), Backend().threads) - 1
 
 
 @contextmanager
@@ -117,13 +131,14 @@ def _copy(work: Callable[[], Any]) -> Iterator[Connection]:
     """Yield the pipe by which a new copy will send the answer of its work."""
     context = multiprocessing.get_context("fork")
     reader, writer = context.Pipe(duplex=False)
-    with reader, _running(context.Process(target=_serve, args=(work, reader, writer), daemon=True)):
+    with reader, _running(context.Process(target=_serve, args=(work, writer), daemon=True)):
         writer.close()
         yield reader
 
 
 @contextmanager
 def _running(process: BaseProcess) -> Iterator[None]:
+    finish_importing()  # A copy would find those modules locked for ever.
     with suppress(OSError):  # The system may have no room for another process.
         process.start()
     try:
@@ -134,19 +149,17 @@ def _running(process: BaseProcess) -> Iterator[None]:
             process.join()
 
 
-def _serve(work: Callable[[], Any], reader: Connection, writer: Connection) -> None:
-    _leave_the_parent_alone()
-    reader.close()  # so that sending fails, and does not wait, if the parent is gone
+def _serve(work: Callable[[], Any], writer: Connection) -> None:
+    _set_up_child()
     with suppress(Exception):
         writer.send(work())
 
 
-def _work_unawaited(work: Callable[[], None]) -> None:
-    _leave_the_parent_alone()
-    Thread(target=_end_with_the_parent, daemon=True).start()
+def _work_unawaited(work: bytes) -> None:
+    _set_up_child()
     if sys.platform != "win32":
         os.nice(19)  # the lowest priority
-    work()
+    pickle.loads(work)()
 
 
 def _end_with_the_parent() -> None:
@@ -155,7 +168,8 @@ def _end_with_the_parent() -> None:
         os._exit(0)
 
 
-def _leave_the_parent_alone() -> None:
+def _set_up_child() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends its copies.
     sys.stdout = sys.stderr = io.StringIO()  # Another thread of the parent may have held their locks.
     gc.freeze()  # The parent's objects, such as arrays on a GPU, are not this copy's to free.
+    Thread(target=_end_with_the_parent, daemon=True).start()

@@ -13,7 +13,7 @@ from stylescope_kernels.assignment import nearest_centres
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.correlation import one_blas_thread
 from stylescope_kernels.gpu import AnyArray, to_host
-from stylescope_kernels.kmeans import kmeans, kmeans_together, standardized
+from stylescope_kernels.kmeans import kmeans_together, standardized
 from stylescope_kernels.resident import batches_alike
 
 _BATCH_NUMBERS = 1 << 22  # of the points that one call clusters
@@ -88,9 +88,11 @@ def _by_sample(problem: Problem, size: int, starts: int, backend: Backend) -> np
     rows = np.sort(np.random.default_rng(0).choice(len(problem.classes), size, replace=False))
     taken = backend.gpu.take(problem.points, rows, axis=1) if backend.gpu else problem.points[:, rows]
     sample = np.asarray(to_host(taken), np.float64)
-    scaled, deviations = standardized(sample) if problem.standardize else (sample, np.ones_like(sample[:, 0]))
+    deviations = standardized(sample)[1] if problem.standardize else np.ones_like(sample[:, 0])
     found = []
-    clusters = kmeans(scaled.astype(np.float32), problem.clusters, starts=starts, backend=backend)
+    (clusters,) = kmeans_together(
+        [taken], problem.clusters, starts=starts, standardize=problem.standardize, backend=backend
+    )
     for fit, labels in enumerate(clusters):
         _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         centres = csr_array((1 / sizes[labels], (labels, np.arange(size)))) @ sample[fit]

@@ -7,7 +7,6 @@ from threadpoolctl import threadpool_limits
 from stylescope.corpus.sampling import hash_ids, in_turns
 from stylescope.methods.jackknife import margin
 from stylescope.methods.probes import length_terms, probe, residuals
-from stylescope.runtime.forking import map_forked
 from stylescope.workspace import Workspace
 
 FOLDS = 4
@@ -47,7 +46,7 @@ def probe_features(work: Workspace, most: int) -> pd.DataFrame | None:
         return found.assign(model=model, feature=names, n=present.sum(axis=0), note=notes)
 
     with work.log.stage("Probing for features"), threadpool_limits(1, "blas"):
-        table = pd.concat(map_forked(scores, list(matrices)))  # SciPy's solver holds Python's lock.
+        table = pd.concat(work.backend.map(scores, matrices))
     table["length_controlled"] = controlled
     return table[["model", "feature", "r2", "ci_low", "ci_high", "n", "length_controlled", "note"]]
 
