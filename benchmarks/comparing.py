@@ -18,6 +18,7 @@ from stylescope_kernels.backend import Backend
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks" / "results"
 RELEASE_HELP = "a checkout to compare with, as from `git worktree add FOLDER db3fd8e`"
+_OLDER_CPU = os.environ.get("NUMBA_CPU_NAME")
 
 
 def checkouts(release: Path | None) -> dict[str, Path]:
@@ -46,13 +47,17 @@ def spread(times: list[float]) -> dict[str, float]:
 
 def host() -> str:
     """The processor, with any older one that the kernels are compiled for, and the version of Python."""
-    older = f" as {name}" if (name := os.environ.get("NUMBA_CPU_NAME")) else ""
+    older = f" as {_OLDER_CPU}" if _OLDER_CPU else ""
     return f"{get_host_cpu_name()}{older}, Python {platform.python_version()}"
 
 
 def save(name: str, figures: dict[str, Any], backend: Backend, *libraries: str) -> None:
-    """Print the figures and write them, with the machine that they come from, to results/NAME.json."""
+    """Print the figures and write them, with the machine that they come from, to results/NAME.json.
+
+    Another back end than `cpu`, or an older processor, is added to the name.
+    """
     text = json.dumps({"machine": f"{host()}, {machine(backend, *libraries)}", **figures}, indent=2)
     suffix = "" if backend.name == "cpu" else f"-{backend.name}"
+    suffix += f"-{_OLDER_CPU}" if _OLDER_CPU else ""
     (RESULTS / f"{name}{suffix}.json").write_text(f"{text}\n", encoding="utf-8")
     print(text)
