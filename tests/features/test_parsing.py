@@ -17,7 +17,7 @@ def test_batches_are_bounded_and_lose_nothing(unit):
 
 
 @pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")
-def test_a_text_over_a_million_characters_is_analysed_whole_by_threads(features, installed):
+def test_a_text_over_a_million_characters_is_analysed_whole_on_several_cores(features, installed):
     installed("en")
     # Long words make the length at little cost in tokens.
     filler = f"It was {'very' * 100} far. "
@@ -28,9 +28,11 @@ def test_a_text_over_a_million_characters_is_analysed_whole_by_threads(features,
     assert (row[["persons", "places"]] * 2502).tolist() == pytest.approx([1, 1])
 
 
-@pytest.mark.parametrize("where", ["threads", pytest.param("processes", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("where", ["copies", "threads", pytest.param("processes", marks=pytest.mark.slow)])
 def test_counts_do_not_depend_on_who_parses_or_on_the_other_texts(installed, monkeypatch, where):
     texts, families = [*load_corpus().table["text"]], tuple(parsing.COUNTERS)
+    if where == "threads":
+        monkeypatch.setattr(parsing, "spare_cores", lambda: 0)
     if where == "processes":
         monkeypatch.setattr(parsing, "LEAST_FOR_PROCESSES", 0)
         texts.append(f"It was {'very' * 100} far. " * 2500)

@@ -1,10 +1,10 @@
-"""One pass of spaCy over texts, in batches of bounded size, on threads or in other processes."""
+"""One pass of spaCy over texts, in batches of bounded size, on several cores or on a cluster."""
 
 import threading
 from collections import Counter
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.metadata import version
 from itertools import chain, groupby
 from operator import itemgetter
@@ -18,6 +18,8 @@ from stylescope.features.annotator import Annotator
 from stylescope.features.pipelines import load_pipeline
 from stylescope.runtime.cluster import Executor, Task, WorkerState
 from stylescope.runtime.errors import InputError
+from stylescope.runtime.forking import map_forked, spare_cores
+from stylescope.text.lazy import batched
 from stylescope.text.sentences import split_sentences
 
 # spaCy's memory grows with a batch, so texts go in as pieces, and pieces in batches of this many characters.
@@ -26,8 +28,9 @@ BATCH_CHARACTERS = 20_000
 # A pipeline remembers every word that it has met, so it is loaded afresh once it knows this many.
 MOST_STRINGS = 500_000
 _REMEMBERED_SPELLINGS = 200_000  # that the tokeniser need not split again
-# Threads start at once, but about a quarter of the work holds Python's lock.
+# Threads stand in for forked copies off Linux. About a quarter of the work holds Python's lock.
 _CHARACTERS_PER_THREAD, _MOST_THREADS = 50_000, 4
+_BATCHES_PER_FORK = 36  # after which progress is shown and saved
 # A process takes seconds to start and holds its own pipeline, so it pays only for a large corpus.
 LEAST_FOR_PROCESSES = 4_000_000  # characters
 _CHARACTERS_PER_PROCESS, _MOST_PROCESSES = 1_000_000, 8
@@ -88,7 +91,20 @@ def _count_batches(
         return
     threads = min(characters // _CHARACTERS_PER_THREAD + 1, cpu_count(), _MOST_THREADS)
     with threadpool_limits(1, "blas"):
-        yield from Parallel(threads, backend="threading", return_as="generator")(jobs)
+        if threads > 1 and spare_cores():
+            yield from _count_forked(batches(texts), families, pipeline)
+        else:
+            yield from Parallel(threads, backend="threading", return_as="generator")(jobs)
+
+
+def _count_forked(
+    batches: Iterator[Batch], families: tuple[str, ...], pipeline: Path
+) -> Iterator[list[Counted]]:
+    """Yield the counts of each batch. Copies of this process share its pipeline, and not Python's lock."""
+    count = partial(count_batch, families=families, pipeline=pipeline)
+    yield count(next(batches))  # This loads and compiles for all the copies.
+    for some in batched(batches, _BATCHES_PER_FORK):
+        yield from map_forked(count, some)
 
 
 def batches(texts: Iterable[str]) -> Iterator[Batch]:

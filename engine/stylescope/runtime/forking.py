@@ -43,7 +43,7 @@ def start_forked(
 
     What a copy fails to do is done again here, so errors are raised as usual.
     """
-    copies = min(_spare_cores(), len(items) - 1, _MOST_COPIES)
+    copies = min(spare_cores(), len(items) - 1, _MOST_COPIES)
     if copies < 1:
         yield lambda: [function(item) for item in items]
         return
@@ -77,7 +77,7 @@ def in_background(work: Callable[[], Answer], then: Callable[[Answer], None]) ->
 
     The end of the block waits for that, unless the user has interrupted it. A failure is passed over.
     """
-    if not _spare_cores():
+    if not spare_cores():
         then(work())
         yield
         return
@@ -117,7 +117,7 @@ def finish_importing() -> None:
             thread.join()
 
 
-def _spare_cores() -> int:
+def spare_cores() -> int:
     """Return how many copies could run beside this process."""
     from joblib import cpu_count
 

@@ -77,7 +77,7 @@ def _scaled(known: csr_array, judged: csr_array, weights: np.ndarray) -> tuple[n
         return np.zeros((known.shape[0], 1), np.float32), np.zeros((judged.shape[0], 1), np.float32)
     most = np.clip(_CELLS // len(weights), _FEWEST_TERMS, _MOST_TERMS)
     terms = shared[np.argsort(-(weights @ known)[shared], kind="stable")[:most]]
-    learnt, new = (texts[:, terms].sqrt().toarray() for texts in (known, judged))
+    learnt, new = (np.sqrt(texts[:, terms].toarray()) for texts in (known, judged))
     shares = weights / weights.sum()
     centre, deviations = shares @ learnt, learnt.std(axis=0)
     # The median is added so that a rare term, whose deviation is small, does not count for too much.
