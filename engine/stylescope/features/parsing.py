@@ -30,7 +30,7 @@ MOST_STRINGS = 500_000
 _REMEMBERED_SPELLINGS = 200_000  # that the tokeniser need not split again
 # Threads stand in for forked copies off Linux. About a quarter of the work holds Python's lock.
 _CHARACTERS_PER_THREAD, _MOST_THREADS = 50_000, 4
-_BATCHES_PER_FORK = 36  # after which progress is shown and saved
+_BATCHES_PER_FORK = 24  # after which progress is shown and saved
 # A process takes seconds to start and holds its own pipeline, so it pays only for a large corpus.
 LEAST_FOR_PROCESSES = 4_000_000  # characters
 _CHARACTERS_PER_PROCESS, _MOST_PROCESSES = 1_000_000, 8
@@ -102,7 +102,7 @@ def _count_forked(
 ) -> Iterator[list[Counted]]:
     """Yield the counts of each batch. Copies of this process share its pipeline, and not Python's lock."""
     count = partial(count_batch, families=families, pipeline=pipeline)
-    yield count(next(batches))  # This loads and compiles for all the copies.
+    count([(0, "Load and compile, once for all the copies.")])
     for some in batched(batches, _BATCHES_PER_FORK):
         yield from map_forked(count, some)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 Advance = Callable[[int], None]
+_TOGETHER_SECONDS = 0.25  # Steps that are reported within so long were done at once, and give no pace.
 
 
 class Messages(Protocol):
@@ -34,7 +35,10 @@ class Stage:
 
     def advance(self, steps: int) -> None:
         self.done += steps
-        self.first_steps = self.first_steps or (time.monotonic(), self.done)
+        now = time.monotonic()
+        first = self.first_steps[0] if self.first_steps else now
+        if now - first < _TOGETHER_SECONDS:
+            self.first_steps = first, self.done
 
     def time_left(self) -> str:
         """Return the time that the rest would take at the pace so far, in words; "" if there is no pace."""
