@@ -6,7 +6,7 @@ python benchmarks/bench_sweep.py DATA [--release FOLDER] [--backend NAME] [--rep
 The peers are by default umap-learn as it comes and at its best, and cuML if it can run here. Their totals
 are estimated from a sample of the fits: so many models, spread evenly, with so many seeds. With 13 and 30,
 they are measured, and their dispersion is checked too. Every contestant is warmed up first, and the command
-runs with no cache. It writes results/sweep.json.
+runs with no cache. It writes results/sweep.json, or sweep-haswell.json if it is held to AVX2.
 """
 
 import argparse

@@ -1,6 +1,5 @@
 """What a run shows before it ends."""
 
-import sys
 import time
 from pathlib import Path
 
@@ -10,7 +9,6 @@ import pytest
 from stylescope import InputError, load_results
 from stylescope.cli import terminal
 from stylescope.report.kept_figures import KeptFigures
-from stylescope_kernels.backend import Backend
 from support import voices
 
 TEXTS = voices.library(["Ann", "Bo"], works=3, words=100)
@@ -63,8 +61,10 @@ def test_someone_elses_page_of_that_name_is_left_alone(run):
     assert (status, INTERIM.read_text()) == (0, "mine") and INTERIM.name not in told
 
 
-@pytest.mark.skipif(sys.platform != "linux" or Backend().threads < 2, reason="needs Linux and two cores")
-def test_a_page_that_cannot_be_made_does_not_cost_the_results(run, monkeypatch):
+@pytest.mark.parametrize("forking", [True, False])
+def test_a_page_that_cannot_be_made_does_not_cost_the_results(run, monkeypatch, forking):
+    if not forking:
+        monkeypatch.setattr("stylescope.runtime.forking.spare_cores", lambda: 0)
     monkeypatch.setattr("stylescope.pipeline.interim.notices", lambda run: 1 / 0)
     status, _, told = run(FINISHES)
     assert status == 0 and INTERIM.name not in told and "purity" in load_results("out").tables

@@ -78,7 +78,8 @@ def in_background(work: Callable[[], Answer], then: Callable[[Answer], None]) ->
     The end of the block waits for that, unless the user has interrupted it. A failure is passed over.
     """
     if not spare_cores():
-        then(work())
+        with suppress(Exception):
+            then(work())
         yield
         return
     with ThreadPoolExecutor(1) as waiter, _copy(work) as reader:
