@@ -7,14 +7,10 @@ from functools import partial
 from queue import Queue
 
 import pytest
-from joblib import cpu_count
 
-from stylescope.runtime.forking import in_background, in_spare_time, map_forked, start_forked
-from stylescope_kernels.backend import Backend
+from stylescope.runtime.forking import in_background, in_spare_time, map_forked, spare_cores, start_forked
 
-forks = pytest.mark.skipif(
-    sys.platform != "linux" or min(cpu_count(), Backend().threads) < 2, reason="needs Linux and two cores"
-)
+forks = pytest.mark.skipif(not spare_cores(), reason="needs Linux and two cores")
 
 
 def test_shared_work_keeps_its_order_and_its_errors_and_outlives_a_copy():

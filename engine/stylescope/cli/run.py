@@ -4,7 +4,6 @@ import gc
 import os
 import shutil
 import textwrap
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Annotated
@@ -42,7 +41,7 @@ def run(
     from stylescope.cli.terminal import TerminalLog
     from stylescope.pipeline.config import STUDY_SETTINGS
     from stylescope.pipeline.folder import check_folder, write_folder
-    from stylescope.pipeline.interim import Interim
+    from stylescope.pipeline.interim import Interim, import_report
     from stylescope.pipeline.reading import read_corpus
     from stylescope.pipeline.run import analyse
     from stylescope.report.kept_figures import KeptFigures
@@ -59,7 +58,7 @@ def run(
         check_folder(folder)
         if corpus.vectors:
             # With no model to load, these imports are a good part of the run. The fits leave Python idle.
-            log.on_progress = cache(lambda: start_importing(_import_report))
+            log.on_progress = cache(lambda: start_importing(import_report))
         kept = KeptFigures(Settings.of(config).cache_folder)
         with compiling_ahead(config), Interim(folder, log.tell, kept) as interim:
             results = analyse(corpus, config, log, config_dir, watch=interim.watch)
@@ -68,13 +67,6 @@ def run(
             finish_importing()
             findings = write_folder(results, folder, kept)
         print(summary(findings, folder))
-
-
-def _import_report() -> None:
-    from stylescope.pipeline.interim import import_report
-
-    with suppress(OSError):  # The import for the first figure meets it again, and explains it.
-        import_report()
 
 
 def summary(findings: list[str], folder: Path) -> str:

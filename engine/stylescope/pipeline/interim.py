@@ -1,7 +1,7 @@
 """Answers as they come: the findings on the texts, and a page of them for while the slow work goes on."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -18,8 +18,9 @@ from stylescope.runtime.forking import finish_importing, in_background
 
 def import_report() -> None:
     """Import all that writing a page takes, once for every copy of this process."""
-    import_module("stylescope.report.page")
-    import_module("stylescope.report.saving").import_writers()
+    with suppress(OSError):  # The import for the first figure meets it again, and explains it.
+        import_module("stylescope.report.page")
+        import_module("stylescope.report.saving").import_writers()
 
 
 class Interim(ExitStack):

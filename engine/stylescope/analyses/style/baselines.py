@@ -1,7 +1,5 @@
 """Plain counts, as vectors to set beside the models'."""
 
-from operator import call
-
 import numpy as np
 import pandas as pd
 
@@ -17,19 +15,16 @@ _CHARACTERS = 6_000_000  # that trigrams are counted in, shared equally among th
 
 def count_vectors(texts: list[str], language: str, backend: Backend) -> dict[str, np.ndarray]:
     """Return each baseline's vectors by its name. A language with no list has no function words."""
-
-    def of_words() -> np.ndarray:
-        words = count_words(texts, backend)
-        listed = np.flatnonzero(pd.Index(words.terms).isin(function_words(language)))
-        return _standardised_roots(words, listed[:_MOST_WORDS])
-
-    def of_trigrams() -> np.ndarray:
-        openings = [normalise(text[: _CHARACTERS // len(texts)]) for text in texts]
-        trigrams = count_ngrams(openings, [3])[3]
-        return _standardised_roots(trigrams, trigrams.most_frequent(np.arange(len(texts)), _MOST_TRIGRAMS))
-
-    found = zip([FUNCTION_WORDS, TRIGRAMS], backend.map(call, [of_words, of_trigrams]), strict=True)
-    return {name: vectors for name, vectors in found if vectors.size}
+    everyone = np.arange(len(texts))
+    words = count_words(texts, backend)
+    listed = np.flatnonzero(pd.Index(words.terms).isin(function_words(language)))
+    openings = [normalise(text[: _CHARACTERS // len(texts)]) for text in texts]
+    trigrams = count_ngrams(openings, [3])[3]
+    found = {
+        FUNCTION_WORDS: _standardised_roots(words, listed[:_MOST_WORDS]),
+        TRIGRAMS: _standardised_roots(trigrams, trigrams.most_frequent(everyone, _MOST_TRIGRAMS)),
+    }
+    return {name: vectors for name, vectors in found.items() if vectors.size}
 
 
 def length_vectors(words: np.ndarray) -> np.ndarray:
