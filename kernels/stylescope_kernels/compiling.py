@@ -14,6 +14,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 
@@ -42,6 +43,11 @@ class _CheckedCache(FunctionCache):
         super().__init__(function)
         name, stamp = f"checked-{self._impl.filename_base}", self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, name, stamp)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first sets up all that compiling needs, which takes longer than most kernels run."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # no room, no permission, or a damaged index that could not be cleared

@@ -3,6 +3,9 @@
 import errno
 import os
 import runpy
+import subprocess
+import sys
+from functools import partial
 
 import numba
 import pytest
@@ -49,3 +52,23 @@ def test_a_full_or_read_only_disk_costs_only_the_cache(compile_afresh, monkeypat
 
     monkeypatch.setattr(os, step, fail)
     assert [compile_afresh(), compile_afresh()] == [False, False]
+
+
+def test_cached_code_runs_without_the_compiler_which_can_still_be_started(tmp_path):
+    source = """
+import sys
+import numpy as np
+from stylescope_kernels.compiling import compiler
+
+@compiler()
+def doubled(values):
+    return 2 * values
+
+print(doubled(np.arange(3)).sum(), "numba.np.linalg" in sys.modules, doubled(float(len(sys.argv))))
+if sys.argv[1:]:
+    print(doubled(1j))
+"""
+    (tmp_path / "kernel.py").write_text(source)
+    run = partial(subprocess.check_output, text=True, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
+    assert run([sys.executable, tmp_path / "kernel.py"]).split() == ["6", "True", "2.0"]
+    assert run([sys.executable, tmp_path / "kernel.py", "more"]).split() == ["6", "False", "4.0", "2j"]
