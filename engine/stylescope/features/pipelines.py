@@ -4,12 +4,14 @@ import os
 import shutil
 import zlib
 from collections.abc import Collection
+from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import BadZipFile
 
+from stylescope.features.french_compounds import compiling_shortened
 from stylescope.runtime.errors import InputError, listing, room_errors
 from stylescope.runtime.log import Log
 
@@ -86,7 +88,8 @@ def load_pipeline(folder: Path, exclude: Collection[str]) -> Any:
     import spacy
 
     try:
-        return spacy.load(folder, exclude=list(exclude))
+        with compiling_shortened() if folder.name.startswith("fr_") else nullcontext():
+            return spacy.load(folder, exclude=list(exclude))
     except ImportError as error:
         # Chinese and Japanese need a tokeniser of their own, and spaCy's message says how to install it.
         raise PipelineUnavailable(f"spaCy's pipeline {folder.name} needs another package. {error}") from None
