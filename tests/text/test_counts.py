@@ -80,11 +80,11 @@ def test_counting_pools_in_blocks_equals_pooling_the_counts_of_texts(monkeypatch
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)
-@given(st.lists(st.text("abAé語😀. ", max_size=30), max_size=5), st.integers(2, 5))
+@given(st.lists(st.text("abAé語😀. \n", max_size=30), max_size=5), st.integers(2, 5))
 def test_ngrams_match_scikit_learn(texts, size):
-    texts = [" ".join(text.split()) for text in [*texts, "a banana"]]
+    texts = [*texts, "a banana"]
     peer = CountVectorizer(analyzer="char", ngram_range=(size, size))
-    expected = peer.fit_transform(texts).toarray()
+    expected = peer.fit_transform([" ".join(text.split()) for text in texts]).toarray()
     found = count_ngrams(texts, [size])[size]
     order = np.argsort(found.terms)
     assert list(found.terms[order]) == list(peer.get_feature_names_out())

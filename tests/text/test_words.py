@@ -1,3 +1,4 @@
+import sys
 import unicodedata
 from collections import Counter
 
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from stylescope.features.sets.prose import read_prose
 from stylescope.text.counts import count_words
 from stylescope.text.levelling import level
-from stylescope.text.normalising import normalise
+from stylescope.text.normalising import normalise, single_spaced
 from stylescope.text.sentences import sentence_tokens
 from stylescope.text.words import split_tokens, split_words, tokens_in_order, word_count, word_spans
 
@@ -115,3 +116,15 @@ def test_spaced_words_are_counted_across_slices(text):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("stylescope.text.words.SLICE_CHARACTERS", 4)
         assert word_count(text) == len(text.split())
+
+
+def test_only_the_plain_space_is_printable_so_single_spaced_misses_no_other():
+    spaces = [chr(code) for code in range(sys.maxunicode + 1) if chr(code).isspace()]
+    for space in spaces:
+        assert single_spaced(f"{space}a{space}b {space}c{space}") == single_spaced(f"a{space}b c") == "a b c"
+    assert len(spaces) > 20
+
+
+def test_a_latin_word_is_the_same_alone_as_beside_a_mark():
+    for code in range(0x80, 0x300):
+        assert split_words(f"a{chr(code)}b") == split_words(f"«a{chr(code)}b")

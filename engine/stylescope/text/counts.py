@@ -14,9 +14,9 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 import regex
-from scipy.sparse import coo_array, csr_array, vstack
+from scipy.sparse import csr_array, vstack
 
-from stylescope.text.normalising import lower_case
+from stylescope.text.normalising import lower_case, single_spaced
 from stylescope.text.words import WordRule, in_pieces, words_in_piece
 from stylescope_kernels.backend import Backend
 from stylescope_kernels.pieces import count_pieces
@@ -24,6 +24,7 @@ from stylescope_kernels.rapids import rapids_ngrams
 
 BATCH_CHARACTERS = 1 << 22  # for one thread at a time
 BLOCK_CHARACTERS = 1 << 25  # held at once while pooling
+_FEW_NGRAMS = 1 << 12  # A hash table that starts so small stays in the processor's cache for longer.
 _MARKS = regex.compile(r"\p{M}")
 # What a rule must see of ASCII besides the letters. In stylo, a digit or _ after don't keeps it apart.
 _SIGNS = {"letters": ""} | dict.fromkeys(["joined", "stylo"], "'^-_0123456789")
@@ -67,7 +68,7 @@ class Counts:
     def shares(self, columns: np.ndarray) -> np.ndarray:
         """Return these terms' shares of each text, in the float32 that classifiers read."""
         totals = np.maximum(self.totals, 1).astype(np.float32)
-        return self.matrix[:, columns].astype(np.float32).toarray() / totals[:, None]
+        return self.matrix[:, columns].toarray().astype(np.float32) / totals[:, None]
 
 
 def count_words(
@@ -219,25 +220,32 @@ def count_ngrams(
 ) -> dict[int, Counts]:
     """Return the n-grams of each size, in lower case and with single spaces (scikit-learn's `char`)."""
     # On the host for every back end: cuDF knows less of cases and spaces, and takes no lone surrogate.
-    texts = [" ".join(lower_case(text).split()).encode(errors="replace").decode() for text in texts]
+    texts = [single_spaced(lower_case(text)).encode(errors="replace").decode() for text in texts]
     if backend and backend.name == "rapids":
         return {size: Counts.of_all_terms(*rapids_ngrams(texts, size, backend)) for size in sorted(sizes)}
-    joined, lengths = "".join(texts), [len(text) for text in texts]
+    # Each text stands between newlines. An n-gram that holds one gets the number 0, and is dropped.
+    joined = "\n".join(["", *texts, "\n" * max(sizes)])
+    bounds = np.cumsum([0, *(len(text) + 1 for text in texts)])
     letters, alphabet = pd.factorize(np.frombuffer(joined.encode("utf-32-le"), np.uint32))
-    rows = np.repeat(np.arange(len(texts), dtype=np.int32), lengths)
-    starts, codes, counts = np.arange(len(joined)), letters, {}
+    codes, counts = letters[: bounds[-1] + 1], {}
     for size in range(2, max(sizes) + 1):
         # An n-gram is numbered from the shorter one that it starts with and its last letter.
-        fits = starts + size <= np.cumsum(lengths)[rows]
-        starts, rows = starts[fits], rows[fits]
-        codes, distinct = pd.factorize(codes[fits] * len(alphabet) + letters[starts + size - 1])
+        lasts = letters[size - 1 : size - 1 + len(codes)]
+        keys = codes * len(alphabet) + lasts
+        keys[(codes == 0) | (lasts == 0)] = 0
+        codes, distinct = pd.factorize(keys, size_hint=_FEW_NGRAMS)
         if size in sizes:
             seen_at = np.zeros(len(distinct), np.int64)
-            seen_at[codes] = starts
-            cells = (np.ones(len(codes), np.int32), (rows, codes.astype(np.int32)))
-            counts[size] = Counts.of_all_terms(
-                # By column, the cells are in order already, and need no sorting to be summed.
-                coo_array(cells, shape=(len(texts), len(distinct))).tocsc().tocsr(),
-                np.array([joined[start : start + size] for start in seen_at.tolist()], dtype=object),
-            )
+            seen_at[codes] = np.arange(len(codes))
+            terms = np.array([joined[start : start + size] for start in seen_at[1:].tolist()], dtype=object)
+            counts[size] = Counts.of_all_terms(_tally(codes[:-1], bounds, len(distinct)), terms)
     return counts
+
+
+def _tally(codes: np.ndarray, bounds: np.ndarray, distinct: int) -> csr_array:
+    """Return how often each code but 0 stands between each two bounds, as (texts, distinct - 1)."""
+    cells = np.ones(len(codes), np.int32), codes.astype(np.int32), bounds.astype(np.int32)
+    # By column, the cells are in order already, and need no sorting to be summed.
+    by_code = csr_array(cells, shape=(len(bounds) - 1, distinct)).tocsc()
+    by_code.sum_duplicates()
+    return by_code[:, 1:].tocsr()

@@ -62,8 +62,14 @@ def normalise(text: str) -> str:
             for variant in variants:
                 text = text.replace(variant, plain)
         text = unicodedata.normalize("NFKC", text)
-    paragraphs = (" ".join(paragraph.split()) for paragraph in _BLANK_LINE.splititer(text))
-    return "\n".join(filter(None, paragraphs))
+    return "\n".join(filter(None, map(single_spaced, _BLANK_LINE.splititer(text))))
+
+
+def single_spaced(text: str) -> str:
+    """Return the text on one line, with one space between its words."""
+    line = text.replace("\n", " ").strip()
+    # No other white space is printable. Looking takes a fraction of the time of splitting.
+    return line if "  " not in line and line.isprintable() else " ".join(line.split())
 
 
 def with_whole_words(text: str) -> str:

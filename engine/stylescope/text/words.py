@@ -36,6 +36,7 @@ _INSIDE = (
 )
 _LETTERS = regex.compile(rf"\p{{L}}[\p{{L}}\p{{M}}]*+(?:(?:{_INSIDE})[\p{{L}}\p{{M}}]++)*+")
 _BEYOND_WESTERN = re.compile("[^\x80-\xffŒœ\u2010-\u203a]")
+_LAST_LATIN = "\u024f"
 _HEBREW_OR_CYRILLIC = re.compile("[\u0400-\u05ff]")
 
 _STYLO_CONTRACTION = regex.compile(r"(\p{L})'([tsdm]|ll|ve|em|im|re)\b")
@@ -88,7 +89,7 @@ def in_pieces(text: str, keep_case: bool) -> str:
 
 def words_in_piece(piece: str, keep_case: bool, rule: WordRule) -> list[str]:
     """Return the words in any part of what `in_pieces` gave."""
-    if not piece.isascii():
+    if not (piece.isascii() or _is_plain_latin(piece)):
         piece = normalise(_STYLO_BREAK.sub(" ", piece) if rule == "stylo" else piece)
     if not keep_case:
         piece = piece.replace("İ", "i")
@@ -97,6 +98,11 @@ def words_in_piece(piece: str, keep_case: bool, rule: WordRule) -> list[str]:
         return [word if keep_case else word.lower() for word in _LETTERS.findall(piece)]
     piece = _STYLO_CONTRACTION.sub(r"\1^\2", piece if keep_case else piece.lower())
     return [word for word in _STYLO_WORD.findall(_STYLO_DASH.sub(" ", piece)) if word.strip("-")]
+
+
+def _is_plain_latin(piece: str) -> bool:
+    """Return whether a piece is only letters that `normalise` would leave alone, as most are."""
+    return piece.isalpha() and max(piece) <= _LAST_LATIN and unicodedata.is_normalized("NFKC", piece)
 
 
 def split_tokens(text: str, language: str, unspaced: bool | None = None) -> tuple[list[str], list[str]]:
