@@ -70,18 +70,23 @@ def centroid_distances(layouts: Array, labels: Array, *, backend: Backend) -> Ar
         some = layouts[first : first + step]
         sums = np.zeros((len(some), len(sizes), dims))
         for block in blocks:
-            _add(some[:, block].astype(np.float64, order="C"), classes[block], sums)
+            _add(_widened(some[:, block]), classes[block], sums)
         sums /= sizes[:, None]
 
         def fill(block: slice) -> None:
             found = np.empty(some[:, block].shape[:2])
-            _distances(some[:, block].astype(np.float64, order="C"), classes[block], sums, found)
+            _distances(_widened(some[:, block]), classes[block], sums, found)
             result[first : first + step, block] = found
 
         inner.map(fill, blocks)
 
     backend.map(measure, range(0, fits, step))
     return result
+
+
+def _widened(block: Array) -> Array:
+    """The block as the one kind of array that the twins are compiled for. It is copied only if need be."""
+    return np.require(block, np.float64, ["C", "W", "E", "A"])
 
 
 @twin_in_place

@@ -42,13 +42,27 @@ def kmeans_cpu(
     return labels, inertias
 
 
+@twin_sum_step
+def _to_three(points: Array, i: int, centres: Array, c: int) -> tuple[float, float, float]:
+    """The squared distances from a point to centres c to c + 2, for one reading of the point."""
+    first = second = third = 0.0
+    for axis in range(points.shape[1]):
+        at = np.float64(points[i, axis])
+        x, y, z = at - centres[c, axis], at - centres[c + 1, axis], at - centres[c + 2, axis]
+        first, second, third = first + x * x, second + y * y, third + z * z
+    return first, second, third
+
+
 @twin_step
 def _measure(points: Array, rows: Array, centres: Array, columns: Array, squares: Array) -> None:
     """Set squares[c, j] to the squared distance from centre c to point rows[j]. `columns` is scratch."""
     count, dims = len(rows), points.shape[1]
     if dims > _FEW_DIMS:
+        in_threes = len(centres) - len(centres) % 3
         for j in range(count):
-            for c in range(len(centres)):
+            for c in range(0, in_threes, 3):
+                squares[c, j], squares[c + 1, j], squares[c + 2, j] = _to_three(points, rows[j], centres, c)
+            for c in range(in_threes, len(centres)):
                 squares[c, j] = squared_distance(points, np.int64(rows[j]), centres, c)
         return
     for axis in range(dims):
