@@ -80,13 +80,16 @@ def _read_text(path: Path) -> str:
 
 
 def _vectors(root: Path, name: str, ids: dict[str, pd.Index]) -> np.ndarray:
-    blocks: list[np.ndarray] = []
+    vectors, start = np.empty((0, 0)), 0
     for folder, members in ids.items():
         path = root / "Embeddings" / folder / name
         block = read_matrix(path)
-        expected = (len(members), (blocks[0] if blocks else block).shape[1])
+        if not start:
+            vectors = np.empty((sum(map(len, ids.values())), block.shape[1]))
+        expected = (len(members), vectors.shape[1])
         if block.shape != expected:
             raise InputError(f"'{path}' has the shape {block.shape}, not {expected}. Download it again.")
         check_finite(block, members, str(path))
-        blocks.append(block)
-    return np.concatenate(blocks, dtype=np.float64)
+        vectors[start : start + len(block)] = block
+        start += len(block)
+    return vectors

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Rectangle
+from scipy.spatial.distance import cdist
 
 from stylescope.report.drawing import (
     FONT_SIZE,
@@ -141,8 +142,8 @@ def _tag_spots(outlines: np.ndarray, room: float) -> Sequence[np.ndarray]:
         score = np.zeros(len(outline))
         if len(outlines) > 1:
             others = np.delete(outlines, number, axis=0).reshape(-1, 2)
-            score += np.linalg.norm(outline[:, None] - others, axis=2).min(axis=1)
+            score += cdist(outline, others).min(axis=1)
         if spots:
-            score += 100 * np.linalg.norm(outline[:, None] - spots, axis=2).min(axis=1).clip(max=room)
+            score += 100 * cdist(outline, spots).min(axis=1).clip(max=room)
         spots.append(outline[score.argmax()])
     return spots

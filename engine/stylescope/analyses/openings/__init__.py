@@ -6,6 +6,7 @@ import pandas as pd
 from stylescope.analyses import Analysis, Tables
 from stylescope.analyses.maps.points import drawn_points
 from stylescope.analyses.overview import ReportOptions
+from stylescope.corpus.columns import places
 from stylescope.report import Subject
 from stylescope.report.wording import opening
 from stylescope.text.lazy import each
@@ -23,12 +24,13 @@ def run(work: Workspace, earlier: Tables) -> Tables:
             mapped.append(earlier[table][column])
     if not mapped:
         return {}
-    texts, names = work.texts.table, pd.concat(mapped).unique()[:_MOST_TEXTS]
-    rows = np.flatnonzero(texts["id"].isin(names))
+    texts, names = work.texts.table, pd.concat(mapped).drop_duplicates().head(_MOST_TEXTS)
+    rows = np.flatnonzero(places(texts["id"], names) >= 0)
     # A whole work opens as its first text does, unless its name could mean another work or a text.
     firsts = texts[["group", "work"]].reset_index(drop=True).drop_duplicates()
     works = firsts["work"].drop_duplicates(keep=False)
-    works = works[works.isin(names) & ~works.isin(texts["id"]) & ~works.isin(texts["group"])]
+    taken = pd.concat([texts["id"], texts["group"]])
+    works = works[(places(works, names) >= 0) & (places(works, taken) < 0)]
     starts = map(opening, each(texts["text"].iloc[np.append(rows, works.index)]))
     openings = pd.DataFrame({"id": [*texts["id"].iloc[rows], *works], "opening": list(starts)})
     openings = openings[openings["opening"] != ""].reset_index(drop=True)
