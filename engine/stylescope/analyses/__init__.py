@@ -47,7 +47,8 @@ class Analysis:
     the analyses before it in the registry, and returns its own. `options` maps a section of the settings to
     its dataclass. One that `comes_with` others is not chosen by name, but whenever any of those is.
     One that is `called_for` by its own keys runs even if `analyses` leaves it out.
-    The interim page is written before one that `waits` for a tagger or a model.
+    The interim page is written before one that `waits` for a tagger or a model. Earlier figures are drawn
+    beside one that `idles` all cores but one for much of its time.
     """
 
     name: str
@@ -60,6 +61,7 @@ class Analysis:
     called_for: Callable[[Workspace], bool] = lambda work: False
     text_files: Mapping[str, TextFile] = field(default_factory=dict)
     waits: bool = False
+    idles: bool = False
 
     def sections(self, study: Study) -> list[Section]:
         """Return its sections of the report. They load Matplotlib, so they are imported only now."""

@@ -35,11 +35,12 @@ def run(
 ) -> None:
     """Study a corpus, 'stylogen' or the bundled sample, and write a report, figures and tables."""
     # Imports and figures make objects by the million, which the collector would otherwise keep revisiting.
-    gc.set_threshold(50_000, 20, 50)
+    gc.set_threshold(0)
 
     from stylescope.cli.compiling_ahead import compiling_ahead
     from stylescope.cli.terminal import TerminalLog
     from stylescope.pipeline.config import STUDY_SETTINGS
+    from stylescope.pipeline.drawing_ahead import DrawingAhead
     from stylescope.pipeline.folder import check_folder, write_folder
     from stylescope.pipeline.interim import Interim, import_report
     from stylescope.pipeline.reading import read_corpus
@@ -49,6 +50,7 @@ def run(
     from stylescope.workspace.settings import Settings
 
     gc.freeze()
+    gc.set_threshold(50_000, 20, 50)
     source, overrides = split(arguments)
     files = {"metadata": metadata, "features": features, "vectors": _named_files(vectors or [])}
     configs = jobs(STUDY_SETTINGS, overrides, config_dir, config_name, cfg=cfg, multirun=multirun)
@@ -60,12 +62,17 @@ def run(
             # With no model to load, these imports are a good part of the run. The fits leave Python idle.
             log.on_progress = cache(lambda: start_importing(import_report))
         kept = KeptFigures(Settings.of(config).cache_folder)
-        with compiling_ahead(config), Interim(folder, log.tell, kept) as interim:
-            results = analyse(corpus, config, log, config_dir, watch=interim.watch)
+        with (
+            compiling_ahead(config),
+            Interim(folder, log.tell, kept) as interim,
+            DrawingAhead(kept) as ahead,
+        ):
+            results = analyse(corpus, config, log, config_dir, watchers=[interim.watch, ahead.watch])
+            sections = ahead.finish()
         del corpus  # The figures can use its memory.
         with log.stage("Writing the results"):
             finish_importing()
-            findings = write_folder(results, folder, kept)
+            findings = write_folder(results, folder, kept, sections)
         print(summary(findings, folder))
 
 

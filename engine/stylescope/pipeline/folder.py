@@ -14,6 +14,7 @@ import pandas as pd
 from stylescope.pipeline.column_types import as_cells, describe_table
 from stylescope.pipeline.registry import STUDY
 from stylescope.pipeline.results import Results, make_report
+from stylescope.report import Section
 from stylescope.report.kept_figures import KeptFigures
 from stylescope.runtime.cells import guard_cells
 from stylescope.runtime.errors import InputError, check_writable, file_errors, listing
@@ -29,17 +30,23 @@ LARGE_CELLS = 1_000_000  # A table of so many is written by Arrow.
 OUR_FILE = re.compile(r"report\.html|(tables|figures)/\w[\w.-]*")
 
 
-def write_folder(results: Results, out: Path, kept: KeptFigures | None = None) -> list[str]:
+def write_folder(
+    results: Results,
+    out: Path,
+    kept: KeptFigures | None = None,
+    made: Mapping[str, list[Section]] | None = None,
+) -> list[str]:
     """Write the report, figures, tables and `run.json` in place of an earlier run's, all at once.
 
     Returns the report's findings. If another run is writing to the folder, this one waits for it.
+    `made` has the sections that exist already, by analysis.
     """
     start = time.perf_counter()
     check_folder(out)
     with file_errors(out), replacing(out, RECORD) as replacement:
         draft = replacement.draft
         with _writing_tables(results.tables, draft):
-            report = make_report(results)
+            report = make_report(results, made)
             report.write(draft, kept)
         files = replacement.drafted()
         seconds = results.run["seconds"] | {WRITING: round(time.perf_counter() - start, 3)}

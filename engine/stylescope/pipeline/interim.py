@@ -37,6 +37,8 @@ class Interim(ExitStack):
 
     def watch(self, so_far: Results, finished: Analysis, coming: Analysis) -> None:
         """Tell the chief findings of an analysis of the texts, and write the page if a wait is coming."""
+        if finished.subject is not Subject.TEXTS:
+            return
         if finished.name in self._sections:  # The GPU failed, and the run has started again.
             self._sections.clear()
         finish_importing()

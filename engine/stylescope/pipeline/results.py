@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from stylescope.pipeline.registry import DETECTION, STUDY
-from stylescope.report import Study
+from stylescope.report import Section, Study
 from stylescope.report.section import Draw
 from stylescope.report.wording import count
 from stylescope.runtime.direction import isolate_names
@@ -77,13 +77,15 @@ class Results:
         return " against ".join(f"'{part['name']}' ({count(part['texts'], 'text')})" for part in parts)
 
 
-def make_report(results: Results) -> "Report":
-    """Return the report on these results, with no figure drawn yet."""
+def make_report(results: Results, made: Mapping[str, list[Section]] | None = None) -> "Report":
+    """Return the report on these results, with no figure drawn yet. Sections that are `made` are taken."""
     from stylescope.report.page import Report
 
     study = Study(results.tables, results.run)
     analyses = DETECTION if results.run["command"] == "detect" else STUDY
-    sections = [section for analysis in reversed(analyses) for section in analysis.sections(study)]
+    sections: list[Section] = []
+    for analysis in reversed(analyses):
+        sections += made[analysis.name] if made and analysis.name in made else analysis.sections(study)
     return Report(study, sorted(sections, key=lambda section: section.subject.value))
 
 

@@ -1,7 +1,7 @@
 """Runs the analyses that the settings ask for and the corpus allows."""
 
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,7 +21,7 @@ from stylescope.workspace.machine import choose_backend, open_resources, run_on
 from stylescope.workspace.settings import CommonSettings
 from stylescope_kernels.backend import Backend
 
-# Is given the results so far, the analysis of the texts that has just finished, and the one that comes next.
+# Is given the results so far, the analysis that has just finished, and the one that comes next.
 Watch = Callable[[Results, Analysis, Analysis], None]
 
 
@@ -31,15 +31,15 @@ def analyse(
     log: Log,
     config_dir: Path | None = None,
     questioned: Corpus | None = None,
-    watch: Watch | None = None,
+    watchers: Sequence[Watch] = (),
 ) -> Results:
     """Return the study of a corpus or, given `questioned` texts, the verdicts on those."""
     backend = choose_backend(config, log, kernels=questioned is None)
     with open_resources(config, backend, log, config_dir) as resources:
-        return run_analyses(Workspace(corpus, config, backend, resources, questioned), watch)
+        return run_analyses(Workspace(corpus, config, backend, resources, questioned), watchers)
 
 
-def run_analyses(work: Workspace, watch: Watch | None = None) -> Results:
+def run_analyses(work: Workspace, watchers: Sequence[Watch] = ()) -> Results:
     """Return the results of every analysis that can run. All are prepared before the first starts."""
     planned = []
     for analysis in DETECTION if work.questioned else _chosen(work):
@@ -59,9 +59,10 @@ def run_analyses(work: Workspace, watch: Watch | None = None) -> Results:
             for number, (analysis, own) in enumerate(planned, start=1):
                 own.backend = backend
                 tables |= analysis.run(own, tables)
-                more_to_come = number < len(planned) and planned[number][0].subject is not Subject.RUN
-                if watch and analysis.subject is Subject.TEXTS and more_to_come:
-                    watch(Results(_numbered(tables), _record(work)), analysis, planned[number][0])
+                if watchers and number < len(planned) and planned[number][0].subject is not Subject.RUN:
+                    so_far = Results(_numbered(tables), _record(work))
+                    for watch in watchers:
+                        watch(so_far, analysis, planned[number][0])
         finally:
             for _, own in planned:
                 own.forget_kernel_results()

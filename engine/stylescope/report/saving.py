@@ -36,27 +36,29 @@ class Saved:
 def save_figures(
     figures: Mapping[str, Draw], folder: Path | None, kept: KeptFigures | None = None
 ) -> dict[str, Saved]:
-    """Make each figure's SVG, PDF and PNG, with no date in any, and write them if there is a folder.
-
-    Those in `kept` are not drawn again.
-    """
-    files = kept.find(figures) if kept else {}
-    if missing := [name for name in figures if name not in files]:
-        import_writers()  # once, for all the processes that draw
-        with house_style():
-            files |= dict(zip(missing, map_forked(_draw, [figures[name] for name in missing]), strict=True))
+    """Draw the figures, write their files if there is a folder, and warn of letters that no font has."""
+    files = draw_figures(figures, kept)
     facts = {name: json.loads(files[name]["json"]) for name in figures}
-    if kept:
-        kept.add(
-            {name: files[name] for name in missing},
-            lasting=[name for name in missing if facts[name]["usual_font"]],
-        )
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
         for name, suffix in product(figures, ("svg", "pdf", "png")):
             (folder / f"{name}.{suffix}").write_bytes(files[name][suffix])
     _warn_of({word for own in facts.values() for word in own["illegible"]})
     return {name: Saved(files[name]["svg"], facts[name]["layers"]) for name in figures}
+
+
+def draw_figures(figures: Mapping[str, Draw], kept: KeptFigures | None) -> dict[str, Files]:
+    """Return each figure's SVG, PDF and PNG, with no date in any. Those in `kept` are not drawn again."""
+    found = kept.find(figures) if kept else {}
+    missing = {name: draw for name, draw in figures.items() if name not in found}
+    if not missing:
+        return found
+    import_writers()  # once, for all the processes that draw
+    with house_style():
+        drawn = dict(zip(missing, map_forked(_draw, list(missing.values())), strict=True))
+    if kept:
+        kept.add(drawn, lasting=[name for name in drawn if json.loads(drawn[name]["json"])["usual_font"]])
+    return found | drawn
 
 
 def import_writers() -> None:

@@ -111,4 +111,6 @@ def _baselines(work: Workspace, compared: Compared) -> dict[str, np.ndarray]:
     return centred | length
 
 
-ANALYSIS = Analysis("style", Subject.EMBEDDINGS, run, check, prepare, options={"style": StyleOptions})
+ANALYSIS = Analysis(
+    "style", Subject.EMBEDDINGS, run, check, prepare, options={"style": StyleOptions}, idles=True
+)
