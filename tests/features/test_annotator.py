@@ -4,6 +4,7 @@ import pytest
 from stylescope.corpus import load_corpus
 from stylescope.features.annotations import count_syntax
 from stylescope.features.annotator import Annotator
+from stylescope.features.pipelines import load_pipeline
 
 FRENCH = (
     "Marcel Proust, dont la grand-mère aimait la vieille église de Saint-Hilaire, a quitté Paris pour "
@@ -44,3 +45,15 @@ def test_a_rule_of_another_kind_is_left_to_spacy():
     nlp.add_pipe("attribute_ruler").add([[{"LOWER": {"REGEX": "ly$"}}]], {"POS": "ADV"})
     (doc,) = Annotator(nlp, nlp.pipe_names)(["go slowly"])
     assert [token.pos_ for token in doc] == ["", "ADV"]
+
+
+def test_a_texts_vectors_do_not_depend_on_what_was_read_before(installed, monkeypatch):
+    def tensor(*before):
+        nlp = load_pipeline(installed("en"), ["tagger", "parser", "ner", "lemmatizer", "senter"])
+        return Annotator(nlp, ["tok2vec"])([*before, texts[0]])[-1].tensor
+
+    texts = list(load_corpus().table["text"][:8])
+    alone = tensor()
+    np.testing.assert_array_equal(tensor(*texts[1:], texts[0][7:300]), alone)
+    monkeypatch.setattr("stylescope.features.annotator.encoder._MOST_KNOWN", 1)
+    np.testing.assert_array_equal(tensor(*texts), alone)

@@ -2,6 +2,8 @@
 
 import random
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -42,3 +44,15 @@ def test_only_that_pattern_is_changed_and_only_within_the_block(original):
         assert re.compile(original).pattern == shortened(original)
         assert re.compile(b"a", flags=re.IGNORECASE).match(b"A")
     assert re.compile is usual
+
+
+def test_a_new_process_never_compiles_the_long_pattern(installed, original):
+    code = f"""
+from pathlib import Path
+from stylescope.features.pipelines import load_pipeline
+nlp = load_pipeline(Path({str(installed("fr"))!r}), [])
+from spacy.lang.fr.tokenizer_exceptions import TOKEN_MATCH
+print(len(TOKEN_MATCH.__self__.pattern), len(nlp.tokenizer.token_match.__self__.pattern))
+"""
+    lengths = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert lengths == [str(len(shortened(original)))] * 2

@@ -9,6 +9,9 @@ from typing import Any
 
 import numpy as np
 
+_MOST_KNOWN = 30_000  # tokens whose vectors are kept. The common ones come early.
+_BLOCK = 32  # New tokens are embedded so many at a time, so that their number cannot affect the rounding.
+
 
 def replace_encoder(component: Any, design: Mapping[str, Any]) -> None:
     """Put an `Encoder` in place of a component's own, if its config `design` shows the usual one."""
@@ -49,12 +52,15 @@ class Encoder:
         self._attributes = layers("extract_features")[0].attrs["columns"]
         self._embeddings = layers("hashembed")
         self._mixer, *self._windows = map(_Maxout, layers("maxout"), layers("layernorm"))
+        self._known: dict[bytes, bytes] = {}  # a token's vector by its attributes
 
     def __call__(self, doc: Any) -> np.ndarray:
         """Return a text's vectors (tokens, width). It is encoded alone, so no other affects its rounding."""
         margin = len(self._windows)
         # spaCy puts zeros around a text. Each layer uses up one on either side.
-        vectors = np.pad(self._embed(doc.to_array(self._attributes)), ((0, 0), (margin, margin)))
+        embedded = self._embed(doc.to_array(self._attributes))
+        vectors = np.zeros((len(embedded), len(doc) + 2 * margin), np.float32)
+        vectors[:, margin : margin + len(doc)] = embedded
         for layer in self._windows:
             middle = vectors[:, 1:-1]
             vectors = layer(np.concatenate([vectors[:, :-2], middle, vectors[:, 2:]]))
@@ -62,11 +68,25 @@ class Encoder:
         return vectors.T.copy()
 
     def _embed(self, attributes: np.ndarray) -> np.ndarray:
-        """Return the vectors (width, tokens) of tokens without their context. Equal ones are done once."""
-        rows = np.ascontiguousarray(attributes).view(f"V{attributes.itemsize * attributes.shape[1]}")
-        _, firsts, places = np.unique(rows.ravel(), return_index=True, return_inverse=True)
-        parts = [layer.predict(attributes[firsts, layer.attrs["column"]]) for layer in self._embeddings]
-        return self._mixer(np.hstack(parts).T).take(places, axis=1)
+        """Return the vectors (width, tokens) of tokens without their context. Most have been met before."""
+        tokens, known = _as_bytes(attributes), self._known
+        rows = {token: row for row, token in enumerate(tokens) if token not in known}
+        new = dict(zip(rows, self._mix(attributes[list(rows.values())]), strict=True)) if rows else {}
+        if len(known) < _MOST_KNOWN:
+            known.update(new)
+        vectors = b"".join([known.get(token) or new[token] for token in tokens])
+        return np.frombuffer(vectors, np.float32).reshape(len(tokens), -1).T
+
+    def _mix(self, attributes: np.ndarray) -> list[bytes]:
+        """Return the vector of each row of attributes."""
+        padded = np.pad(attributes, ((0, -len(attributes) % _BLOCK), (0, 0)))
+        parts = np.hstack([layer.predict(padded[:, layer.attrs["column"]]) for layer in self._embeddings])
+        blocks = [self._mixer(block.T) for block in np.split(parts, len(parts) // _BLOCK)]
+        return _as_bytes(np.hstack(blocks).T[: len(attributes)])
+
+
+def _as_bytes(rows: np.ndarray) -> list[bytes]:
+    return np.ascontiguousarray(rows).view(f"V{rows.itemsize * rows.shape[1]}").ravel().tolist()
 
 
 class _Maxout:
