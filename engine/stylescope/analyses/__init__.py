@@ -47,8 +47,8 @@ class Analysis:
     the analyses before it in the registry, and returns its own. `options` maps a section of the settings to
     its dataclass. One that `comes_with` others is not chosen by name, but whenever any of those is.
     One that is `called_for` by its own keys runs even if `analyses` leaves it out.
-    The interim page is written before one that `waits` for a tagger or a model. Earlier figures are drawn
-    beside one that `idles` all cores but one for much of its time.
+    The interim page is written before one that `waits` for a tagger or a model. One that `idles` often uses
+    only one core, so the sections of those before it are made meanwhile.
     """
 
     name: str

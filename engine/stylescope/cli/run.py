@@ -35,6 +35,7 @@ def run(
 ) -> None:
     """Study a corpus, 'stylogen' or the bundled sample, and write a report, figures and tables."""
     # Imports and figures make objects by the million, which the collector would otherwise keep revisiting.
+    # So it is off during the imports, and runs seldom after them.
     gc.set_threshold(0)
 
     from stylescope.cli.compiling_ahead import compiling_ahead
@@ -62,17 +63,13 @@ def run(
             # With no model to load, these imports are a good part of the run. The fits leave Python idle.
             log.on_progress = cache(lambda: start_importing(import_report))
         kept = KeptFigures(Settings.of(config).cache_folder)
-        with (
-            compiling_ahead(config),
-            Interim(folder, log.tell, kept) as interim,
-            DrawingAhead(kept) as ahead,
-        ):
-            results = analyse(corpus, config, log, config_dir, watchers=[interim.watch, ahead.watch])
-            sections = ahead.finish()
-        del corpus  # The figures can use its memory.
-        with log.stage("Writing the results"):
-            finish_importing()
-            findings = write_folder(results, folder, kept, sections)
+        with DrawingAhead(kept) as ahead:
+            with compiling_ahead(config), Interim(folder, log.tell, kept) as interim:
+                results = analyse(corpus, config, log, config_dir, watchers=[interim.watch, ahead.watch])
+            del corpus  # The figures can use its memory.
+            with log.stage("Writing the results"):
+                finish_importing()
+                findings = write_folder(results, folder, kept, ahead.finish)
         print(summary(findings, folder))
 
 

@@ -12,25 +12,26 @@ from stylescope.report.kept_figures import Files, KeptFigures
 from stylescope.runtime.forking import finish_importing, spare_cores, start_forked
 
 _MOST_TEXTS = 20_000  # Beyond this, figures are a small part of a run, and copies would take much memory.
+_MOST_SPARE_CORES = 2  # With more, it is quicker to draw all figures side by side at the end.
 
 Made = tuple[dict[str, list[Section]], Files]  # sections by analysis, and the files of their figures
 
 
 class DrawingAhead(ExitStack):
-    """Follows a run. It is for the analyses of embeddings: the interim page has the others' figures."""
+    """Follows a run. It takes the analyses of embeddings, since `Interim` draws the others' figures."""
 
     def __init__(self, kept: KeptFigures) -> None:
         super().__init__()
         self._kept = kept
         self._ready: dict[str, Analysis] = {}
-        self._finish: Callable[[], list[Made]] = list
+        self._finish: Callable[[], list[Made]] = lambda: []
 
     def watch(self, so_far: Results, finished: Analysis, coming: Analysis) -> None:
         """Start on the analyses so far, if the coming one leaves cores idle."""
         if finished.subject is Subject.EMBEDDINGS:
             self._ready[finished.name] = finished
         is_small = so_far.run["corpus"]["texts"] <= _MOST_TEXTS
-        if coming.idles and self._ready and is_small and spare_cores():
+        if coming.idles and self._ready and is_small and 0 < spare_cores() <= _MOST_SPARE_CORES:
             self.close()  # If the GPU failed, this is the run's second try.
             finish_importing()
             import_report()

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -34,19 +34,19 @@ def write_folder(
     results: Results,
     out: Path,
     kept: KeptFigures | None = None,
-    made: Mapping[str, list[Section]] | None = None,
+    made: Callable[[], Mapping[str, list[Section]]] = dict,
 ) -> list[str]:
     """Write the report, figures, tables and `run.json` in place of an earlier run's, all at once.
 
     Returns the report's findings. If another run is writing to the folder, this one waits for it.
-    `made` has the sections that exist already, by analysis.
+    `made` gives the sections that were begun earlier, by analysis.
     """
     start = time.perf_counter()
     check_folder(out)
     with file_errors(out), replacing(out, RECORD) as replacement:
         draft = replacement.draft
         with _writing_tables(results.tables, draft):
-            report = make_report(results, made)
+            report = make_report(results, made())
             report.write(draft, kept)
         files = replacement.drafted()
         seconds = results.run["seconds"] | {WRITING: round(time.perf_counter() - start, 3)}

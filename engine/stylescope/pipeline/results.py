@@ -78,7 +78,10 @@ class Results:
 
 
 def make_report(results: Results, made: Mapping[str, list[Section]] | None = None) -> "Report":
-    """Return the report on these results, with no figure drawn yet. Sections that are `made` are taken."""
+    """Return the report on these results, with no figure drawn yet.
+
+    `made` holds the sections that exist already, by analysis.
+    """
     from stylescope.report.page import Report
 
     study = Study(results.tables, results.run)

@@ -63,6 +63,7 @@ def run_analyses(work: Workspace, watchers: Sequence[Watch] = ()) -> Results:
                     so_far = Results(_numbered(tables), _record(work))
                     for watch in watchers:
                         watch(so_far, analysis, planned[number][0])
+                    del so_far  # Before pandas 3, it is a copy of every table.
         finally:
             for _, own in planned:
                 own.forget_kernel_results()

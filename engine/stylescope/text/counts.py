@@ -223,7 +223,8 @@ def count_ngrams(
     texts = [single_spaced(lower_case(text)).encode(errors="replace").decode() for text in texts]
     if backend and backend.name == "rapids":
         return {size: Counts.of_all_terms(*rapids_ngrams(texts, size, backend)) for size in sorted(sizes)}
-    # Each text stands between newlines. An n-gram that holds one gets the number 0, and is dropped.
+    # Each text stands between newlines. As the first letter, a newline is numbered 0. So is every n-gram
+    # that holds one, and those are dropped.
     joined = "\n".join(["", *texts, "\n" * max(sizes)])
     bounds = np.cumsum([0, *(len(text) + 1 for text in texts)])
     letters, alphabet = pd.factorize(np.frombuffer(joined.encode("utf-32-le"), np.uint32))
