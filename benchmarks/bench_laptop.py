@@ -4,7 +4,9 @@
 
 sample     the bundled sample, with an empty cache and no compiled code: the median of five turns
 bare       no settings and an empty cache: the time, the memory and the wait for the first findings
-named      the release's two models on every text, less their forward passes
+named      the release's two models on every text, less their forward passes. Those passes take minutes, in
+           which the machine drifts, so the figure is the median of five turns without most of them: each
+           starts from a cache that holds nothing but the vectors, and lacks one of each model's
 warm       that run again, with its cache
 agreement  the scores of the bare run's sample against those of all the texts. Probes use no sample.
 
@@ -17,11 +19,13 @@ import argparse
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,7 +47,7 @@ SCORES = {
     "style": ("auc", ["model"]),
     "sensitivity": ("r", ["model", "space", "reference", "author", "generator", "feature"]),
 }
-SAMPLE_TURNS = 5
+TURNS = 5
 Figures = dict[str, Any]
 
 
@@ -62,6 +66,8 @@ class Version:
             own.mkdir(parents=True)
             if cache:
                 shutil.copytree(self.folder / cache / "cache", own / "cache")
+            if "-turn-" in name:
+                _keep_only_vectors(own / "cache")
             if name.startswith("sample"):
                 shutil.rmtree(self.folder / "compiled", ignore_errors=True)
             print(f"Running {own}", flush=True)
@@ -106,6 +112,14 @@ class Version:
         }
 
 
+def _keep_only_vectors(cache: Path) -> None:
+    """The first and the last go too, so that both models have to be loaded and run."""
+    with closing(sqlite3.connect(cache / "cache-v1.sqlite")) as db, db:
+        db.execute("DELETE FROM entries WHERE kind NOT IN ('vectors', 'models')")
+        ends = db.execute("SELECT min(rowid), max(rowid) FROM entries WHERE kind = 'vectors'").fetchone()
+        db.execute("DELETE FROM entries WHERE rowid IN (?, ?)", ends)
+
+
 def _weigh(process: psutil.Process, sizes: list[int]) -> None:
     """Keep adding the memory of a process and its workers together. On Linux, a shared page counts once."""
     while process.is_running():
@@ -121,14 +135,24 @@ def _compared(old: Figures, new: Figures, target: float) -> Figures:
     return {"times_faster": times, "target": target, "release": old, "current": new}
 
 
-def first_runs(release: Version, current: Version) -> Figures:
+def _less_forward(old: Figures, new: Figures) -> Figures:
+    rest = [run["seconds"] - run["forward_seconds"] for run in (old, new)]
+    return _compared(old, new, 2.5) | {"times_faster": round(rest[0] / rest[1], 2)}
+
+
+def _median_of(take_turn: Callable[[str], Figures], current: Version) -> Figures:
     """Return the median turn, and every turn's ratio. One short run is ruled by the machine's drift."""
-    turns = [
-        _compared(release.run(f"sample-{turn}", []), current.run(f"sample-{turn}", []), 2)
-        for turn in range(SAMPLE_TURNS)
-    ]
-    turns.sort(key=lambda turn: turn["times_faster"])
-    return turns[SAMPLE_TURNS // 2] | {"turns": [turn["times_faster"] for turn in turns]}
+    # Named by commit, so that the release never reuses a turn that it took beside other code.
+    names = [f"{number}-{current.folder.name}" for number in range(TURNS)]
+    turns = sorted(map(take_turn, names), key=lambda turn: turn["times_faster"])
+    return turns[TURNS // 2] | {"turns": [turn["times_faster"] for turn in turns]}
+
+
+def first_runs(release: Version, current: Version) -> Figures:
+    def take_turn(turn: str) -> Figures:
+        return _compared(release.run(f"sample-{turn}", []), current.run(f"sample-{turn}", []), 2)
+
+    return _median_of(take_turn, current)
 
 
 @dataclass(frozen=True)
@@ -146,12 +170,21 @@ class Items:
         return limits | _compared(old, new, 4)
 
     def named(self) -> Figures:
+        def take_turn(turn: str) -> Figures:
+            old = self._run(self.release, f"turn-{turn}", after="bare")
+            return _less_forward(
+                old, self._run(self.current, f"turn-{turn}", self._old_models, after="named")
+            )
+
+        whole = self._embed_all()
+        return _median_of(take_turn, self.current) | {"with_all_passes": whole}
+
+    def _embed_all(self) -> Figures:
         old, new = self._run(self.release, "bare"), self._run(self.current, "named", self._old_models)
-        rest = [run["seconds"] - run["forward_seconds"] for run in (old, new)]
-        return _compared(old, new, 2.5) | {"times_faster": round(rest[0] / rest[1], 2)}
+        return _less_forward(old, new)
 
     def warm(self) -> Figures:
-        self.named()
+        self._embed_all()
         old = self._run(self.release, "warm", after="bare")
         return _compared(old, self._run(self.current, "warm", self._old_models, after="named"), 4)
 
@@ -205,9 +238,10 @@ def _merge(result: Path, corpus: str, item: str, figures: Figures) -> None:
     results = json.loads(result.read_text()) if result.exists() else {}
     results.setdefault(corpus, {})[item] = {"machine": machine, **figures}
     result.write_text(json.dumps(results, indent=2) + "\n")
-    for side in figures.keys() & {"release", "current"}:
-        del figures[side]["stages"]
-    print(corpus, item, json.dumps(figures), flush=True)
+    brief = {name: value for name, value in figures.items() if not isinstance(value, dict)}
+    if "with_all_passes" in figures:
+        brief["with_all_passes"] = figures["with_all_passes"]["times_faster"]
+    print(corpus, item, json.dumps(brief), flush=True)
 
 
 def main() -> None:
