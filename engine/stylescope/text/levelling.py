@@ -7,7 +7,7 @@ from functools import partial
 
 import regex
 
-from stylescope.text.normalising import case_rule, with_whole_words
+from stylescope.text.normalising import case_rule, single_spaced, with_whole_words
 from stylescope.text.unspaced import is_unspaced, unwrapped
 
 _APOSTROPHES = regex.compile("[’‘‚‛ʼ´′`׳]")
@@ -57,7 +57,7 @@ def level(text: str) -> str:
         text = text.replace(variant, plain)
     for pattern, replacement in _RULES:
         text = pattern.sub(replacement, text)
-    return _CAPITALS.sub(partial(_uncapitalised, case_rule(text)), " ".join(text.split()))
+    return _CAPITALS.sub(partial(_uncapitalised, case_rule(text)), single_spaced(text))
 
 
 def _uncapitalised(lower: Callable[[str], str], word: regex.Match[str]) -> str:
