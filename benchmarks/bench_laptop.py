@@ -58,7 +58,9 @@ class Version:
     checkout: Path
     folder: Path
 
-    def run(self, name: str, words: list[str], cache: str | None = None) -> Figures:
+    def run(
+        self, name: str, words: list[str], cache: str | None = None, only_vectors: bool = False
+    ) -> Figures:
         """Return a run's figures, and make it if need be. It starts from the `cache` of that run, or none."""
         own = self.folder / name
         if not (own / "figures.json").exists():
@@ -66,7 +68,7 @@ class Version:
             own.mkdir(parents=True)
             if cache:
                 shutil.copytree(self.folder / cache / "cache", own / "cache")
-            if "-turn-" in name:
+            if only_vectors:
                 _keep_only_vectors(own / "cache")
             if name.startswith("sample"):
                 shutil.rmtree(self.folder / "compiled", ignore_errors=True)
@@ -171,10 +173,9 @@ class Items:
 
     def named(self) -> Figures:
         def take_turn(turn: str) -> Figures:
-            old = self._run(self.release, f"turn-{turn}", after="bare")
-            return _less_forward(
-                old, self._run(self.current, f"turn-{turn}", self._old_models, after="named")
-            )
+            old = self._run(self.release, f"turn-{turn}", after="bare", only_vectors=True)
+            new = self._run(self.current, f"turn-{turn}", self._old_models, after="named", only_vectors=True)
+            return _less_forward(old, new)
 
         whole = self._embed_all()
         return _median_of(take_turn, self.current) | {"with_all_passes": whole}
@@ -200,9 +201,18 @@ class Items:
     def _old_models(self) -> str:
         return OLD_MODELS[self.corpus.name]
 
-    def _run(self, version: Version, name: str, *settings: str, after: str | None = None) -> Figures:
+    def _run(
+        self,
+        version: Version,
+        name: str,
+        *settings: str,
+        after: str | None = None,
+        only_vectors: bool = False,
+    ) -> Figures:
         prefix = f"{self.corpus.name}-"
-        return version.run(prefix + name, [str(self.corpus), *settings], after and prefix + after)
+        return version.run(
+            prefix + name, [str(self.corpus), *settings], after and prefix + after, only_vectors
+        )
 
 
 def agreement(sampled: Path, unsampled: Path) -> Figures:
@@ -238,10 +248,15 @@ def _merge(result: Path, corpus: str, item: str, figures: Figures) -> None:
     results = json.loads(result.read_text()) if result.exists() else {}
     results.setdefault(corpus, {})[item] = {"machine": machine, **figures}
     result.write_text(json.dumps(results, indent=2) + "\n")
-    brief = {name: value for name, value in figures.items() if not isinstance(value, dict)}
-    if "with_all_passes" in figures:
-        brief["with_all_passes"] = figures["with_all_passes"]["times_faster"]
-    print(corpus, item, json.dumps(brief), flush=True)
+    print(corpus, item, json.dumps(_without_stages(figures)), flush=True)
+
+
+def _without_stages(figures: Figures) -> Figures:
+    return {
+        name: _without_stages(value) if isinstance(value, dict) else value
+        for name, value in figures.items()
+        if name != "stages"
+    }
 
 
 def main() -> None:
